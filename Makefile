@@ -1,0 +1,118 @@
+# sntools. `make` builds into build/bin and installs nothing; README.md lists the other targets.
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wcast-qual -Wformat=2 -Wundef -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wdouble-promotion
+SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
+
+# The pkg-config packages that each folder of lib/ and each tool needs, beyond zlib.
+NEEDS_adapt := libxml-2.0 libpcre2-8 jansson
+NEEDS_sim := $(NEEDS_adapt)
+NEEDS_store := sqlite3
+NEEDS_snadapt := $(NEEDS_adapt)
+NEEDS_snplay := $(NEEDS_adapt)
+NEEDS_snsim := $(NEEDS_sim)
+NEEDS_snstore := $(NEEDS_store)
+NEEDS_snrollup := $(NEEDS_store)
+NEEDS_snhist := $(NEEDS_store)
+
+ALL_FOLDERS := $(notdir $(patsubst %/,%,$(wildcard lib/*/)))
+ALL_TOOLS := $(basename $(notdir $(wildcard cmd/sn*.c)))
+PACKAGES := $(sort zlib $(foreach name,$(ALL_FOLDERS),$(NEEDS_$(name))))
+PRESENT := $(shell for p in $(PACKAGES); do pkg-config --exists $$p 2>/dev/null && echo $$p; done)
+missing = $(filter-out $(PRESENT),zlib $(NEEDS_$(1)))
+buildable = $(foreach name,$(1),$(if $(call missing,$(name)),,$(name)))
+FOLDERS := $(call buildable,$(ALL_FOLDERS))
+TOOLS := $(call buildable,$(ALL_TOOLS))
+
+SN_CPPFLAGS := -std=c11 -D_GNU_SOURCE -DSN_VERSION='"$(VERSION)"' -Ilib \
+	$(patsubst -I%,-isystem %,$(if $(PRESENT),$(shell pkg-config --cflags $(PRESENT))))
+# Without contraction, floating-point results are the same on every processor.
+SN_CFLAGS := -fPIC -fno-semantic-interposition -pthread -ffp-contract=off $(WARNINGS)
+LIBS := -Wl,--as-needed $(if $(PRESENT),$(shell pkg-config --libs $(PRESENT))) -lm
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+LIBRARY := $(BUILD)/libsn.a
+LIBRARY_OBJECTS := $(call objects,$(wildcard $(FOLDERS:%=lib/%/*.c)))
+SUPPORT_OBJECTS := $(call objects,$(wildcard tests/unit/support/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard $(FOLDERS:%=tests/unit/%/*.c)))
+SHIPPED := $(BUILD)/share/sntools/adapters
+
+.PHONY: all unit-tests check check-sanitized test demo bench lint format clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(TOOLS:%=$(BUILD)/bin/%) $(SHIPPED)
+	@$(foreach tool,$(filter-out $(TOOLS),$(ALL_TOOLS)), \
+		echo 'skipped $(tool): pkg-config finds no $(call missing,$(tool))';) :
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	@echo 'CC $<'
+	@$(CC) $(SN_CPPFLAGS) $(CPPFLAGS) $(SN_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/tests/%.o: SN_CPPFLAGS += -Itests/unit
+
+$(LIBRARY): $(LIBRARY_OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/support.a: $(SUPPORT_OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(LINK) $(LIBS)
+
+$(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/support.a $(LIBRARY)
+	@mkdir -p $(@D)
+	@$(LINK) $(LIBS) -lcmocka
+
+# The programs look for their adapters in ../share/sntools, as they do when installed.
+$(SHIPPED):
+	@mkdir -p $(@D)
+	@ln -sfnr adapters $@
+
+unit-tests: $(UNIT_TESTS)
+
+check: all unit-tests
+	@tests/run $(BUILD) $(UNIT_TESTS)
+
+check-sanitized:
+	@$(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g1 $(SANITIZERS)' check
+
+test:
+	@tests/setup build test
+	@$(SUBMAKE) check
+	@$(SUBMAKE) check-sanitized
+
+demo:
+	@tests/setup build
+	@$(SUBMAKE) all
+	@PATH='$(abspath $(BUILD))/bin':"$$PATH" adapters/seafloor/demo $(BUILD)/demo
+
+bench:
+	@tests/setup build bench
+	@$(SUBMAKE) all
+	@python3 tests/bench/run.py $(BUILD) $(ONLY)
+
+# `make lint FILES='...'` and `make format FILES='...'` take only those C files.
+FILES ?= $(shell find cmd lib tests -name '*.[ch]')
+
+lint:
+	@tests/lint $(FILES) -- $(SN_CPPFLAGS) -Itests/unit $(WARNINGS)
+
+format:
+	@clang-format -i $(FILES)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,20 @@
+/* signals.h - deliver SIGINT, SIGTERM and SIGHUP through the loop. One a process. */
+#ifndef SN_BASE_SIGNALS_H
+#define SN_BASE_SIGNALS_H
+
+#include "base/loop.h"
+
+typedef struct {
+    void *context;
+    /* `from_terminal` tells that the kernel sent it, so to the whole foreground group. */
+    sn_status (*on_signal)(void *context, int number, bool from_terminal, sn_error *err);
+    /* Whether a second SIGINT or SIGTERM kills the process, even one that is blocked. Repeats
+     * within half a second count as one: a parent and a terminal may both send it. */
+    bool second_kills;
+} sn_signal_handler;
+
+SN_MUST_USE sn_status sn_signals_catch(sn_loop *loop, sn_signal_handler handler, sn_error *err);
+/* Whether SIGINT or SIGTERM has come, for long work between steps of the loop. */
+bool sn_signals_stopping(void);
+
+#endif

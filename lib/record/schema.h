@@ -1,0 +1,88 @@
+/* schema.h - a stream's name and columns. Reference-counted, and immutable once shared. */
+#ifndef SN_RECORD_SCHEMA_H
+#define SN_RECORD_SCHEMA_H
+
+#include "record/value.h"
+
+enum {
+    SN_NAME_MAX = 255,     /* bytes in the name of a stream or column, or in units */
+    SN_COLUMNS_MAX = 4096, /* in a stream, its own included */
+};
+
+/* Every stream starts with these columns. Of them, only _arrival may be null. */
+enum {
+    SN_COLUMN_TIME,
+    SN_COLUMN_DEVICE,
+    SN_COLUMN_SEQ,     /* int: its place in a run of one device's records that share a time */
+    SN_COLUMN_ARRIVAL, /* time: null unless the stream is clocked */
+    SN_COLUMN_WEIGHT,  /* float: how many records it stands for, 0 or more */
+    SN_OWN_COLUMNS,
+};
+
+#define SN_COLUMN_ABSENT UINT32_MAX
+
+/* A column's marks. These bits are on the wire. */
+enum {
+    SN_MARK_ANGLE = 1,   /* degrees on a circle */
+    SN_MARK_KEY = 2,     /* with time and device, identifies a record of a keyed stream */
+    SN_MARK_HIDDEN = 4,  /* left out of text output; _seq, _arrival and _weight start so */
+    SN_MARK_SUPPORT = 8, /* int: how many records a keyed result was made from */
+};
+
+/* A stream's flags. These bits are on the wire. */
+enum {
+    SN_STREAM_KEYED = 1,   /* a record replaces the earlier one with its key */
+    SN_STREAM_CLOCKED = 2, /* it has arrival times and ticks */
+    SN_STREAM_LIVE = 4,    /* it is arriving now, and may be shed for load */
+    SN_STREAM_SAMPLED = 8, /* it has passed a drop point, so its weights matter */
+};
+
+typedef struct {
+    const char *name;
+    sn_type type;
+    const char *units; /* "" for none; NULL is taken as "" */
+    uint32_t marks;
+} sn_column;
+
+typedef struct sn_schema sn_schema;
+
+/* SN_EDATA unless `name` is 1 to SN_NAME_MAX bytes, none of them NUL. */
+SN_MUST_USE sn_status sn_name_check(sn_bytes name, sn_error *err);
+
+/* A schema with only the own columns. `stream` must pass sn_name_check. */
+sn_schema *sn_schema_new(const char *stream, uint32_t flags);
+/* The same with more columns, which the program itself names and so are known to be good. */
+sn_schema *sn_schema_of(const char *stream, uint32_t flags, const sn_column *columns, size_t count);
+/* A copy to change, named `stream`, or the same if that is NULL. */
+sn_schema *sn_schema_copy(const sn_schema *schema, const char *stream);
+/* Copies the column in. SN_EDATA if its name is bad or taken, or a limit is passed. Names that
+ * differ in letter case are different. */
+SN_MUST_USE sn_status sn_schema_add(sn_schema *schema, sn_column column, sn_error *err);
+void sn_schema_set_type(sn_schema *schema, uint32_t column, sn_type type); /* not an own column */
+void sn_schema_set_marks(sn_schema *schema, uint32_t column, uint32_t marks);
+void sn_schema_set_flags(sn_schema *schema, uint32_t flags);
+/* Flags the stream as sampled with `seed`, and shows its weights. */
+void sn_schema_set_sampled(sn_schema *schema, uint64_t seed);
+
+/* `a`, widened to hold `b` too and followed by b's other columns; `a` itself, retained, if it
+ * already holds `b`. The caller releases *out. SN_EDATA if that makes too many columns. */
+SN_MUST_USE sn_status sn_schema_union(const sn_schema **out, const sn_schema *a, const sn_schema *b,
+                                      sn_error *err);
+
+const char *sn_schema_stream(const sn_schema *schema);
+uint32_t sn_schema_flags(const sn_schema *schema);
+uint64_t sn_schema_seed(const sn_schema *schema); /* of a sampled stream */
+uint32_t sn_schema_count(const sn_schema *schema);
+const sn_column *sn_schema_column(const sn_schema *schema, uint32_t column);
+/* The column with exactly this name, or SN_COLUMN_ABSENT. */
+uint32_t sn_schema_find(const sn_schema *schema, const char *name);
+/* The same for a name that a user typed: else the only one that differs just in letter case. */
+uint32_t sn_schema_find_typed(const sn_schema *schema, const char *name);
+bool sn_schema_equal(const sn_schema *a, const sn_schema *b);
+/* Whether it is one of the tools' own streams, named sn_*, which pass through every filter. */
+bool sn_schema_is_system(const sn_schema *schema);
+
+const sn_schema *sn_schema_retain(const sn_schema *schema);
+void sn_schema_release(const sn_schema *schema); /* accepts NULL */
+
+#endif
