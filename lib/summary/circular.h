@@ -1,0 +1,35 @@
+/* circular.h - the mean direction of angles in degrees. See readings.h for what the summaries
+ * share. */
+#ifndef SN_SUMMARY_CIRCULAR_H
+#define SN_SUMMARY_CIRCULAR_H
+
+#include "base/cursor.h"
+#include "summary/readings.h"
+#include "summary/total.h"
+
+typedef struct {
+    double weight;
+    sn_total east, north; /* sums of sines and of cosines */
+    /* Their products over the readings of weight w above 1, weighted by w(w - 1). */
+    struct {
+        uint64_t records;
+        double east_east, east_north, north_north;
+    } sampled;
+} sn_circular;
+
+/* Infinite angles are ignored. */
+void sn_circular_add(sn_circular *circular, double degrees, double weight);
+void sn_circular_add_all(sn_circular *circular, sn_readings readings);
+void sn_circular_merge(sn_circular *circular, const sn_circular *other);
+
+/* In [0, 360), to 10 decimals. None if the directions cancel, as 90 and 270 do. */
+double sn_circular_mean(const sn_circular *circular);
+/* The circular standard deviation, sqrt(-2 ln R), in degrees. */
+double sn_circular_stddev(const sn_circular *circular);
+/* In degrees, on the terms of sn_moments_mean_error. */
+double sn_circular_mean_error(const sn_circular *circular);
+
+void sn_circular_save(const sn_circular *circular, sn_buffer *out);
+void sn_circular_load(sn_circular *circular, sn_cursor *in);
+
+#endif

@@ -1,0 +1,47 @@
+/* moments.h - weighted count, sum, extremes, mean and variance, and how far sampling may have
+ * moved them. See readings.h for what the summaries share. */
+#ifndef SN_SUMMARY_MOMENTS_H
+#define SN_SUMMARY_MOMENTS_H
+
+#include "base/cursor.h"
+#include "summary/readings.h"
+#include "summary/total.h"
+
+/* Fewer sampled readings than this give no interval. */
+enum { SN_SAMPLE_MIN = 10 };
+
+typedef struct {
+    uint64_t records; /* readings seen */
+    double weight;    /* readings that they stand for: the count */
+    double min, max;  /* 0 while empty */
+    sn_total sum;
+    double squares; /* the sum of weight * (value - mean)^2 */
+    /* The readings of weight w above 1, weighted by w(w - 1): the variance of sampling. */
+    struct {
+        uint64_t records;
+        double weight, mean, squares;
+    } sampled;
+} sn_moments;
+
+void sn_moments_add(sn_moments *moments, double value, double weight);
+void sn_moments_add_all(sn_moments *moments, sn_readings readings);
+void sn_moments_merge(sn_moments *moments, const sn_moments *other);
+
+double sn_moments_sum(const sn_moments *moments);
+double sn_moments_mean(const sn_moments *moments);
+/* With divisor count - 1. It takes two readings. */
+double sn_moments_variance(const sn_moments *moments);
+double sn_moments_stddev(const sn_moments *moments);
+
+/* Half-widths of 95% intervals, given that each reading was kept at random with chance 1/weight.
+ * 0 if no weight is above 1; NaN if some are, but fewer than SN_SAMPLE_MIN. */
+double sn_moments_count_error(const sn_moments *moments);
+double sn_moments_sum_error(const sn_moments *moments);
+double sn_moments_mean_error(const sn_moments *moments);
+/* The same for any estimate that has this variance and rests on `sampled` such readings. */
+double sn_half_width(double variance, uint64_t sampled);
+
+void sn_moments_save(const sn_moments *moments, sn_buffer *out);
+void sn_moments_load(sn_moments *moments, sn_cursor *in);
+
+#endif

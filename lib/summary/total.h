@@ -1,0 +1,37 @@
+/* total.h - a sum of floats that keeps its rounding errors, so that it seldom depends on the order
+ * of its terms. Zero it to start. */
+#ifndef SN_SUMMARY_TOTAL_H
+#define SN_SUMMARY_TOTAL_H
+
+#include <math.h>
+
+typedef struct {
+    double rounded;
+    double lost; /* what the roundings took away */
+} sn_total;
+
+/* Knuth's two-sum. */
+static inline void sn_total_add(sn_total *total, double term)
+{
+    const double sum = total->rounded + term;
+    const double taken = sum - total->rounded;
+    total->lost += (total->rounded - (sum - taken)) + (term - taken);
+    total->rounded = sum;
+}
+
+static inline void sn_total_merge(sn_total *total, sn_total other)
+{
+    sn_total_add(total, other.rounded);
+    total->lost += other.lost;
+}
+
+static inline double sn_total_value(sn_total total)
+{
+    return isfinite(total.rounded) ? total.rounded + total.lost : total.rounded;
+}
+
+/* The total over `divisor`, without rounding the total first: a mean of equal terms is that term.
+ */
+double sn_total_over(sn_total total, double divisor);
+
+#endif
