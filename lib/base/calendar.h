@@ -24,11 +24,6 @@ int64_t sn_time_add(int64_t time_us, sn_duration duration, int32_t count, const 
  * `now_us`, such as -2h. `zone` applies where the text names none. */
 bool sn_parse_moment(sn_bytes text, int64_t now_us, const sn_zone *zone, int64_t *time_us);
 
-/* The start is included and the end is not. */
-typedef struct {
-    int64_t start_us, end_us;
-} sn_span;
-
 /* The period of `length`, above 0, that holds `time_us`. Periods tile time. They are aligned to
  * 1970-01-01 by the zone's clocks, but whole weeks start on Monday. Those longer than an hour
  * stretch and shrink when the clocks change; a repeated hour is two periods. */

@@ -21,6 +21,11 @@ typedef struct {
     int32_t year, month, day, hour, minute, second, microsecond;
 } sn_civil;
 
+/* The start is included and the end is not. */
+typedef struct {
+    int64_t start_us, end_us;
+} sn_span;
+
 /* Rounds towards minus infinity; `divisor` is above 0. */
 static inline int64_t sn_floor_div(int64_t value, int64_t divisor)
 {
@@ -43,6 +48,8 @@ sn_civil sn_time_to_civil(int64_t time_us);
  * Z or an offset. Digits past the microsecond are dropped. Without a zone the result is the
  * reading as if in UTC, and *zoned, which may be NULL, is false. */
 bool sn_parse_time(sn_bytes text, int64_t *time_us, bool *zoned);
+/* The whole of `text` as an offset from UTC: a sign, then hh, hhmm or hh:mm. */
+bool sn_parse_offset(sn_bytes text, int64_t *offset_us);
 /* "2026-01-01T00:00:00Z", with 3 or 6 decimals if needed. Returns the size; puts no NUL. */
 size_t sn_print_time(char out[static SN_TIME_TEXT_MAX], int64_t time_us);
 

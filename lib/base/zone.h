@@ -5,8 +5,7 @@
 #define SN_BASE_ZONE_H
 
 #include "base/error.h"
-
-#include <stdint.h>
+#include "base/time.h"
 
 typedef struct sn_zone sn_zone;
 
@@ -15,6 +14,8 @@ typedef struct sn_zone sn_zone;
 SN_MUST_USE sn_status sn_zone_open(sn_zone **out, const char *name, sn_error *err);
 const char *sn_zone_name(const sn_zone *zone);
 int64_t sn_zone_to_local(const sn_zone *zone, int64_t time_us);
+/* The span around `time_us` in which the clocks do not change. */
+sn_span sn_zone_steady_span(const sn_zone *zone, int64_t time_us);
 
 /* The instants at which the clocks read a local time. */
 typedef struct {

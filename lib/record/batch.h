@@ -25,6 +25,9 @@ sn_value sn_batch_default(const sn_schema *schema, uint32_t column);
 /* The given rows, in the given order. */
 sn_batch *sn_batch_take(const sn_batch *batch, const uint32_t *rows, uint32_t count);
 sn_batch *sn_batch_slice(const sn_batch *batch, uint32_t first, uint32_t count);
+/* Takes rows under `schema`, whose columns have the types of the first ones of the batch. */
+sn_batch *sn_batch_take_as(const sn_batch *batch, const sn_schema *schema, const uint32_t *rows,
+                           uint32_t count);
 /* The same records under `schema`: columns are bound by name, widened, and null if absent.
  * No type in `schema` may be narrower than the batch's. */
 sn_batch *sn_batch_conform(const sn_batch *batch, const sn_schema *schema);

@@ -24,6 +24,9 @@ typedef struct {
     uint64_t fates[SN_FATES];
 } sn_account;
 
+/* How many were rejected, late, shed or duplicates. */
+uint64_t sn_account_set_aside(const sn_account *account);
+
 typedef struct sn_ledger sn_ledger;
 
 /* `run` tells this run from every other. */

@@ -84,5 +84,7 @@ bool sn_schema_is_system(const sn_schema *schema);
 
 const sn_schema *sn_schema_retain(const sn_schema *schema);
 void sn_schema_release(const sn_schema *schema); /* accepts NULL */
+/* Retains `schema` in *slot, and releases what was there. */
+void sn_schema_hold(const sn_schema **slot, const sn_schema *schema);
 
 #endif

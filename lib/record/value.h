@@ -61,6 +61,8 @@ const char *sn_type_name(sn_type type);
 bool sn_type_find(sn_bytes name, sn_type *type);
 /* The narrowest type that holds both: bool, int, float, text. A time widens only to text. */
 sn_type sn_type_widest(sn_type a, sn_type b);
+/* The value as `type`, which is the same or wider. Text that this makes lives in `scratch`. */
+sn_value sn_value_widen(sn_value value, sn_type type, sn_buffer *scratch);
 /* Appends the value as text output shows it, unquoted. Null is nothing. */
 void sn_value_print(sn_buffer *out, sn_value value);
 

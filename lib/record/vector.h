@@ -24,6 +24,8 @@ typedef struct {
 
 /* The values are not initialised. A text vector gets an empty dictionary of its own. */
 sn_vector *sn_vector_new(sn_type type, uint32_t capacity);
+/* Enlarges a vector that is not shared, and returns where it now is. */
+SN_MUST_USE sn_vector *sn_vector_grow(sn_vector *vector, uint32_t capacity);
 /* `rows` copies of `value`. */
 sn_vector *sn_vector_constant(sn_value value, uint32_t rows);
 /* The null flags, created clear if there were none. */

@@ -1,0 +1,72 @@
+#include "base/signals.h"
+
+#include "base/time.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#define SAME_SIGNAL_US (500 * SN_MILLISECOND_US)
+
+typedef struct {
+    uint8_t number;
+    bool from_terminal;
+} notice;
+
+/* A signal handler can reach nothing but globals. */
+static sn_signal_handler current;
+static int notices[2];
+static _Atomic int64_t first_stop_us;
+
+static void on_raw_signal(int number, siginfo_t *info, void *unused)
+{
+    const int saved_errno = errno;
+    const int64_t now_us = sn_system_clock.steady_us(NULL);
+    const notice note = {(uint8_t)number, info->si_code == SI_KERNEL};
+    int64_t first_us = 0;
+
+    (void)unused;
+    if (number != SIGHUP && !atomic_compare_exchange_strong(&first_stop_us, &first_us, now_us)) {
+        if (now_us - first_us < SAME_SIGNAL_US)
+            return;
+        if (current.second_kills) {
+            signal(number, SIG_DFL);
+            raise(number);
+        }
+    }
+    /* If the pipe is full, the loop has thousands of notices to wake it already. */
+    if (write(notices[1], &note, sizeof note) < 0)
+        errno = saved_errno;
+}
+
+static sn_status on_notice(void *context, sn_error *err)
+{
+    notice note;
+
+    (void)context;
+    while (read(notices[0], &note, sizeof note) == sizeof note)
+        SN_TRY(current.on_signal(current.context, note.number, note.from_terminal, err));
+    return SN_OK;
+}
+
+sn_status sn_signals_catch(sn_loop *loop, sn_signal_handler handler, sn_error *err)
+{
+    static const int caught[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction action = {.sa_sigaction = on_raw_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+
+    if (pipe2(notices, O_CLOEXEC | O_NONBLOCK) != 0)
+        return SN_FAIL_ERRNO(err, "pipe for signals");
+    current = handler;
+    sn_loop_on_readable(loop, notices[0], on_notice, NULL);
+    sigfillset(&action.sa_mask);
+    for (size_t i = 0; i < SN_COUNT(caught); i++)
+        sigaction(caught[i], &action, NULL);
+    return SN_OK;
+}
+
+bool sn_signals_stopping(void)
+{
+    return first_stop_us != 0;
+}

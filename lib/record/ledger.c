@@ -1,0 +1,167 @@
+#include "record/ledger.h"
+
+#include "base/memory.h"
+#include "record/builder.h"
+
+#include <inttypes.h>
+
+enum { RUN, INPUT, TAKEN, FIRST_FATE, COMPLETE = FIRST_FATE + SN_FATES, FIELDS };
+
+static const sn_column columns[FIELDS] = {
+    [RUN] = {"run", SN_TYPE_TEXT, "", SN_MARK_KEY},
+    [INPUT] = {"input", SN_TYPE_TEXT, "", SN_MARK_KEY},
+    [TAKEN] = {"taken", SN_TYPE_INT, "", SN_MARK_SUPPORT},
+    [FIRST_FATE + SN_PASSED] = {"passed", SN_TYPE_INT, "", 0},
+    [FIRST_FATE + SN_FILTERED] = {"filtered", SN_TYPE_INT, "", 0},
+    [FIRST_FATE + SN_CONSUMED] = {"consumed", SN_TYPE_INT, "", 0},
+    [FIRST_FATE + SN_REJECTED] = {"rejected", SN_TYPE_INT, "", 0},
+    [FIRST_FATE + SN_LATE] = {"late", SN_TYPE_INT, "", 0},
+    [FIRST_FATE + SN_SHED] = {"shed", SN_TYPE_INT, "", 0},
+    [FIRST_FATE + SN_DUPLICATE] = {"duplicate", SN_TYPE_INT, "", 0},
+    [COMPLETE] = {"complete", SN_TYPE_BOOL, "", 0},
+};
+
+typedef struct {
+    sn_account now, sent;
+    bool ever_sent;
+} entry;
+
+struct sn_ledger {
+    char *tool, *run;
+    int64_t start_us;
+    const sn_schema *schema;
+    sn_dict *inputs;
+    entry **entries; /* by the input's code */
+    size_t capacity;
+};
+
+const char *sn_fate_name(sn_fate fate)
+{
+    return columns[FIRST_FATE + fate].name;
+}
+
+sn_ledger *sn_ledger_new(const char *tool, const char *run, int64_t start_us)
+{
+    sn_ledger *ledger = sn_alloc(1, sizeof *ledger);
+
+    ledger->tool = sn_strdup(tool);
+    ledger->run = sn_strdup(run);
+    ledger->start_us = start_us;
+    ledger->schema = sn_schema_of(SN_LEDGER_STREAM, SN_STREAM_KEYED, columns, FIELDS);
+    ledger->inputs = sn_dict_new();
+    return ledger;
+}
+
+sn_account *sn_ledger_account(sn_ledger *ledger, const char *input)
+{
+    const uint32_t code = sn_dict_add(ledger->inputs, sn_bytes_of(input));
+
+    ledger->entries = sn_grow(ledger->entries, &ledger->capacity, code + 1, sizeof(entry *));
+    if (ledger->entries[code] == NULL)
+        ledger->entries[code] = sn_alloc(1, sizeof(entry));
+    return &ledger->entries[code]->now;
+}
+
+uint32_t sn_ledger_count(const sn_ledger *ledger)
+{
+    return sn_dict_count(ledger->inputs);
+}
+
+const char *sn_ledger_input(const sn_ledger *ledger, uint32_t index)
+{
+    return sn_dict_text(ledger->inputs, index).data;
+}
+
+const char *sn_ledger_run(const sn_ledger *ledger)
+{
+    return ledger->run;
+}
+
+sn_account sn_ledger_total(const sn_ledger *ledger)
+{
+    sn_account total = {0};
+
+    for (uint32_t i = 0; i < sn_ledger_count(ledger); i++) {
+        total.taken += ledger->entries[i]->now.taken;
+        for (sn_fate fate = 0; fate < SN_FATES; fate++)
+            total.fates[fate] += ledger->entries[i]->now.fates[fate];
+    }
+    return total;
+}
+
+uint64_t sn_account_set_aside(const sn_account *account)
+{
+    uint64_t count = 0;
+
+    for (sn_fate fate = SN_REJECTED; fate < SN_FATES; fate++)
+        count += account->fates[fate];
+    return count;
+}
+
+sn_status sn_ledger_check(const sn_ledger *ledger, sn_error *err)
+{
+    for (uint32_t i = 0; i < sn_ledger_count(ledger); i++) {
+        const sn_account *account = &ledger->entries[i]->now;
+        uint64_t settled = 0;
+
+        for (sn_fate fate = 0; fate < SN_FATES; fate++)
+            settled += account->fates[fate];
+        if (settled != account->taken)
+            return SN_FAIL(err, SN_EDATA,
+                           "%s: the ledger does not balance: took %" PRIu64
+                           " records and accounts for %" PRIu64,
+                           sn_ledger_input(ledger, i), account->taken, settled);
+    }
+    return SN_OK;
+}
+
+static sn_status add_record(const sn_ledger *ledger, uint32_t index, bool complete,
+                            sn_builder *builder, sn_error *err)
+{
+    const sn_account *account = &ledger->entries[index]->now;
+    sn_value values[FIELDS] = {
+        [RUN] = sn_text(sn_bytes_of(ledger->run)),
+        [INPUT] = sn_text(sn_dict_text(ledger->inputs, index)),
+        [TAKEN] = sn_int((int64_t)account->taken),
+        [COMPLETE] = sn_bool(complete),
+    };
+
+    for (sn_fate fate = 0; fate < SN_FATES; fate++)
+        values[FIRST_FATE + fate] = sn_int((int64_t)account->fates[fate]);
+    return sn_builder_add(builder, ledger->start_us, sn_bytes_of(ledger->tool), values, FIELDS,
+                          err);
+}
+
+sn_status sn_ledger_send(sn_ledger *ledger, bool complete, sn_sink sink, sn_error *err)
+{
+    sn_builder *builder = sn_builder_new(ledger->schema, sink);
+    sn_status st = SN_OK;
+
+    for (uint32_t i = 0; st == SN_OK && i < sn_ledger_count(ledger); i++) {
+        entry *e = ledger->entries[i];
+
+        if (!complete && e->ever_sent && memcmp(&e->now, &e->sent, sizeof e->now) == 0)
+            continue;
+        e->sent = e->now;
+        e->ever_sent = true;
+        st = add_record(ledger, i, complete, builder, err);
+    }
+    if (st == SN_OK)
+        st = sn_builder_flush(builder, err);
+    sn_builder_free(builder);
+    return st;
+}
+
+void sn_ledger_free(sn_ledger *ledger)
+{
+    if (ledger == NULL)
+        return;
+    for (size_t i = 0; i < ledger->capacity; i++)
+        free(ledger->entries[i]);
+    free(ledger->entries);
+    sn_dict_release(ledger->inputs);
+    sn_schema_release(ledger->schema);
+    free(ledger->tool);
+    free(ledger->run);
+    free(ledger);
+}

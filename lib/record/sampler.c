@@ -1,0 +1,51 @@
+#include "record/sampler.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+bool sn_sampler_applies(const sn_schema *schema)
+{
+    return (sn_schema_flags(schema) & SN_STREAM_KEYED) == 0 && !sn_schema_is_system(schema) &&
+           strcmp(sn_schema_stream(schema), "faults") != 0;
+}
+
+uint64_t sn_sampler_seed(const sn_schema *schema, uint64_t wanted)
+{
+    return (sn_schema_flags(schema) & SN_STREAM_SAMPLED) != 0 ? sn_schema_seed(schema) : wanted;
+}
+
+void sn_sampler_draw(const sn_batch *batch, uint64_t seed, double *draws)
+{
+    const uint64_t of_stream = sn_hash_bytes(seed, sn_bytes_of(sn_schema_stream(batch->schema)));
+    const sn_vector *devices = batch->columns[SN_COLUMN_DEVICE];
+    uint64_t *of_device = sn_alloc(sn_dict_count(devices->dict), sizeof *of_device);
+
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        uint64_t *known = &of_device[devices->codes[row]];
+        if (*known == 0)
+            *known = sn_hash_bytes(of_stream, sn_batch_device(batch, row));
+
+        const uint64_t of_time = sn_hash_word(*known, (uint64_t)sn_batch_time_us(batch, row));
+        draws[row] = sn_hash_fraction(
+            sn_hash_word(of_time, (uint64_t)batch->columns[SN_COLUMN_SEQ]->ints[row]));
+    }
+    free(of_device);
+}
+
+uint32_t sn_sampler_choose(const sn_batch *batch, uint64_t seed, double keep, uint32_t *rows,
+                           double *weights)
+{
+    const double *former = batch->columns[SN_COLUMN_WEIGHT]->floats;
+    const double weight = 1 / keep;
+    double draws[SN_BATCH_ROWS];
+    uint32_t count = 0;
+
+    sn_sampler_draw(batch, seed, draws);
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        if (former[row] > 0 && draws[row] >= keep)
+            continue;
+        rows[count] = row;
+        weights[count++] = former[row] == 0 || former[row] > weight ? former[row] : weight;
+    }
+    return count;
+}
