@@ -27,16 +27,16 @@ typedef struct {
 } sn_pick;
 
 typedef enum {
-    SN_PLACE_WHOLE,
-    SN_PLACE_OFFSET,
-    SN_PLACE_COLUMN,
-    SN_PLACE_GROUP,
-    SN_PLACE_PATH,
-} sn_place_kind;
+    SN_AT_WHOLE,
+    SN_AT_OFFSET,
+    SN_AT_COLUMN,
+    SN_AT_GROUP,
+    SN_AT_PATH,
+} sn_locator_kind;
 
 /* Where a value lies within its frame, line or part. */
 typedef struct {
-    sn_place_kind kind;
+    sn_locator_kind kind;
     int32_t offset; /* negative: from the end */
     uint32_t size;  /* 0: all the rest */
     sn_pick *picks; /* their texts are joined by a blank */
@@ -45,13 +45,14 @@ typedef struct {
     const char *path;
     uint32_t stride;     /* bytes or columns further on, for each turn of a repeat */
     sn_pattern *pattern; /* if not NULL, narrows what the rest has found */
-} sn_place;
+} sn_locator;
 
 typedef enum {
-    SN_CODING_UNSIGNED, /* these four are binary, of place.size bytes */
+    SN_CODING_UNSIGNED, /* these five are binary, of place.size bytes */
     SN_CODING_SIGNED,
     SN_CODING_IEEE,
     SN_CODING_BCD,
+    SN_CODING_BYTES, /* for a time: each byte stands for two decimal digits */
     SN_CODING_INT, /* the rest are written as text */
     SN_CODING_FLOAT,
     SN_CODING_HEX,
@@ -61,7 +62,7 @@ typedef enum {
 
 /* A value as it is written in the input. */
 typedef struct {
-    sn_place place;
+    sn_locator place;
     sn_coding coding;
     bool little_endian;
     uint32_t low_bit, bit_count; /* a count of 0 takes all */
@@ -129,7 +130,7 @@ typedef struct {
 } sn_split;
 
 typedef struct {
-    sn_place place;
+    sn_locator place;
     sn_formula *condition;
     sn_bytes id; /* if not empty, it is the block in the offset table that starts so */
     sn_split split;
@@ -167,7 +168,7 @@ typedef struct {
         sn_part part;
         sn_repeat repeat;
         sn_offsets offsets;
-        sn_place heading; /* of names and units */
+        sn_locator heading; /* of names and units */
     };
 } sn_step;
 
@@ -230,6 +231,7 @@ typedef struct {
     sn_stream *streams;
     uint32_t layout_count, step_count, variable_count, stream_count;
 
+    bool has_dates; /* some time field gives more than a time of day */
     const char *logger_format; /* NULL without a <logger> */
     const sn_zone *logger_zone;
     bool logger_optional;
