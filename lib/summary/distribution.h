@@ -27,6 +27,7 @@ void sn_distribution_add(sn_distribution *distribution, double value, double wei
 void sn_distribution_add_all(sn_distribution *distribution, sn_readings readings);
 void sn_distribution_merge(sn_distribution *distribution, const sn_distribution *other);
 
+double sn_distribution_weight(const sn_distribution *distribution);
 /* The value at rank fraction * (count - 1), between the readings on either side of it. */
 double sn_distribution_quantile(const sn_distribution *distribution, double fraction);
 /* Adds to weights[i] the weight in [edges[i], edges[i + 1]), for `count` classes between count + 1

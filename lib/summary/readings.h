@@ -3,7 +3,7 @@
  * The summaries (moments.h, circular.h, distribution.h) agree in these ways:
  * - All zero bytes is the empty summary.
  * - A weight is how many records a reading stands for. One of weight 0 is ignored, as is a null.
- * - A result that does not exist is NaN, which sn_float makes null.
+ * - A result that does not exist is SN_NONE, a NaN, which sn_float makes null.
  * - `save` appends the serial form of sn-aggregate(7), which never changes. `load` reads it from
  *   untrusted bytes into an empty summary. If they are damaged it sets the cursor's `failed`, and
  *   the summary is good only for freeing. */
@@ -12,11 +12,18 @@
 
 #include "record/batch.h"
 
+#define SN_NONE __builtin_nan("")
+
 typedef struct {
     uint32_t count;
     const double *values;
     const double *weights; /* all above 0; NULL if all are 1 */
 } sn_readings;
+
+static inline double sn_readings_weight(sn_readings readings, uint32_t index)
+{
+    return readings.weights != NULL ? readings.weights[index] : 1;
+}
 
 /* Room for readings that cannot be used where they lie. It need not be initialised. */
 typedef struct {

@@ -1,0 +1,137 @@
+#include "store/page_codec_rice.h"
+
+#include "summary/pack.h"
+
+#include <endian.h>
+
+enum {
+    ALL_ZERO = 0,      /* a block starts with this, or with its number of low bits plus 1 */
+    LOW_BITS_MAX = 56, /* so that one load of 8 bytes holds them, wherever they start */
+    ESCAPE = 16,       /* the longest unary run; the excess follows the block */
+    WORD = sizeof(uint64_t),
+};
+
+typedef struct {
+    char *at;
+    uint64_t bits;
+    uint32_t held; /* under 64 */
+} bit_writer;
+
+static inline void store_word(char *at, uint64_t word)
+{
+    word = htole64(word);
+    memcpy(at, &word, WORD);
+}
+
+/* Bytes past the end read as 0. */
+static inline uint64_t load_word(sn_bytes bytes, size_t at)
+{
+    uint64_t word = 0;
+    if (at + WORD <= bytes.size)
+        memcpy(&word, bytes.data + at, WORD);
+    else if (at < bytes.size)
+        memcpy(&word, bytes.data + at, bytes.size - at);
+    return le64toh(word);
+}
+
+static inline void put_bits(bit_writer *writer, uint64_t bits, uint32_t count)
+{
+    writer->bits |= bits << writer->held;
+    writer->held += count;
+    if (writer->held >= 64) {
+        store_word(writer->at, writer->bits);
+        writer->at += WORD;
+        writer->held -= 64;
+        writer->bits = bits >> (count - writer->held);
+    }
+}
+
+static inline void pad_to_byte(bit_writer *writer)
+{
+    store_word(writer->at, writer->bits);
+    *writer = (bit_writer){.at = writer->at + (writer->held + 7) / 8};
+}
+
+void sn_rice_encode(const uint64_t *numbers, uint32_t count, sn_buffer *out)
+{
+    /* The mean length, unlike the mean, is not misled by one huge number. */
+    uint32_t lengths = 0;
+    for (uint32_t i = 0; i < count; i++)
+        lengths += sn_bit_length(numbers[i]);
+    if (lengths == 0) {
+        sn_pack_unsigned(out, ALL_ZERO);
+        return;
+    }
+    const uint32_t typical = (lengths + count / 8) / count;
+    const uint32_t low_bits = typical < LOW_BITS_MAX ? typical : LOW_BITS_MAX;
+    sn_pack_unsigned(out, low_bits + 1);
+
+    const size_t most = (size_t)count * (LOW_BITS_MAX + ESCAPE + 1) / 8 + 3 * WORD;
+    bit_writer writer = {.at = sn_buffer_reserve(out, most)};
+    const uint64_t mask = (UINT64_C(1) << low_bits) - 1;
+    for (uint32_t i = 0; low_bits > 0 && i < count; i++)
+        put_bits(&writer, numbers[i] & mask, low_bits);
+    pad_to_byte(&writer);
+    uint32_t runs = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint64_t high = numbers[i] >> low_bits;
+        const uint32_t run = high < ESCAPE ? (uint32_t)high : ESCAPE;
+        put_bits(&writer, UINT64_C(1) << run, run + 1);
+        runs |= run;
+    }
+    pad_to_byte(&writer);
+    out->size = (size_t)(writer.at - out->data);
+    for (uint32_t i = 0; runs >= ESCAPE && i < count; i++)
+        if (numbers[i] >> low_bits >= ESCAPE)
+            sn_pack_unsigned(out, (numbers[i] >> low_bits) - ESCAPE);
+}
+
+/* Each high part is the number of 0 bits before a 1. */
+static void decode_high_parts(uint64_t *numbers, uint32_t count, sn_cursor *in)
+{
+    const sn_bytes bytes = in->rest;
+    uint64_t used = 0; /* bits */
+    uint64_t runs = 0;
+    uint32_t found = 0;
+    for (size_t at = 0; found < count && at < bytes.size; at += WORD) {
+        for (uint64_t word = load_word(bytes, at); word != 0 && found < count; word &= word - 1) {
+            const uint64_t one = at * 8 + (uint64_t)__builtin_ctzll(word);
+            runs |= numbers[found++] = one - used;
+            used = one + 1;
+        }
+    }
+    memset(numbers + found, 0, (count - found) * sizeof *numbers);
+    sn_unpack_require(in, found == count);
+    sn_cursor_take(in, (used + 7) / 8);
+    for (uint32_t i = 0; runs >= ESCAPE && i < count; i++)
+        if (numbers[i] >= ESCAPE)
+            numbers[i] += sn_unpack_unsigned(in);
+}
+
+static void add_low_bits(uint64_t *numbers, uint32_t count, sn_bytes bytes, uint32_t low_bits)
+{
+    const uint64_t mask = (UINT64_C(1) << low_bits) - 1;
+    const uint64_t scale = mask + 1;
+    const uint32_t per_load = LOW_BITS_MAX / low_bits;
+    for (uint32_t i = 0; i < count;) {
+        const uint32_t bit = i * low_bits;
+        const uint32_t end = i + per_load < count ? i + per_load : count;
+        for (uint64_t word = load_word(bytes, bit / 8) >> bit % 8; i < end; word >>= low_bits, i++)
+            numbers[i] = numbers[i] * scale | (word & mask);
+    }
+}
+
+void sn_rice_decode(uint64_t *numbers, uint32_t count, sn_cursor *in)
+{
+    const uint32_t form = sn_unpack_count(in, LOW_BITS_MAX + 1);
+    if (form == ALL_ZERO) {
+        memset(numbers, 0, count * sizeof *numbers);
+        return;
+    }
+    const uint32_t low_bits = form - 1;
+    const sn_bytes lows = in->rest;
+    sn_cursor_take(in, (count * low_bits + 7) / 8);
+    decode_high_parts(numbers, count, in);
+    if (low_bits > 0)
+        add_low_bits(numbers, count, lows, low_bits);
+}

@@ -1,0 +1,143 @@
+/* Predicts each number from those before it, and leaves what remains to the Rice code. All
+ * arithmetic is modulo 2^64, so that any numbers come back. */
+#include "store/page_codec_series.h"
+
+#include "record/batch.h"
+#include "store/page_codec_rice.h"
+#include "summary/pack.h"
+
+enum {
+    SHAPE_CONSTANT,
+    SHAPE_LINE,
+    SHAPE_CODED, /* plus the number of times that differences are taken */
+    ORDERS = 3,
+    PROBES = 64, /* places at which the orders are compared */
+};
+
+static bool is_line(const uint64_t *numbers, uint32_t count, uint64_t step)
+{
+    for (uint32_t i = 1; i < count; i++)
+        if (numbers[i] - numbers[i - 1] != step)
+            return false;
+    return true;
+}
+
+/* The greatest common divisor of the distances from the first number; 1 in place of 2^63. */
+static int64_t common_step(const uint64_t *numbers, uint32_t count)
+{
+    uint64_t step = 0;
+    for (uint32_t i = 1; i < count && step != 1; i++) {
+        const uint64_t offset = numbers[i] - numbers[0];
+        uint64_t distance = (int64_t)offset < 0 ? 0 - offset : offset;
+        while (step != 0 && distance != 0) {
+            const uint64_t rest = distance % step;
+            distance = step;
+            step = rest;
+        }
+        step |= distance;
+    }
+    return (int64_t)step > 0 ? (int64_t)step : 1;
+}
+
+/* `at` has two numbers before it. */
+static inline uint64_t residual(const uint64_t *at, uint32_t order)
+{
+    return sn_zigzag(order == 0 ? at[0] : order == 1 ? at[0] - at[-1] : at[0] - 2 * at[-1] + at[-2]);
+}
+
+static uint32_t choose_order(const uint64_t *offsets, uint32_t count)
+{
+    uint32_t best = 0;
+    uint32_t fewest = UINT32_MAX;
+    for (uint32_t order = 0; order < ORDERS; order++) {
+        uint32_t bits = 0;
+        for (uint32_t i = 0; i < count; i += count / PROBES | 1U)
+            bits += sn_bit_length(residual(offsets + i, order));
+        if (bits < fewest) {
+            fewest = bits;
+            best = order;
+        }
+    }
+    return best;
+}
+
+static void encode_coded(const uint64_t *numbers, uint32_t count, sn_buffer *out)
+{
+    /* Each number after the first, as steps from it. Two zeros give the predictions a start. */
+    uint64_t room[SN_BATCH_ROWS + 1];
+    uint64_t *offsets = room + 2;
+    const uint32_t coded = count - 1;
+    const int64_t step = common_step(numbers, count);
+    room[0] = room[1] = 0;
+    for (uint32_t i = 0; i < coded; i++)
+        offsets[i] = numbers[i + 1] - numbers[0];
+    for (uint32_t i = 0; step > 1 && i < coded; i++)
+        offsets[i] = (uint64_t)((int64_t)offsets[i] / step);
+
+    const uint32_t order = choose_order(offsets, coded);
+    sn_pack_unsigned(out, SHAPE_CODED + order);
+    sn_pack_signed(out, step);
+    for (uint32_t first = 0; first < coded; first += SN_RICE_BLOCK) {
+        uint64_t block[SN_RICE_BLOCK];
+        const uint32_t size = coded - first < SN_RICE_BLOCK ? coded - first : SN_RICE_BLOCK;
+        for (uint32_t i = 0; i < size; i++)
+            block[i] = residual(offsets + first + i, order);
+        sn_rice_encode(block, size, out);
+    }
+}
+
+void sn_series_encode(const int64_t *numbers, uint32_t count, sn_buffer *out)
+{
+    const uint64_t *words = (const uint64_t *)numbers;
+    if (count > 0)
+        sn_pack_signed(out, numbers[0]);
+    if (count < 2)
+        return;
+    const uint64_t step = words[1] - words[0];
+    if (!is_line(words, count, step)) {
+        encode_coded(words, count, out);
+    } else if (step == 0) {
+        sn_pack_unsigned(out, SHAPE_CONSTANT);
+    } else {
+        sn_pack_unsigned(out, SHAPE_LINE);
+        sn_pack_signed(out, (int64_t)step);
+    }
+}
+
+/* Turns the residuals after numbers[0] into the numbers. */
+static void undo_prediction(uint64_t *numbers, uint32_t count, uint32_t order, uint64_t step)
+{
+    uint64_t number = numbers[0];
+    uint64_t slope = 0;
+    if (order == 0) {
+        for (uint32_t i = 1; i < count; i++)
+            numbers[i] = number + sn_unzigzag(numbers[i]) * step;
+    } else if (order == 1) {
+        for (uint32_t i = 1; i < count; i++)
+            numbers[i] = number += sn_unzigzag(numbers[i]) * step;
+    } else {
+        for (uint32_t i = 1; i < count; i++)
+            numbers[i] = number += slope += sn_unzigzag(numbers[i]) * step;
+    }
+}
+
+void sn_series_decode(int64_t *numbers, uint32_t count, sn_cursor *in)
+{
+    uint64_t *words = (uint64_t *)numbers;
+    if (count > 0)
+        numbers[0] = sn_unpack_signed(in);
+    if (count < 2)
+        return;
+    const uint32_t shape = sn_unpack_count(in, SHAPE_CODED + ORDERS - 1);
+    const uint64_t step = shape != SHAPE_CONSTANT ? (uint64_t)sn_unpack_signed(in) : 0;
+    if (shape < SHAPE_CODED) {
+        uint64_t number = words[0];
+        for (uint32_t i = 1; i < count; i++)
+            words[i] = number += step;
+        return;
+    }
+    for (uint32_t first = 1; first < count; first += SN_RICE_BLOCK)
+        sn_rice_decode(words + first, count - first < SN_RICE_BLOCK ? count - first : SN_RICE_BLOCK,
+                       in);
+    undo_prediction(words, count, shape - SHAPE_CODED, step);
+}

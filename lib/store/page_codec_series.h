@@ -1,0 +1,12 @@
+/* page_codec_series.h - up to SN_BATCH_ROWS whole numbers in few bits: a page's "series". */
+#ifndef SN_STORE_PAGE_CODEC_SERIES_H
+#define SN_STORE_PAGE_CODEC_SERIES_H
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+
+void sn_series_encode(const int64_t *numbers, uint32_t count, sn_buffer *out);
+/* Sets all `count` numbers, even when it sets the cursor's `failed`. */
+void sn_series_decode(int64_t *numbers, uint32_t count, sn_cursor *in);
+
+#endif

@@ -1,0 +1,105 @@
+#include "summary/circular.h"
+
+#include "summary/moments.h"
+#include "summary/pack.h"
+
+static const double radians_per_degree = M_PI / 180;
+/* A mean vector shorter than this is only rounding error, and points nowhere. */
+static const double shortest = 1e-12;
+
+void sn_circular_add(sn_circular *circular, double degrees, double weight)
+{
+    if (!(weight > 0) || !isfinite(degrees))
+        return;
+    const double radians = remainder(degrees, 360) * radians_per_degree;
+    const double east = sin(radians);
+    const double north = cos(radians);
+    circular->weight += weight;
+    sn_total_add(&circular->east, weight * east);
+    sn_total_add(&circular->north, weight * north);
+    if (weight > 1) {
+        const double excess = weight * (weight - 1);
+        circular->sampled.records++;
+        circular->sampled.east_east += excess * east * east;
+        circular->sampled.east_north += excess * east * north;
+        circular->sampled.north_north += excess * north * north;
+    }
+}
+
+void sn_circular_add_all(sn_circular *circular, sn_readings readings)
+{
+    for (uint32_t i = 0; i < readings.count; i++)
+        sn_circular_add(circular, readings.values[i], sn_readings_weight(readings, i));
+}
+
+void sn_circular_merge(sn_circular *circular, const sn_circular *other)
+{
+    circular->weight += other->weight;
+    sn_total_merge(&circular->east, other->east);
+    sn_total_merge(&circular->north, other->north);
+    circular->sampled.records += other->sampled.records;
+    circular->sampled.east_east += other->sampled.east_east;
+    circular->sampled.east_north += other->sampled.east_north;
+    circular->sampled.north_north += other->sampled.north_north;
+}
+
+/* The length of the sum of the directions, or none if they cancel. */
+static double resultant(const sn_circular *circular)
+{
+    const double length = hypot(sn_total_value(circular->east), sn_total_value(circular->north));
+    return length > shortest * circular->weight ? length : SN_NONE;
+}
+
+double sn_circular_mean(const sn_circular *circular)
+{
+    if (isnan(resultant(circular)))
+        return SN_NONE;
+    const double radians = atan2(sn_total_value(circular->east), sn_total_value(circular->north));
+    const double units = 1e10;
+    const double turn = 360 * units;
+    return fmod(round(radians / radians_per_degree * units) + turn, turn) / units;
+}
+
+double sn_circular_stddev(const sn_circular *circular)
+{
+    const double length = resultant(circular) / circular->weight;
+    return length > 1 - 1e-15 ? 0 : sqrt(-2 * log(length)) / radians_per_degree;
+}
+
+double sn_circular_mean_error(const sn_circular *circular)
+{
+    /* Only the part of each direction that lies across the mean can turn it. */
+    const double length = resultant(circular);
+    const double east = sn_total_value(circular->east) / length;
+    const double north = sn_total_value(circular->north) / length;
+    const double across = north * north * circular->sampled.east_east -
+                          2 * east * north * circular->sampled.east_north +
+                          east * east * circular->sampled.north_north;
+    return sn_half_width(across, circular->sampled.records) / length / radians_per_degree;
+}
+
+void sn_circular_save(const sn_circular *circular, sn_buffer *out)
+{
+    sn_pack_float(out, circular->weight);
+    sn_pack_total(out, circular->east);
+    sn_pack_total(out, circular->north);
+    sn_pack_unsigned(out, circular->sampled.records);
+    if (circular->sampled.records == 0)
+        return;
+    sn_pack_float(out, circular->sampled.east_east);
+    sn_pack_float(out, circular->sampled.east_north);
+    sn_pack_float(out, circular->sampled.north_north);
+}
+
+void sn_circular_load(sn_circular *circular, sn_cursor *in)
+{
+    circular->weight = sn_unpack_weight(in);
+    circular->east = sn_unpack_total(in);
+    circular->north = sn_unpack_total(in);
+    circular->sampled.records = sn_unpack_unsigned(in);
+    if (circular->sampled.records == 0)
+        return;
+    circular->sampled.east_east = sn_unpack_float(in);
+    circular->sampled.east_north = sn_unpack_float(in);
+    circular->sampled.north_north = sn_unpack_float(in);
+}
