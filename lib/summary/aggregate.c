@@ -1,0 +1,97 @@
+#include "summary/aggregate.h"
+
+#include "base/memory.h"
+#include "summary/kernel.h"
+
+sn_type sn_aggregate_type(const sn_aggregate *aggregate)
+{
+    return aggregate->type;
+}
+
+size_t sn_aggregate_size(const sn_aggregate *aggregate)
+{
+    return aggregate->kernel->size;
+}
+
+bool sn_aggregate_allocates(const sn_aggregate *aggregate)
+{
+    /* Of the values that first() and last() hold, only text takes memory. */
+    if (aggregate->kernel == &sn_latest_kernel)
+        return aggregate->type == SN_TYPE_TEXT;
+    return aggregate->kernel->memory != NULL;
+}
+
+void sn_aggregate_free(sn_aggregate *aggregate)
+{
+    free(aggregate);
+}
+
+static void add_each(const sn_aggregate *aggregate, const sn_aggregate_rows *rows)
+{
+    sn_row row = {0};
+    for (uint32_t at = rows->first; at < rows->end; at++) {
+        row.weight = rows->weights != NULL ? rows->weights[at] : 1;
+        row.time_us = rows->times_us[at];
+        bool counts = row.weight > 0;
+        for (uint32_t i = 0; i < aggregate->input_count; i++) {
+            row.inputs[i] = sn_vector_get(rows->inputs[i], at);
+            counts = counts && !row.inputs[i].is_null;
+        }
+        if (counts)
+            aggregate->kernel->add(aggregate, sn_state_of(rows, at), &row);
+    }
+}
+
+void sn_aggregate_update(const sn_aggregate *aggregate, const sn_aggregate_rows *rows)
+{
+    if (aggregate->kernel->update == NULL || rows->weights != NULL) {
+        add_each(aggregate, rows);
+        return;
+    }
+    /* The faster way takes the runs of rows between nulls. */
+    const uint8_t *nulls = aggregate->input_count > 0 ? rows->inputs[0]->nulls : NULL;
+    for (sn_aggregate_rows run = *rows; run.first < rows->end; run.first = run.end + 1) {
+        const uint8_t *null =
+            nulls != NULL ? memchr(nulls + run.first, 1, rows->end - run.first) : NULL;
+        run.end = null != NULL ? (uint32_t)(null - nulls) : rows->end;
+        aggregate->kernel->update(aggregate, &run);
+    }
+}
+
+void sn_aggregate_merge(const sn_aggregate *aggregate, void *state, const void *later)
+{
+    aggregate->kernel->merge(aggregate, state, later);
+}
+
+bool sn_aggregate_result(const sn_aggregate *aggregate, const void *state, sn_buffer *scratch,
+                         sn_value *result)
+{
+    scratch->size = 0;
+    *result = aggregate->answer(aggregate, state, scratch);
+    return !(result->is_null && aggregate->type == SN_TYPE_INT &&
+             aggregate->kernel == &sn_sum_kernel && sn_sum_overflows(state));
+}
+
+size_t sn_aggregate_memory(const sn_aggregate *aggregate, const void *state)
+{
+    return aggregate->kernel->memory != NULL ? aggregate->kernel->memory(state) : 0;
+}
+
+void sn_aggregate_clear(const sn_aggregate *aggregate, void *state)
+{
+    if (aggregate->kernel->release != NULL)
+        aggregate->kernel->release(state);
+    memset(state, 0, aggregate->kernel->size);
+}
+
+void sn_aggregate_save(const sn_aggregate *aggregate, const void *state, sn_buffer *out)
+{
+    aggregate->kernel->save(aggregate, state, out);
+}
+
+void sn_aggregate_restore(const sn_aggregate *aggregate, void *state, sn_cursor *in)
+{
+    aggregate->kernel->restore(aggregate, state, in);
+    if (in->failed)
+        sn_aggregate_clear(aggregate, state);
+}

@@ -1,0 +1,15 @@
+/* held.h - values that a state keeps: each owns its text. */
+#ifndef SN_SUMMARY_HELD_H
+#define SN_SUMMARY_HELD_H
+
+#include "record/value.h"
+
+/* A copy of `value`, to be released. */
+sn_value sn_held_copy(sn_value value);
+/* These two accept all zero bytes. */
+size_t sn_held_memory(sn_value held);
+void sn_held_release(sn_value held);
+/* Orders two values of one type, neither of them null. */
+int sn_held_compare(sn_value a, sn_value b);
+
+#endif

@@ -1,0 +1,97 @@
+/* kernel.h - the kinds of state behind aggregate.h, and the answers that each can give. */
+#ifndef SN_SUMMARY_KERNEL_H
+#define SN_SUMMARY_KERNEL_H
+
+#include "summary/aggregate.h"
+#include "summary/pack.h"
+#include "summary/readings.h"
+
+/* A row that counts: no input is null, and the weight is above 0. */
+typedef struct {
+    sn_value inputs[SN_AGGREGATE_INPUTS_MAX];
+    double weight;
+    int64_t time_us;
+} sn_row;
+
+/* Each does what its namesake in aggregate.h says. */
+typedef struct {
+    size_t size;
+    void (*add)(const sn_aggregate *aggregate, void *state, const sn_row *row);
+    /* Optional: a faster way, for rows that have neither nulls nor weights. */
+    void (*update)(const sn_aggregate *aggregate, const sn_aggregate_rows *rows);
+    void (*merge)(const sn_aggregate *aggregate, void *state, const void *later);
+    void (*save)(const sn_aggregate *aggregate, const void *state, sn_buffer *out);
+    void (*restore)(const sn_aggregate *aggregate, void *state, sn_cursor *in);
+    /* Both NULL if the state holds no memory. */
+    size_t (*memory)(const void *state);
+    void (*release)(void *state);
+} sn_kernel;
+
+/* `scratch` is empty. */
+typedef sn_value sn_answer(const sn_aggregate *aggregate, const void *state, sn_buffer *scratch);
+
+struct sn_aggregate {
+    const sn_kernel *kernel;
+    sn_answer *answer;
+    sn_type type; /* of the result */
+    uint32_t input_count;
+    sn_type inputs[SN_AGGREGATE_INPUTS_MAX];
+    double parameter;
+    bool reversed; /* min is max, and first is last, reversed */
+};
+
+static inline double sn_number_of(sn_value value)
+{
+    return value.type == SN_TYPE_FLOAT ? value.real : (double)value.integer;
+}
+
+static inline void *sn_state_of(const sn_aggregate_rows *rows, uint32_t row)
+{
+    return rows->groups[row] + rows->offset;
+}
+
+/* kernel_sum.c */
+extern const sn_kernel sn_count_kernel, sn_sum_kernel;
+sn_answer sn_answer_count, sn_answer_sum, sn_answer_avg;
+/* Whether the answer of type int is null only because it is too large. */
+bool sn_sum_overflows(const void *state);
+
+/* kernel_extreme.c: the greatest value that is not text */
+extern const sn_kernel sn_extreme_kernel;
+sn_answer sn_answer_extreme;
+
+/* kernel_pick.c: the greatest text, or the latest value */
+extern const sn_kernel sn_text_extreme_kernel, sn_latest_kernel;
+sn_answer sn_answer_pick;
+
+/* kernel_summaries.c */
+extern const sn_kernel sn_moments_kernel, sn_circular_kernel, sn_quantile_kernel;
+sn_answer sn_answer_variance, sn_answer_stddev, sn_answer_circular, sn_answer_quantile;
+sn_answer sn_error_of_count, sn_error_of_sum, sn_error_of_avg, sn_error_of_circular;
+sn_answer sn_error_of_quantile;
+
+/* kernel_pair.c */
+extern const sn_kernel sn_pair_kernel, sn_influence_kernel;
+sn_answer sn_answer_slope, sn_answer_corr;
+sn_answer sn_error_of_variance, sn_error_of_stddev, sn_error_of_slope, sn_error_of_corr;
+
+/* kernel_distinct.c */
+extern const sn_kernel sn_distinct_kernel;
+sn_answer sn_answer_distinct, sn_error_of_distinct;
+
+/* kernel_frequent.c */
+enum { SN_FREQUENT_MAX = 256 };
+extern const sn_kernel sn_frequent_kernel;
+sn_answer sn_answer_frequent, sn_answer_mode;
+
+/* kernel_sample.c */
+enum { SN_SAMPLE_MAX = 4096 };
+extern const sn_kernel sn_sample_kernel;
+sn_answer sn_answer_sample;
+
+/* kernel_wavelet.c */
+enum { SN_WAVELET_CELLS = 1024 };
+extern const sn_kernel sn_wavelet_kernel;
+sn_answer sn_answer_wavelet;
+
+#endif

@@ -1,0 +1,177 @@
+/* The aggregates whose state is one of the summaries that history also keeps. */
+#include "summary/circular.h"
+#include "summary/distribution.h"
+#include "summary/kernel.h"
+#include "summary/moments.h"
+
+static void moments_add(const sn_aggregate *aggregate, void *state, const sn_row *row)
+{
+    /* The error of a count needs no values, and may be given text or nothing. */
+    const bool counting = aggregate->answer == sn_error_of_count;
+    sn_moments_add(state, counting ? 0 : sn_number_of(row->inputs[0]), row->weight);
+}
+
+static void moments_merge(const sn_aggregate *aggregate, void *state, const void *later)
+{
+    (void)aggregate;
+    sn_moments_merge(state, later);
+}
+
+static void moments_save(const sn_aggregate *aggregate, const void *state, sn_buffer *out)
+{
+    (void)aggregate;
+    sn_moments_save(state, out);
+}
+
+static void moments_restore(const sn_aggregate *aggregate, void *state, sn_cursor *in)
+{
+    (void)aggregate;
+    sn_moments_load(state, in);
+}
+
+const sn_kernel sn_moments_kernel = {
+    .size = sizeof(sn_moments),
+    .add = moments_add,
+    .merge = moments_merge,
+    .save = moments_save,
+    .restore = moments_restore,
+};
+
+static void circular_add(const sn_aggregate *aggregate, void *state, const sn_row *row)
+{
+    (void)aggregate;
+    sn_circular_add(state, sn_number_of(row->inputs[0]), row->weight);
+}
+
+static void circular_merge(const sn_aggregate *aggregate, void *state, const void *later)
+{
+    (void)aggregate;
+    sn_circular_merge(state, later);
+}
+
+static void circular_save(const sn_aggregate *aggregate, const void *state, sn_buffer *out)
+{
+    (void)aggregate;
+    sn_circular_save(state, out);
+}
+
+static void circular_restore(const sn_aggregate *aggregate, void *state, sn_cursor *in)
+{
+    (void)aggregate;
+    sn_circular_load(state, in);
+}
+
+const sn_kernel sn_circular_kernel = {
+    .size = sizeof(sn_circular),
+    .add = circular_add,
+    .merge = circular_merge,
+    .save = circular_save,
+    .restore = circular_restore,
+};
+
+/* Defines the answer `name` as a summary's own result. */
+#define ANSWER_WITH(name, result) \
+    sn_value name(const sn_aggregate *aggregate, const void *state, sn_buffer *scratch) \
+    { \
+        (void)aggregate, (void)scratch; \
+        return sn_float(result(state)); \
+    }
+
+ANSWER_WITH(sn_answer_variance, sn_moments_variance)
+ANSWER_WITH(sn_answer_stddev, sn_moments_stddev)
+ANSWER_WITH(sn_answer_circular, sn_circular_mean)
+ANSWER_WITH(sn_error_of_count, sn_moments_count_error)
+ANSWER_WITH(sn_error_of_sum, sn_moments_sum_error)
+ANSWER_WITH(sn_error_of_avg, sn_moments_mean_error)
+ANSWER_WITH(sn_error_of_circular, sn_circular_mean_error)
+
+typedef struct {
+    sn_distribution distribution;
+    uint64_t sampled; /* rows of weight w above 1 */
+    double excess;    /* their sum of w(w - 1) */
+} quantile_state;
+
+static void quantile_add(const sn_aggregate *aggregate, void *state, const sn_row *row)
+{
+    (void)aggregate;
+    quantile_state *quantile = state;
+    sn_distribution_add(&quantile->distribution, sn_number_of(row->inputs[0]), row->weight);
+    if (row->weight > 1) {
+        quantile->sampled++;
+        quantile->excess += row->weight * (row->weight - 1);
+    }
+}
+
+static void quantile_merge(const sn_aggregate *aggregate, void *state, const void *later)
+{
+    (void)aggregate;
+    quantile_state *quantile = state;
+    const quantile_state *other = later;
+    sn_distribution_merge(&quantile->distribution, &other->distribution);
+    quantile->sampled += other->sampled;
+    quantile->excess += other->excess;
+}
+
+static void quantile_save(const sn_aggregate *aggregate, const void *state, sn_buffer *out)
+{
+    (void)aggregate;
+    const quantile_state *quantile = state;
+    sn_distribution_save(&quantile->distribution, out);
+    sn_pack_unsigned(out, quantile->sampled);
+    sn_pack_float(out, quantile->excess);
+}
+
+static void quantile_restore(const sn_aggregate *aggregate, void *state, sn_cursor *in)
+{
+    (void)aggregate;
+    quantile_state *quantile = state;
+    sn_distribution_load(&quantile->distribution, in);
+    quantile->sampled = sn_unpack_unsigned(in);
+    quantile->excess = sn_unpack_weight(in);
+}
+
+static size_t quantile_memory(const void *state)
+{
+    return ((const quantile_state *)state)->distribution.capacity * sizeof(sn_bin);
+}
+
+static void quantile_release(void *state)
+{
+    sn_distribution_free(&((quantile_state *)state)->distribution);
+}
+
+const sn_kernel sn_quantile_kernel = {
+    .size = sizeof(quantile_state),
+    .add = quantile_add,
+    .merge = quantile_merge,
+    .save = quantile_save,
+    .restore = quantile_restore,
+    .memory = quantile_memory,
+    .release = quantile_release,
+};
+
+sn_value sn_answer_quantile(const sn_aggregate *aggregate, const void *state, sn_buffer *scratch)
+{
+    (void)scratch;
+    const quantile_state *quantile = state;
+    return sn_float(sn_distribution_quantile(&quantile->distribution, aggregate->parameter));
+}
+
+/* Woodruff's method: find how far off the rank may be, and read off the values at those ranks. */
+sn_value sn_error_of_quantile(const sn_aggregate *aggregate, const void *state, sn_buffer *scratch)
+{
+    (void)scratch;
+    const quantile_state *quantile = state;
+    const sn_distribution *distribution = &quantile->distribution;
+    const double fraction = aggregate->parameter;
+    if (quantile->sampled == 0)
+        return sn_float(distribution->count > 0 ? distribution->width : SN_NONE);
+    const double reach =
+        sn_half_width(fraction * (1 - fraction) * quantile->excess, quantile->sampled) /
+        sn_distribution_weight(distribution);
+    if (!(fraction - reach > 0 && fraction + reach < 1))
+        return sn_null(SN_TYPE_FLOAT);
+    const double low = sn_distribution_quantile(distribution, fraction - reach);
+    const double high = sn_distribution_quantile(distribution, fraction + reach);
+    return sn_float(fmax((high - low) / 2, distribution->width));
+}
