@@ -116,3 +116,6 @@ clean:
 	rm -rf $(BUILD)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+# A rule of its own builds the SQLite extension.
+-include cmd/sqlite_ext.mk

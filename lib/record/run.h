@@ -18,6 +18,11 @@ typedef struct {
     sn_sink out;
 } sn_run;
 
+/* Counts a fate in the account of the schema's stream, unless that is an sn_* stream. */
+void sn_run_count(const sn_run *run, const sn_schema *schema, sn_fate fate, uint64_t records);
+/* A sink function, whose context is the run: sends the message out, and counts it as passed. */
+SN_MUST_USE sn_status sn_run_pass(void *run, const sn_message *message, sn_error *err);
+
 /* The work of a tool. Any function may be NULL, but a job that reads records needs `put`. */
 typedef struct {
     void *context;

@@ -23,7 +23,7 @@ typedef struct {
     sn_status (*data)(void *reader, sn_bytes bytes, sn_error *err);
     /* Passes on what the reader still holds. */
     sn_status (*end)(void *reader, sn_input_ending ending, sn_error *err);
-    /* Frees the reader. Always called, even if `end` was not. */
+    /* Frees the reader. Called after every `open` that succeeded, even if `end` was not. */
     void (*close)(void *reader);
 } sn_feed_handler;
 

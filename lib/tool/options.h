@@ -4,6 +4,8 @@
 
 #include "base/calendar.h"
 
+enum { SN_EXIT_OK, SN_EXIT_FAIL, SN_EXIT_USAGE };
+
 /* Stores an option's argument in `target`, or says in `err` what was expected instead. */
 typedef bool (*sn_option_setter)(void *target, const char *argument, sn_error *err);
 
@@ -46,6 +48,8 @@ typedef struct {
     bool runs_command;   /* options end at the first operand */
 } sn_usage;
 
+/* Prints `text` with a pointer to --help, and exits with status 2. */
+_Noreturn void sn_options_misuse(const sn_usage *usage, const char *text);
 /* Applies the tool's options and the `shared` ones, and returns the index of the first operand.
  * Exits on --help, --version and misuse. */
 int sn_options_parse(const sn_usage *usage, const sn_option *shared, size_t shared_count, int argc,

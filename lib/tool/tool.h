@@ -14,8 +14,6 @@
 #include "source/feed.h"
 #include "tool/options.h"
 
-enum { SN_EXIT_OK, SN_EXIT_FAIL, SN_EXIT_USAGE };
-
 typedef struct sn_tool sn_tool;
 
 typedef struct {
@@ -47,6 +45,9 @@ typedef struct {
  * and looks at sn_signals_stopping now and then. */
 SN_MUST_USE sn_status sn_tool_drive(sn_tool *tool, sn_driver driver, sn_job job, sn_error *err);
 
+/* Acts as if the user had said `-s stream`, unless they chose streams themselves. That is how a
+ * tool gets an sn_* stream shown as text. The name is borrowed. */
+void sn_tool_select(sn_tool *tool, const char *stream);
 /* From now on a blocked standard output does not block the tool: bytes queue in memory, and the
  * loop writes them. The control block's queued_bytes tells how many; the caller bounds them. */
 void sn_tool_queue_output(sn_tool *tool);

@@ -1,0 +1,22 @@
+/* records.h - read sn(5) from a tool's operands into a sink. */
+#ifndef SN_SOURCE_RECORDS_H
+#define SN_SOURCE_RECORDS_H
+
+#include "record/decoder.h"
+#include "record/run.h"
+#include "source/feed.h"
+
+/* The state that the inputs of one run share. */
+typedef struct {
+    const sn_run *run;
+    sn_sink sink;
+    size_t faults; /* how often an input was found damaged or cut; each was reported */
+} sn_record_intake;
+
+/* Like sn_decoder_next, for input named `name`, but it reports damage and goes on, leaves out the
+ * end marks, and counts each batch as taken. So it gives SN_OK, SN_AGAIN or SN_END. */
+SN_MUST_USE sn_status sn_intake_next(sn_record_intake *intake, sn_decoder *decoder, const char *name, sn_message *message);
+/* A handler for sn_feed that sends each message to the intake's sink. */
+sn_feed_handler sn_intake_handler(sn_record_intake *intake);
+
+#endif

@@ -1,0 +1,150 @@
+#include "tool/console.h"
+
+#include "base/file.h"
+#include "base/loop.h"
+#include "base/memory.h"
+#include "base/time.h"
+#include "text/escape.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+#define WARNING_EVERY_US (10 * SN_SECOND_US)
+#define PROGRESS_AFTER_US SN_SECOND_US
+#define PROGRESS_EVERY_US (250 * SN_MILLISECOND_US)
+
+enum { WARNING_BURST = 10, PROGRESS_NAME_MAX = 50 };
+
+typedef struct {
+    const char *key;
+    int64_t paid_until_us; /* each warning printed costs WARNING_EVERY_US */
+    uint64_t held_back;
+} topic;
+
+struct sn_console {
+    const char *tool;
+    topic *topics;
+    size_t count, capacity;
+    bool is_terminal, progress_shown;
+    int64_t next_progress_us;
+    sn_buffer line;
+};
+
+sn_console *sn_console_new(const char *tool)
+{
+    sn_console *console = sn_alloc(1, sizeof *console);
+
+    console->tool = tool;
+    console->is_terminal = isatty(STDERR_FILENO) == 1;
+    console->next_progress_us = sn_system_clock.steady_us(NULL) + PROGRESS_AFTER_US;
+    return console;
+}
+
+/* One write, so that the tools of a pipeline do not mix their lines. */
+static void emit(sn_console *console)
+{
+    sn_error ignored;
+
+    if (sn_file_write(STDERR_FILENO, "standard error", sn_buffer_bytes(&console->line), &ignored) != SN_OK)
+        console->is_terminal = false;
+    console->line.size = 0;
+}
+
+void sn_console_clear(sn_console *console)
+{
+    if (!console->progress_shown)
+        return;
+    console->progress_shown = false;
+    sn_buffer_put_string(&console->line, ERASE_LINE);
+    emit(console);
+}
+
+void sn_console_say(sn_console *console, const char *text)
+{
+    sn_bytes piece;
+
+    sn_console_clear(console);
+    sn_buffer_printf(&console->line, "%s: ", console->tool);
+    for (sn_bytes rest = sn_bytes_of(text); sn_bytes_split(&rest, '\n', &piece);) {
+        sn_escape_terminal(&console->line, piece);
+        sn_buffer_put_char(&console->line, '\n');
+    }
+    emit(console);
+}
+
+static topic *find_topic(sn_console *console, const char *key)
+{
+    for (size_t i = 0; i < console->count; i++)
+        if (console->topics[i].key == key)
+            return &console->topics[i];
+    console->topics = sn_grow(console->topics, &console->capacity, console->count + 1, sizeof(topic));
+    console->topics[console->count].key = key;
+    return &console->topics[console->count++];
+}
+
+static void admit_held_back(sn_console *console, topic *t)
+{
+    if (t->held_back == 0)
+        return;
+
+    char *text = sn_format("%" PRIu64 " more such messages were not shown", t->held_back);
+    sn_console_say(console, text);
+    free(text);
+    t->held_back = 0;
+}
+
+static void warn(void *context, const char *key, const char *text)
+{
+    sn_console *console = context;
+    topic *t = find_topic(console, key);
+    const int64_t now_us = sn_system_clock.steady_us(NULL);
+    sn_buffer flat = {0};
+
+    if (t->paid_until_us > now_us + (WARNING_BURST - 1) * WARNING_EVERY_US) {
+        t->held_back++;
+        return;
+    }
+    t->paid_until_us = (t->paid_until_us > now_us ? t->paid_until_us : now_us) + WARNING_EVERY_US;
+    admit_held_back(console, t);
+    /* A warning may quote input, whose newlines must not start lines of their own. */
+    sn_escape_terminal(&flat, sn_bytes_of(text));
+    sn_console_say(console, sn_buffer_string(&flat));
+    sn_buffer_free(&flat);
+}
+
+static void progress(void *context, const char *what, uint64_t done, uint64_t total)
+{
+    sn_console *console = context;
+
+    if (!console->is_terminal || sn_system_clock.steady_us(NULL) < console->next_progress_us)
+        return;
+    console->next_progress_us = sn_system_clock.steady_us(NULL) + PROGRESS_EVERY_US;
+    console->progress_shown = true;
+    sn_buffer_printf(&console->line, ERASE_LINE "%s: ", console->tool);
+    sn_escape_terminal(&console->line, (sn_bytes){what, strnlen(what, PROGRESS_NAME_MAX)});
+    if (total > 0)
+        sn_buffer_printf(&console->line, ": %.0f%%", 100.0 * (double)done / (double)total);
+    else
+        sn_buffer_printf(&console->line, ": %" PRIu64, done);
+    emit(console);
+}
+
+sn_log sn_console_log(sn_console *console)
+{
+    return (sn_log){console, warn, progress};
+}
+
+void sn_console_admit(sn_console *console)
+{
+    for (size_t i = 0; i < console->count; i++)
+        admit_held_back(console, &console->topics[i]);
+}
+
+void sn_console_free(sn_console *console)
+{
+    sn_console_clear(console);
+    sn_buffer_free(&console->line);
+    free(console->topics);
+    free(console);
+}

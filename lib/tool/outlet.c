@@ -1,0 +1,110 @@
+#include "tool/outlet.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NAME "standard output"
+
+enum { FLUSH_SIZE = 1 << 16, DEEP_PIPE_SIZE = 1 << 20 };
+
+struct sn_outlet {
+    const sn_run *run;
+    sn_console *console;
+    int fd;
+    bool is_terminal, deepened;
+    sn_buffer buffer;
+    size_t written;     /* of the buffer */
+    sn_watch *writable; /* when queueing */
+};
+
+sn_outlet *sn_outlet_new(const sn_run *run, sn_console *console)
+{
+    sn_outlet *outlet = sn_alloc(1, sizeof *outlet);
+
+    *outlet = (sn_outlet){.run = run, .console = console, .fd = STDOUT_FILENO, .is_terminal = isatty(STDOUT_FILENO) == 1};
+    return outlet;
+}
+
+sn_buffer *sn_outlet_buffer(sn_outlet *outlet)
+{
+    return &outlet->buffer;
+}
+
+static sn_bytes unwritten(const sn_outlet *outlet)
+{
+    return sn_bytes_after(sn_buffer_bytes(&outlet->buffer), outlet->written);
+}
+
+sn_status sn_outlet_drain(sn_outlet *outlet, sn_error *err)
+{
+    const sn_bytes bytes = unwritten(outlet);
+
+    if (bytes.size > 0 && outlet->is_terminal)
+        sn_console_clear(outlet->console);
+    outlet->buffer.size = outlet->written = 0;
+    outlet->run->control->queued_bytes = 0;
+    return sn_file_write(outlet->fd, NAME, bytes, err);
+}
+
+static sn_status write_some(void *context, sn_error *err)
+{
+    sn_outlet *outlet = context;
+    sn_bytes rest = unwritten(outlet);
+
+    if (rest.size > 0)
+        SN_TRY(sn_file_write_some(outlet->fd, NAME, &rest, err));
+    outlet->written = outlet->buffer.size - rest.size;
+    /* Moving the rest only when it is the smaller part keeps the cost linear. */
+    if (outlet->written >= rest.size) {
+        sn_buffer_consume(&outlet->buffer, outlet->written);
+        outlet->written = 0;
+    }
+    outlet->run->control->queued_bytes = rest.size;
+    sn_watch_pause(outlet->writable, rest.size == 0);
+    return SN_OK;
+}
+
+sn_status sn_outlet_flush(sn_outlet *outlet, sn_error *err)
+{
+    return outlet->writable != NULL ? write_some(outlet, err) : sn_outlet_drain(outlet, err);
+}
+
+sn_status sn_outlet_added(sn_outlet *outlet, sn_error *err)
+{
+    return unwritten(outlet).size >= FLUSH_SIZE ? sn_outlet_flush(outlet, err) : SN_OK;
+}
+
+void sn_outlet_queue(sn_outlet *outlet)
+{
+    struct stat info;
+
+    if (outlet->writable != NULL || fstat(STDOUT_FILENO, &info) != 0 || !(S_ISFIFO(info.st_mode) || outlet->is_terminal))
+        return;
+
+    /* Opened afresh, as O_NONBLOCK on the inherited descriptor would reach all who share it. */
+    const int fd = open("/proc/self/fd/1", O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    outlet->fd = fd;
+    outlet->writable = sn_loop_on_writable(outlet->run->loop, fd, write_some, outlet);
+}
+
+void sn_outlet_deepen(sn_outlet *outlet)
+{
+    if (!outlet->deepened)
+        fcntl(outlet->fd, F_SETPIPE_SZ, DEEP_PIPE_SIZE);
+    outlet->deepened = true;
+}
+
+void sn_outlet_free(sn_outlet *outlet)
+{
+    if (outlet->writable != NULL)
+        close(outlet->fd);
+    sn_watch_remove(outlet->writable);
+    sn_buffer_free(&outlet->buffer);
+    free(outlet);
+}

@@ -1,0 +1,27 @@
+/* outlet.h - buffered bytes on their way to standard output, blocking or queued. */
+#ifndef SN_TOOL_OUTLET_H
+#define SN_TOOL_OUTLET_H
+
+#include "base/buffer.h"
+#include "record/run.h"
+#include "tool/console.h"
+
+typedef struct sn_outlet sn_outlet;
+
+/* Borrows the run, for its loop and control block, and the console. */
+sn_outlet *sn_outlet_new(const sn_run *run, sn_console *console);
+/* Append to this, then call sn_outlet_added. */
+sn_buffer *sn_outlet_buffer(sn_outlet *outlet);
+/* Flushes if enough has gathered. */
+SN_MUST_USE sn_status sn_outlet_added(sn_outlet *outlet, sn_error *err);
+/* Writes everything, or, when queueing, what the reader has room for. */
+SN_MUST_USE sn_status sn_outlet_flush(sn_outlet *outlet, sn_error *err);
+/* From now on flushes do not wait: the loop writes the rest when there is room. */
+void sn_outlet_queue(sn_outlet *outlet);
+/* Enlarges the pipe, if it is one: fewer switches between tools, at the cost of lag. */
+void sn_outlet_deepen(sn_outlet *outlet);
+/* Writes everything, however long that takes. */
+SN_MUST_USE sn_status sn_outlet_drain(sn_outlet *outlet, sn_error *err);
+void sn_outlet_free(sn_outlet *outlet);
+
+#endif

@@ -1,0 +1,27 @@
+/* state.h - the inside of a tool, for the files of this folder alone. */
+#ifndef SN_TOOL_STATE_H
+#define SN_TOOL_STATE_H
+
+#include "tool/output.h"
+#include "tool/tool.h"
+
+struct sn_tool {
+    const sn_usage *usage;
+    sn_operands operands;
+    const sn_writer_format *format;
+    sn_list streams;
+
+    sn_run run;
+    sn_console *console;
+    sn_outlet *outlet;
+    sn_output *output; /* NULL unless the tool writes records */
+
+    bool stop_wanted, reload_wanted; /* by a signal, and not yet acted on */
+    bool lost_input;                 /* so the output gets no end mark */
+    bool complained;
+};
+
+/* Copies the ledger's totals to the control block. */
+void sn_tool_publish(const sn_tool *tool);
+
+#endif

@@ -1,0 +1,251 @@
+/* The start and the finish of a tool. */
+#include "tool/state.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/signals.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <locale.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { KEPT_HEAP = 32 << 20, OWN_MAPPING = 4 << 20 };
+
+static void die_of_exhaustion(void)
+{
+    fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+    _exit(SN_EXIT_FAIL);
+}
+
+static void set_up_process(void)
+{
+    sn_memory_on_exhausted(die_of_exhaustion);
+    /* Batches come and go all the time; their pages should not go back to the kernel between. */
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING);
+    /* Text is UTF-8 whatever the user's locale; this is for the widths of characters. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    /* A file-size limit should be an error that is reported, as a full disk is. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool set_format(void *target, const char *argument, sn_error *err)
+{
+    const sn_writer_format **format = target;
+
+    if ((*format = sn_writer_format_find(argument)) == NULL)
+        sn_error_set(err, "expected sn, table, csv or jsonl");
+    return *format != NULL;
+}
+
+static void parse_options(sn_tool *tool, int argc, char **argv)
+{
+    const sn_option output_options[] = {
+        {"format", 'f', "FORMAT", "sn, table, csv or jsonl (table on a terminal, else sn)", set_format, &tool->format},
+        {"stream", 's', "STREAM", "write only this stream; may be repeated", sn_set_list, &tool->streams},
+    };
+
+    tool->format = isatty(STDOUT_FILENO) == 1 ? &sn_table_format : &sn_wire_format;
+
+    const int first = sn_options_parse(tool->usage, output_options, tool->usage->writes_records ? SN_COUNT(output_options) : 0, argc, argv);
+    tool->operands = (sn_operands){(const char *const *)argv + first, (size_t)(argc - first)};
+}
+
+static sn_status on_signal(void *context, int number, bool from_terminal, sn_error *err)
+{
+    sn_tool *tool = context;
+
+    (void)from_terminal;
+    (void)err;
+    *(number == SIGHUP ? &tool->reload_wanted : &tool->stop_wanted) = true;
+    return SN_OK;
+}
+
+static sn_ledger *open_ledger(const char *name, int64_t now_us)
+{
+    const uint64_t id = sn_hash_word(sn_hash_word((uint64_t)getpid(), (uint64_t)now_us), (uint64_t)sn_system_clock.steady_us(NULL));
+    char run[32];
+
+    /* The letter keeps it text in every reader. */
+    snprintf(run, sizeof run, "r%012" PRIx64, id >> 16U);
+    return sn_ledger_new(name, run, now_us);
+}
+
+/* A tool works on even if snmon cannot watch it. */
+static sn_status open_control(sn_tool *tool, int64_t now_us, sn_error *err)
+{
+    const char *directory = getenv("SN_RUN");
+
+    if (directory != NULL && *directory != '\0' && !tool->usage->runs_command) {
+        if (sn_control_create(&tool->run.control, directory, tool->usage->name, now_us, err) == SN_OK)
+            return SN_OK;
+        sn_warn(&tool->run.log, "SN_RUN: %s; going on unwatched", err->text);
+    }
+    return sn_control_create(&tool->run.control, NULL, tool->usage->name, now_us, err);
+}
+
+sn_tool *sn_tool_start(const sn_usage *usage, int argc, char **argv)
+{
+    sn_tool *tool = sn_alloc(1, sizeof *tool);
+    const int64_t now_us = sn_system_clock.wall_us(NULL);
+    sn_error err;
+
+    set_up_process();
+    tool->usage = usage;
+    parse_options(tool, argc, argv);
+    tool->console = sn_console_new(usage->name);
+    tool->run.log = sn_console_log(tool->console);
+    tool->run.loop = sn_loop_new(&sn_system_clock);
+    tool->run.ledger = open_ledger(usage->name, now_us);
+    if (sn_signals_catch(tool->run.loop, (sn_signal_handler){tool, on_signal, !usage->runs_command}, &err) != SN_OK ||
+        open_control(tool, now_us, &err) != SN_OK) {
+        sn_console_say(tool->console, err.text);
+        exit(SN_EXIT_FAIL);
+    }
+    tool->outlet = sn_outlet_new(&tool->run, tool->console);
+    if (usage->writes_records) {
+        tool->output = sn_output_new(tool->format, &tool->streams, &tool->run, tool->outlet);
+        tool->run.out = sn_output_sink(tool->output);
+    }
+    return tool;
+}
+
+void sn_tool_misuse(const sn_tool *tool, const char *format, ...)
+{
+    va_list arguments;
+    sn_error err;
+
+    va_start(arguments, format);
+    vsnprintf(err.text, sizeof err.text, format, arguments);
+    va_end(arguments);
+    sn_options_misuse(tool->usage, err.text);
+}
+
+void sn_tool_complain(sn_tool *tool, const char *format, ...)
+{
+    va_list arguments;
+    sn_error err;
+
+    va_start(arguments, format);
+    vsnprintf(err.text, sizeof err.text, format, arguments);
+    va_end(arguments);
+    sn_console_say(tool->console, err.text);
+    tool->complained = true;
+}
+
+sn_operands sn_tool_operands(const sn_tool *tool)
+{
+    return tool->operands;
+}
+
+const sn_run *sn_tool_run(const sn_tool *tool)
+{
+    return &tool->run;
+}
+
+void sn_tool_select(sn_tool *tool, const char *stream)
+{
+    if (tool->streams.count == 0)
+        sn_set_list(&tool->streams, stream, NULL);
+}
+
+void sn_tool_queue_output(sn_tool *tool)
+{
+    sn_outlet_queue(tool->outlet);
+}
+
+sn_status sn_tool_write(sn_tool *tool, sn_bytes bytes, sn_error *err)
+{
+    sn_buffer_put(sn_outlet_buffer(tool->outlet), bytes);
+    return sn_outlet_added(tool->outlet, err);
+}
+
+void sn_tool_publish(const sn_tool *tool)
+{
+    const sn_account total = sn_ledger_total(tool->run.ledger);
+
+    tool->run.control->taken = total.taken;
+    tool->run.control->set_aside = sn_account_set_aside(&total);
+}
+
+static void summarise_set_aside(sn_tool *tool)
+{
+    sn_buffer line = {0};
+
+    for (uint32_t i = 0; i < sn_ledger_count(tool->run.ledger); i++) {
+        const char *input = sn_ledger_input(tool->run.ledger, i);
+        const sn_account *account = sn_ledger_account(tool->run.ledger, input);
+
+        if (sn_account_set_aside(account) == 0)
+            continue;
+        line.size = 0;
+        sn_buffer_printf(&line, "%s: %" PRIu64 " taken", input, account->taken);
+        for (sn_fate fate = SN_REJECTED; fate < SN_FATES; fate++)
+            if (account->fates[fate] > 0)
+                sn_buffer_printf(&line, ", %" PRIu64 " %s", account->fates[fate], sn_fate_name(fate));
+        sn_console_say(tool->console, sn_buffer_string(&line));
+    }
+    sn_buffer_free(&line);
+}
+
+/* Reports a failure, and returns the first status that was not SN_OK. */
+static sn_status note(sn_tool *tool, sn_status so_far, sn_status status, const sn_error *err)
+{
+    if (status != SN_OK && status != SN_ECLOSED)
+        sn_console_say(tool->console, err->text);
+    return so_far != SN_OK ? so_far : status;
+}
+
+static sn_status close_output(sn_tool *tool, sn_status st)
+{
+    sn_error err;
+
+    if (st == SN_OK)
+        st = note(tool, st, sn_ledger_check(tool->run.ledger, &err), &err);
+    if (st != SN_ECLOSED && tool->output != NULL) {
+        const bool whole = st == SN_OK && !tool->lost_input;
+
+        if (st == SN_OK)
+            sn_output_settle(tool->output);
+        st = note(tool, st, sn_ledger_send(tool->run.ledger, whole, tool->run.out, &err), &err);
+        st = note(tool, st, sn_output_finish(tool->output, whole, &err), &err);
+    }
+    return st != SN_ECLOSED ? note(tool, st, sn_outlet_drain(tool->outlet, &err), &err) : st;
+}
+
+static void record_ending(const sn_tool *tool)
+{
+    struct timespec used = {0};
+
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    tool->run.control->cpu_us = used.tv_sec * SN_SECOND_US + used.tv_nsec / 1000;
+    tool->run.control->ended_us = sn_loop_wall_us(tool->run.loop);
+}
+
+int sn_tool_finish(sn_tool *tool, sn_status status, const sn_error *err)
+{
+    sn_tool_publish(tool);
+
+    const sn_status st = close_output(tool, note(tool, SN_OK, status, err));
+    const bool failed = tool->lost_input || tool->complained || (st != SN_OK && st != SN_ECLOSED);
+    record_ending(tool);
+    sn_console_admit(tool->console);
+    if (st != SN_ECLOSED)
+        summarise_set_aside(tool);
+
+    sn_output_free(tool->output);
+    sn_outlet_free(tool->outlet);
+    sn_console_free(tool->console);
+    sn_control_close(tool->run.control);
+    sn_ledger_free(tool->run.ledger);
+    sn_loop_free(tool->run.loop);
+    free(tool->streams.items);
+    free(tool);
+    return st == SN_ECONFIG ? SN_EXIT_USAGE : failed ? SN_EXIT_FAIL : SN_EXIT_OK;
+}
