@@ -1,0 +1,171 @@
+#include "text/csv_cell.h"
+
+#include "base/number.h"
+
+#include <math.h>
+#include <strings.h>
+
+#define NO_BREAK_SPACE "\xC2\xA0"
+
+enum { NUMBER_MAX = 400 }; /* characters */
+
+static bool take(sn_bytes *text, const char *prefix)
+{
+    const size_t size = strlen(prefix);
+
+    if (text->size < size || memcmp(text->data, prefix, size) != 0)
+        return false;
+    *text = sn_bytes_after(*text, size);
+    return true;
+}
+
+static sn_bytes trim(sn_bytes text)
+{
+    text = sn_bytes_trim(text);
+    while (take(&text, NO_BREAK_SPACE))
+        text = sn_bytes_trim(text);
+    while (text.size >= 2 && memcmp(text.data + text.size - 2, NO_BREAK_SPACE, 2) == 0)
+        text = sn_bytes_trim((sn_bytes){text.data, text.size - 2});
+    return text;
+}
+
+sn_csv_cell sn_csv_unquote(sn_bytes raw, sn_buffer *scratch)
+{
+    const sn_bytes text = trim(raw);
+
+    if (text.size < 2 || text.data[0] != '"' || text.data[text.size - 1] != '"')
+        return (sn_csv_cell){text, false};
+
+    const sn_bytes inner = {text.data + 1, text.size - 2};
+    if (memchr(inner.data, '"', inner.size) == NULL)
+        return (sn_csv_cell){inner, true};
+    scratch->size = 0;
+    for (size_t at = 0; at < inner.size; at++) {
+        sn_buffer_put_char(scratch, inner.data[at]);
+        at += inner.data[at] == '"' && inner.data[at + 1] == '"';
+    }
+    return (sn_csv_cell){sn_buffer_bytes(scratch), true};
+}
+
+sn_bytes sn_csv_word(sn_csv_rows rows, uint32_t row, uint32_t cell, sn_buffer *scratch)
+{
+    return trim(sn_csv_unquote(sn_csv_raw_cell(rows, row, cell), scratch).text);
+}
+
+bool sn_csv_is_blank_from(sn_csv_rows rows, uint32_t row, uint32_t cell, sn_buffer *scratch)
+{
+    for (; cell < rows.rows[row].cells; cell++)
+        if (sn_csv_word(rows, row, cell, scratch).size > 0)
+            return false;
+    return true;
+}
+
+sn_bytes sn_csv_unguard(sn_bytes text)
+{
+    static const char starts_formula[] = {'=', '+', '-', '@', '\t', '\r'};
+    size_t at = 0;
+
+    while (at < text.size && text.data[at] == '\'')
+        at++;
+    if (at > 0 && at < text.size &&
+        memchr(starts_formula, text.data[at], sizeof starts_formula) != NULL)
+        return sn_bytes_after(text, 1);
+    return text;
+}
+
+bool sn_csv_is_listed(sn_bytes word, const char *list)
+{
+    for (;; list++) {
+        const char *end = strchrnul(list, ',');
+        if ((size_t)(end - list) == word.size && strncasecmp(list, word.data, word.size) == 0)
+            return true;
+        if (*end == '\0')
+            return false;
+        list = end;
+    }
+}
+
+bool sn_csv_is_missing(sn_bytes word)
+{
+    return word.size == 0 || sn_csv_is_listed(word, "nan,-nan,na,n/a,null,-,--,#n/a,#div/0!,"
+                                                    "#value!,#num!,#ref!,#name?,#null!");
+}
+
+static size_t take_digits(sn_bytes *text, sn_buffer *plain)
+{
+    size_t count = 0;
+
+    while (count < text->size && sn_is_digit(text->data[count]))
+        count++;
+    sn_buffer_put(plain, (sn_bytes){text->data, count});
+    *text = sn_bytes_after(*text, count);
+    return count;
+}
+
+static bool take_group_mark(sn_bytes *text, char mark)
+{
+    return take(text, mark == '.' ? "," : ".") || take(text, "'") || take(text, NO_BREAK_SPACE) ||
+           take(text, "\xE2\x80\xAF" /* a narrow one */);
+}
+
+/* Copies the sign and whole part without group marks, and the rest with a point. */
+static bool spell_plainly(sn_bytes text, char mark, sn_buffer *plain)
+{
+    if (take(&text, "-") || take(&text, "\xE2\x88\x92" /* the typographic minus */))
+        sn_buffer_put_char(plain, '-');
+    else
+        take(&text, "+");
+
+    const bool starts_with_zero = text.size > 0 && text.data[0] == '0';
+    const size_t leading = take_digits(&text, plain);
+    while (leading >= 1 && leading <= 3 && !starts_with_zero && take_group_mark(&text, mark))
+        if (take_digits(&text, plain) != 3)
+            return false;
+    if (take(&text, mark == '.' ? "." : ","))
+        sn_buffer_put_char(plain, '.');
+    else if (text.size > 0 && (leading == 0 || (text.data[0] != 'e' && text.data[0] != 'E')))
+        return false;
+    sn_buffer_put(plain, text);
+    return true;
+}
+
+bool sn_csv_number(sn_bytes word, char mark, sn_value *value, sn_buffer *plain)
+{
+    plain->size = 0;
+    if (word.size > NUMBER_MAX)
+        return false;
+    if (spell_plainly(word, mark, plain)) {
+        *value = sn_int(0);
+        if (sn_parse_int(sn_buffer_bytes(plain), &value->integer))
+            return true;
+        *value = sn_float(0);
+        if (sn_parse_float(sn_buffer_bytes(plain), &value->real))
+            return true;
+    }
+    *value = sn_float(take(&word, "-") ? -HUGE_VAL : HUGE_VAL);
+    return sn_csv_is_listed(word, "inf,+inf,infinity,+infinity,1e999");
+}
+
+static bool reads_with(sn_bytes word, char mark)
+{
+    sn_buffer plain = {0};
+    sn_value value;
+    const bool reads = sn_csv_number(word, mark, &value, &plain);
+
+    sn_buffer_free(&plain);
+    return reads;
+}
+
+bool sn_csv_is_number(sn_bytes word)
+{
+    return reads_with(word, '.') || reads_with(word, ',');
+}
+
+char sn_csv_mark_shown(sn_bytes word)
+{
+    const bool with_point = reads_with(word, '.');
+
+    if (with_point == reads_with(word, ','))
+        return 0;
+    return with_point ? '.' : ',';
+}

@@ -1,0 +1,217 @@
+#include "text/csv_clock.h"
+
+#include <math.h>
+
+/* Where "2026-01-31T12:00:00" has its time of day. */
+enum { CLOCK_AT = 11, CLOCK_END = 19 };
+
+sn_bytes sn_csv_clock_text(const sn_csv_clock *clock, sn_csv_spelling *spelling, sn_csv_rows rows,
+                           uint32_t row)
+{
+    const char *joiners = clock->cell_count == 2 ? " " : "-- ::";
+    sn_buffer *joined = &spelling->joined;
+
+    if (clock->cell_count == 1)
+        return sn_csv_word(rows, row, clock->cells[0], &spelling->unquoted);
+    joined->size = 0;
+    for (uint32_t i = 0; i < clock->cell_count; i++) {
+        if (i > 0)
+            sn_buffer_put_char(joined, joiners[i - 1]);
+        sn_buffer_put(joined, sn_csv_word(rows, row, clock->cells[i], &spelling->unquoted));
+    }
+    if (clock->cell_count == 4)
+        sn_buffer_put_string(joined, ":00");
+    return sn_buffer_bytes(joined);
+}
+
+/* Seconds since 1970 reach 10^11 only in the year 5138, so a larger number counts a finer unit. */
+static double unit_by_size(double count)
+{
+    const double size = fabs(count);
+    return size < 1e11 ? 1e6 : size < 1e14 ? 1e3 : size < 1e17 ? 1 : 1e-3;
+}
+
+static sn_csv_stamp stamp_of_count(const sn_csv_clock *clock, const sn_csv_setup *setup,
+                                   sn_value number)
+{
+    const sn_csv_count *count = &clock->count;
+    const double real = number.type == SN_TYPE_INT ? (double)number.integer : number.real;
+    const double unit_us = count->unit_us > 0 ? count->unit_us : unit_by_size(real);
+    int64_t elapsed_us;
+
+    if (fabs(real * unit_us) > 2.0 * (double)SN_TIME_MAX_US)
+        return (sn_csv_stamp){SN_DATE_NONE, 0};
+    if (number.type == SN_TYPE_INT)
+        elapsed_us = unit_us < 1 ? sn_floor_div(number.integer, 1000)
+                                 : number.integer * (int64_t)unit_us;
+    else if (unit_us >= (double)SN_HOUR_US) /* their fractions are seldom exact beyond this */
+        elapsed_us = llround(real * unit_us / 1e3) * SN_MILLISECOND_US;
+    else
+        elapsed_us = llround(real * unit_us);
+    return (sn_csv_stamp){count->is_local ? SN_DATE_LOCAL : SN_DATE_INSTANT,
+                          elapsed_us + (count->has_origin ? count->origin_us : setup->start_us)};
+}
+
+/* Whether digits spell a date, as 20260131120000 does, rather than count time. */
+static bool is_packed_date(const sn_csv_clock *clock, sn_bytes text)
+{
+    return clock->count.unit_us == 0 &&
+           (text.size == 8 ? clock->wants_dates
+                           : (text.size == 12 || text.size == 14) &&
+                                 (sn_bytes_starts_with(text, sn_bytes_of("19")) ||
+                                  sn_bytes_starts_with(text, sn_bytes_of("20"))));
+}
+
+sn_csv_need sn_csv_clock_read(const sn_csv_clock *clock, sn_csv_spelling *spelling,
+                              sn_csv_rows rows, uint32_t row, sn_csv_stamp *stamp)
+{
+    *stamp = (sn_csv_stamp){SN_DATE_NONE, 0};
+    if (clock->cell_count == 0)
+        return sn_csv_is_blank_from(rows, row, 0, &spelling->unquoted) ? SN_CELL_IS_BAD
+                                                                       : SN_CELL_FITS;
+
+    const sn_bytes text = sn_csv_clock_text(clock, spelling, rows, row);
+    sn_value number;
+    const sn_csv_need need = sn_csv_spelling_number(spelling, text, &number);
+
+    if (need == SN_CELL_NEEDS_MARK)
+        return need;
+    if (need != SN_CELL_FITS || is_packed_date(clock, text))
+        stamp->kind = sn_csv_date(text, spelling->date_order, &stamp->time_us);
+    if (need == SN_CELL_FITS && stamp->kind == SN_DATE_NONE && !(clock->wants_dates && text.size == 8))
+        *stamp = stamp_of_count(clock, spelling->setup, number);
+    if (stamp->kind == SN_DATE_AMBIGUOUS)
+        return SN_CELL_NEEDS_ORDER;
+    return stamp->kind != SN_DATE_NONE && sn_time_is_valid(stamp->time_us) ? SN_CELL_FITS
+                                                                           : SN_CELL_IS_BAD;
+}
+
+/* The seconds in hh:mm:ss, or -1. */
+static int32_t seconds_of(const char *clock)
+{
+    int32_t seconds = 0;
+
+    for (size_t at = 0; at < 8; at += 3) {
+        const int32_t part = (clock[at] - '0') * 10 + (clock[at + 1] - '0');
+        if (!sn_is_digit(clock[at]) || !sn_is_digit(clock[at + 1]) || part >= (at == 0 ? 24 : 60) ||
+            (at > 0 && clock[at - 1] != ':'))
+            return -1;
+        seconds = seconds * 60 + part;
+    }
+    return seconds;
+}
+
+/* Compares 16 to 32 bytes without a call. */
+static bool same_stamp(const char *a, const char *b, size_t size)
+{
+    return memcmp(a, b, 16) == 0 && memcmp(a + size - 16, b + size - 16, 16) == 0;
+}
+
+/* Sets `latest` from an ISO 8601 time with seconds. Most rows repeat the one before, or its date. */
+static bool read_iso(sn_csv_clock *clock, sn_bytes raw)
+{
+    if (raw.size < CLOCK_END || raw.size > sizeof clock->latest_text)
+        return false;
+    if (raw.size == clock->latest_size && same_stamp(raw.data, clock->latest_text, raw.size))
+        return true;
+
+    const int32_t seconds = seconds_of(raw.data + CLOCK_AT);
+    bool zoned = false;
+    int64_t time_us = 0;
+
+    if (seconds < 0)
+        return false;
+    if (raw.size == clock->latest_size && memcmp(raw.data, clock->latest_text, CLOCK_AT) == 0 &&
+        memcmp(raw.data + CLOCK_END, clock->latest_text + CLOCK_END, raw.size - CLOCK_END) == 0) {
+        time_us = clock->latest.time_us + (seconds - clock->latest_seconds) * SN_SECOND_US;
+        zoned = clock->latest.kind == SN_DATE_INSTANT;
+    } else if (!sn_parse_time(raw, &time_us, &zoned)) {
+        return false;
+    }
+    if (!sn_time_is_valid(time_us))
+        return false;
+    memcpy(clock->latest_text, raw.data, sizeof clock->latest_text);
+    clock->latest_size = raw.size;
+    clock->latest_seconds = seconds;
+    clock->latest = (sn_csv_stamp){zoned ? SN_DATE_INSTANT : SN_DATE_LOCAL, time_us};
+    return true;
+}
+
+uint32_t sn_csv_clock_fill(sn_csv_clock *clock, sn_csv_spelling *spelling, sn_csv_rows rows,
+                           sn_csv_stamp *stamps)
+{
+    for (uint32_t row = 0; row < rows.count; row++) {
+        if (clock->cell_count == 1 && read_iso(clock, sn_csv_raw_cell(rows, row, clock->cells[0])))
+            stamps[row] = clock->latest;
+        else if (sn_csv_clock_read(clock, spelling, rows, row, &stamps[row]) != SN_CELL_FITS)
+            return row;
+    }
+    return rows.count;
+}
+
+static bool is_clocked(const sn_csv_setup *setup)
+{
+    return (setup->stream_flags & SN_STREAM_CLOCKED) != 0 && !setup->has_start;
+}
+
+static void warn_if_undated(const sn_csv_clock *clock, const sn_csv_setup *setup)
+{
+    if (clock->has_undated || setup->has_start || setup->is_table)
+        return;
+    sn_warn(&setup->log, "%s: %s, so times count from 1970; give --set start=TIME%s", setup->source,
+            clock->cell_count == 0 ? "no column gives the time" : "the times have no date",
+            clock->cell_count == 0 ? " and --set interval=DURATION, or --set time=COLUMN" : "");
+}
+
+static int64_t count_on(sn_csv_clock *clock, const sn_csv_setup *setup)
+{
+    const int64_t interval_us =
+        setup->options->interval_us > 0 ? setup->options->interval_us : SN_SECOND_US;
+
+    warn_if_undated(clock, setup);
+    if (!clock->has_undated || setup->is_table)
+        clock->undated_us = setup->start_us;
+    else if (clock->undated_us < SN_TIME_MAX_US)
+        clock->undated_us += interval_us;
+    clock->has_undated = true;
+    return clock->undated_us;
+}
+
+/* A time of day is the one nearest to arrival. In a file, the first is on the day of the start,
+ * and a step back of more than half a day passes midnight. */
+static int64_t date_time_of_day(sn_csv_clock *clock, const sn_csv_setup *setup, int64_t time_us,
+                                int64_t arrival_us)
+{
+    const int64_t near_us = is_clocked(setup) ? arrival_us : setup->start_us;
+    const int64_t local_us =
+        clock->has_offset ? near_us + clock->offset_us : sn_zone_to_local(setup->zone, near_us);
+
+    if (is_clocked(setup))
+        return time_us + sn_floor_div(local_us - time_us + SN_DAY_US / 2, SN_DAY_US) * SN_DAY_US;
+    warn_if_undated(clock, setup);
+    time_us += sn_floor_div(clock->has_undated ? clock->undated_us : local_us, SN_DAY_US) * SN_DAY_US;
+    if (clock->has_undated && time_us < clock->undated_us - SN_DAY_US / 2 && time_us < SN_TIME_MAX_US)
+        time_us += SN_DAY_US;
+    clock->has_undated = true;
+    clock->undated_us = time_us;
+    return time_us;
+}
+
+int64_t sn_csv_clock_settle(sn_csv_clock *clock, const sn_csv_setup *setup, sn_csv_stamp stamp,
+                            sn_bytes device, int64_t arrival_us)
+{
+    int64_t time_us = stamp.time_us;
+
+    if (stamp.kind == SN_DATE_NONE) {
+        time_us = is_clocked(setup) ? arrival_us : count_on(clock, setup);
+    } else if (stamp.kind != SN_DATE_INSTANT) {
+        if (stamp.kind == SN_DATE_CLOCK)
+            time_us = date_time_of_day(clock, setup, time_us, arrival_us);
+        if (clock->has_offset)
+            time_us -= clock->offset_us;
+        else if (setup->instant_of != NULL)
+            time_us = setup->instant_of(setup->context, device, time_us);
+    }
+    return time_us < SN_TIME_MIN_US ? SN_TIME_MIN_US
+                                    : time_us > SN_TIME_MAX_US ? SN_TIME_MAX_US : time_us;
+}

@@ -1,0 +1,238 @@
+/* The kernels take the common cells, and sn_csv_column_read, which alone defines what a cell
+ * means, takes those that they miss. */
+#include "text/csv_column.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "text/csv_digits.h"
+
+#include <math.h>
+
+enum { EXACT_DIGITS = 15 };
+
+static bool is_whole(sn_bytes plain)
+{
+    for (size_t at = 1; at < plain.size; at++)
+        if (!sn_is_digit(plain.data[at]))
+            return false;
+    return plain.size > 0;
+}
+
+/* Whether a float would show other digits than this whole number has, as for a serial number. */
+static bool is_too_long(sn_value number, sn_bytes plain)
+{
+    char printed[SN_NUMBER_TEXT_MAX];
+    const double real = number.type == SN_TYPE_INT ? (double)number.integer : number.real;
+
+    return plain.size > EXACT_DIGITS && is_whole(plain) &&
+           !sn_bytes_equal(plain, (sn_bytes){printed, sn_print_float(printed, real)});
+}
+
+static bool has_leading_zero(sn_bytes plain)
+{
+    const sn_bytes digits = sn_bytes_after(plain, plain.size > 0 && plain.data[0] == '-');
+    return digits.size > 1 && digits.data[0] == '0' && is_whole(digits);
+}
+
+/* The type that the column needs, to keep this number and those before it. */
+static sn_type type_for_number(const sn_csv_column *column, sn_value number, sn_bytes plain)
+{
+    const bool is_float = column->type == SN_TYPE_FLOAT;
+
+    if (column->is_known && !is_float && column->type != SN_TYPE_INT)
+        return SN_TYPE_TEXT;
+    if (column->is_fixed)
+        return sn_type_widest(column->type, number.type);
+    if (!is_float && has_leading_zero(plain))
+        return SN_TYPE_TEXT;
+    if (!is_float && number.type == SN_TYPE_INT)
+        return SN_TYPE_INT;
+    return column->has_long || is_too_long(number, plain) ? SN_TYPE_TEXT : SN_TYPE_FLOAT;
+}
+
+static sn_value as_float(sn_value number, sn_bytes plain)
+{
+    if (number.type != SN_TYPE_INT)
+        return number;
+    return sn_float(number.integer == 0 && plain.data[0] == '-' ? -0.0 : (double)number.integer);
+}
+
+/* A word that is no number, as a bool, a time or text. A date alone is a time only on request. */
+static sn_value read_word(const sn_csv_column *column, const sn_csv_spelling *spelling,
+                          sn_bytes word)
+{
+    const bool asked = column->is_fixed;
+    int64_t time_us = 0;
+
+    if (sn_csv_is_listed(word, asked ? "true,yes,1" : "true"))
+        return sn_bool(true);
+    if (sn_csv_is_listed(word, asked ? "false,no,0" : "false"))
+        return sn_bool(false);
+
+    const sn_date_kind kind =
+        sn_csv_date(word, spelling->setup->options->date_order, &time_us);
+    if (kind < (asked ? SN_DATE_DAY : SN_DATE_LOCAL))
+        return sn_text(word);
+    if (kind != SN_DATE_INSTANT)
+        time_us = sn_zone_from_local(spelling->setup->zone, time_us).earlier_us;
+    return sn_time_is_valid(time_us) ? sn_time(time_us) : sn_text(word);
+}
+
+static sn_value absent(const sn_csv_column *column, const sn_csv_spelling *spelling)
+{
+    switch (column->column) {
+    case SN_COLUMN_DEVICE: return sn_text(sn_bytes_of(spelling->setup->device));
+    case SN_COLUMN_SEQ: return sn_int(0);
+    case SN_COLUMN_WEIGHT: return sn_float(1);
+    default: return sn_null(column->type);
+    }
+}
+
+static bool suits_own_column(const sn_csv_column *column, sn_value value)
+{
+    if (column->column == SN_COLUMN_WEIGHT)
+        return value.real >= 0 && isfinite(value.real);
+    return column->column != SN_COLUMN_SEQ || value.integer >= 0;
+}
+
+/* Reads a word that is not missing, for a column that is not text. */
+static sn_csv_need read_value(const sn_csv_column *column, sn_csv_spelling *spelling, sn_bytes word,
+                              sn_value *value)
+{
+    const bool wants_word =
+        column->is_fixed && (column->type == SN_TYPE_BOOL || column->type == SN_TYPE_TIME);
+    const sn_csv_need need =
+        wants_word ? SN_CELL_IS_BAD : sn_csv_spelling_number(spelling, word, value);
+    sn_type type;
+
+    if (need == SN_CELL_NEEDS_MARK)
+        return need;
+    if (need == SN_CELL_FITS) {
+        const sn_bytes plain = sn_buffer_bytes(&spelling->plain);
+        type = type_for_number(column, *value, plain);
+        if (type == SN_TYPE_FLOAT)
+            *value = as_float(*value, plain);
+    } else {
+        *value = read_word(column, spelling, word);
+        type = !column->is_known || value->type == column->type ? value->type : SN_TYPE_TEXT;
+    }
+    if (column->is_known && type == column->type)
+        return suits_own_column(column, *value) ? SN_CELL_FITS : SN_CELL_IS_BAD;
+    *value = sn_null(type);
+    return column->is_fixed ? SN_CELL_IS_BAD : SN_CELL_NEEDS_TYPE;
+}
+
+sn_csv_need sn_csv_column_read(const sn_csv_column *column, sn_csv_spelling *spelling, sn_bytes raw,
+                               sn_value *value)
+{
+    const sn_csv_cell cell = sn_csv_unquote(raw, &spelling->unquoted);
+    const bool is_text = column->type == SN_TYPE_TEXT;
+    const sn_bytes word = is_text ? cell.text : sn_bytes_trim(cell.text);
+    const bool is_empty_text = word.size == 0 && cell.is_quoted && !spelling->quotes_all;
+
+    if (is_empty_text && !column->is_known) {
+        *value = sn_null(SN_TYPE_TEXT);
+        return SN_CELL_NEEDS_TYPE;
+    }
+    if ((word.size == 0 && !(is_text && is_empty_text)) || sn_csv_is_missing_code(spelling, word)) {
+        *value = absent(column, spelling);
+        return SN_CELL_FITS;
+    }
+    if (is_text) {
+        *value = sn_text(sn_csv_unguard(word));
+        return SN_CELL_FITS;
+    }
+    if (!sn_is_digit(word.data[word.size - 1]) && sn_csv_is_missing(word)) {
+        *value = absent(column, spelling);
+        return SN_CELL_FITS;
+    }
+    return read_value(column, spelling, word, value);
+}
+
+void sn_csv_column_start(sn_csv_column *column, uint32_t capacity, uint32_t rows)
+{
+    sn_vector_release(column->vector);
+    column->vector = sn_vector_new(column->type, capacity);
+    for (uint32_t row = 0; row < rows; row++)
+        sn_vector_set(column->vector, row, sn_null(column->type));
+    if (column->type == SN_TYPE_TEXT) {
+        free(column->cache);
+        column->cache = sn_alloc(1, sizeof *column->cache);
+    }
+}
+
+static bool fill_one(sn_csv_column *column, sn_csv_spelling *spelling, sn_bytes raw, uint32_t row)
+{
+    sn_value value;
+
+    if (sn_csv_column_read(column, spelling, raw, &value) != SN_CELL_FITS)
+        return false;
+    if (value.type == SN_TYPE_INT && !value.is_null && raw.size > EXACT_DIGITS)
+        column->has_long |= is_too_long(value, sn_buffer_bytes(&spelling->plain));
+    sn_vector_set(column->vector, row, value);
+    return true;
+}
+
+static uint32_t fill_text(sn_csv_column *column, sn_csv_spelling *spelling, sn_csv_rows rows,
+                          uint32_t at)
+{
+    uint32_t *codes = column->vector->codes + at;
+    sn_csv_text_cache *cache = column->cache;
+    const uint32_t cell = column->cell;
+
+    for (uint32_t row = 0; row < rows.count; row++) {
+        const sn_bytes raw = sn_csv_raw_cell(rows, row, cell);
+        const sn_csv_text_key key = sn_csv_text_key_of(raw);
+        sn_csv_text_entry *entry = sn_csv_text_cache_entry(cache, key);
+
+        if (sn_csv_text_entry_has(entry, key)) {
+            codes[row] = entry->code;
+            continue;
+        }
+        fill_one(column, spelling, raw, at + row);
+        if (key.size > 0 && !sn_vector_is_null(column->vector, at + row))
+            *entry = (sn_csv_text_entry){key, codes[row]};
+    }
+    return rows.count;
+}
+
+/* Lists the rows that no kernel takes. Codes for missing values can look like any number. */
+static uint32_t run_kernel(sn_csv_column *column, const sn_csv_spelling *spelling, sn_csv_rows rows,
+                           uint32_t at, uint32_t *misses)
+{
+    const sn_csv_digits *digits = sn_csv_best_digits();
+
+    if (column->column >= SN_OWN_COLUMNS && spelling->setup->options->missing == NULL) {
+        if (column->type == SN_TYPE_FLOAT)
+            return digits->floats(rows, column->cell, sn_csv_sure_mark(spelling),
+                                  column->vector->floats + at, misses);
+        if (column->type == SN_TYPE_INT)
+            return digits->ints(rows, column->cell, column->vector->ints + at, misses);
+    }
+    for (uint32_t row = 0; row < rows.count; row++)
+        misses[row] = row;
+    return rows.count;
+}
+
+uint32_t sn_csv_column_fill(sn_csv_column *column, sn_csv_spelling *spelling, sn_csv_rows rows,
+                            uint32_t at, uint32_t *misses)
+{
+    /* An earlier call may have gone on into rows that were then not taken. */
+    if (column->vector->nulls != NULL)
+        memset(column->vector->nulls + at, 0, rows.count);
+    if (column->type == SN_TYPE_TEXT)
+        return fill_text(column, spelling, rows, at);
+
+    const uint32_t missed = run_kernel(column, spelling, rows, at, misses);
+    for (uint32_t i = 0; i < missed; i++)
+        if (!fill_one(column, spelling, sn_csv_raw_cell(rows, misses[i], column->cell),
+                      at + misses[i]))
+            return misses[i];
+    return rows.count;
+}
+
+void sn_csv_column_free(sn_csv_column *column)
+{
+    sn_vector_release(column->vector);
+    free(column->cache);
+}

@@ -1,0 +1,185 @@
+/* The twin of sn_csv_portable_digits that reads four cells at once. Each is the 64-bit lane
+ * loaded from the 8 bytes that end with it, so its last character is the top byte. */
+#include "text/csv_digits.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define KERNEL __attribute__((target("avx2")))
+#define STEP KERNEL __attribute__((always_inline)) static inline
+
+enum { LANES = 4 };
+
+typedef struct {
+    __m256i digits;   /* each character xor '0'; 0 before the number, and for its sign */
+    __m256i padding;  /* bits before the first of them; negative if the cell is too long */
+    __m256i negative; /* all ones, or 0 */
+} cells;
+
+STEP __m256i lanes_of(int64_t value)
+{
+    return _mm256_set1_epi64x(value);
+}
+
+STEP __m256i is_zero(__m256i lanes)
+{
+    return _mm256_cmpeq_epi64(lanes, _mm256_setzero_si256());
+}
+
+STEP __m256i low_byte_is(__m256i lanes, int64_t value)
+{
+    return _mm256_cmpeq_epi64(_mm256_and_si256(lanes, lanes_of(0xFF)), lanes_of(value));
+}
+
+STEP __m256i load_lane(const void *from)
+{
+    int64_t word;
+    memcpy(&word, from, sizeof word);
+    return lanes_of(word);
+}
+
+/* Broadcasts and blends cost less than a gather, or than inserting lane by lane. */
+STEP __m256i load_lanes(const void *a, const void *b, const void *c, const void *d)
+{
+    return _mm256_blend_epi32(_mm256_blend_epi32(load_lane(a), load_lane(b), 0x0C),
+                              _mm256_blend_epi32(load_lane(c), load_lane(d), 0xC0), 0xF0);
+}
+
+STEP cells load_cells(const char *text, const int32_t *marks, const sn_csv_row *rows)
+{
+    const int32_t *a = marks + rows[0].first;
+    const int32_t *b = marks + rows[1].first;
+    const int32_t *c = marks + rows[2].first;
+    const int32_t *d = marks + rows[3].first;
+    const char *base = text - SN_CSV_SHORT_MAX;
+    const __m256i words = load_lanes(base + a[1], base + b[1], base + c[1], base + d[1]);
+    /* A lane holds the marks on both sides of its cell, which are its size plus 1 apart. */
+    const __m256i sides = load_lanes(a, b, c, d);
+    const __m256i apart = _mm256_sub_epi32(_mm256_srli_epi64(sides, 32),
+                                           _mm256_and_si256(sides, lanes_of(UINT32_MAX)));
+    const __m256i unused =
+        _mm256_slli_epi64(_mm256_sub_epi64(lanes_of(SN_CSV_SHORT_MAX + 1), apart), 3);
+    const __m256i negative = low_byte_is(_mm256_srlv_epi64(words, unused), '-');
+    const __m256i padding = _mm256_add_epi64(unused, _mm256_and_si256(negative, lanes_of(8)));
+    const __m256i digits = _mm256_and_si256(_mm256_xor_si256(words, _mm256_set1_epi8('0')),
+                                            _mm256_sllv_epi64(lanes_of(-1), padding));
+    return (cells){digits, padding, negative};
+}
+
+/* The sign bit of a lane is set unless it holds only digits, at least one, after `padding`. */
+STEP __m256i flaws_of(__m256i digits, __m256i padding)
+{
+    const __m256i all_digits = is_zero(_mm256_subs_epu8(digits, _mm256_set1_epi8(9)));
+    const __m256i bad_size = _mm256_or_si256(padding, _mm256_sub_epi64(lanes_of(56), padding));
+    return _mm256_or_si256(bad_size, _mm256_xor_si256(all_digits, lanes_of(-1)));
+}
+
+/* The numbers that the first and the last four digits of each lane spell. */
+STEP __m256i halves_of(__m256i digits)
+{
+    return _mm256_madd_epi16(_mm256_maddubs_epi16(digits, _mm256_set1_epi16(0x010A)),
+                             _mm256_set1_epi32(0x00010064));
+}
+
+/* Each of these stores four values, and returns a bit for each lane that missed. */
+STEP uint32_t four_floats(cells in, char mark, double *values)
+{
+    const __m256i marks = _mm256_cmpeq_epi8(in.digits, _mm256_set1_epi8((char)(mark ^ '0')));
+    const __m256i unmarked = is_zero(marks);
+    /* The bytes up to the first mark move up one, over it. Any other stays, and is a flaw. */
+    const __m256i tops = _mm256_and_si256(marks, _mm256_set1_epi8(INT8_MIN));
+    const __m256i moving =
+        _mm256_andnot_si256(unmarked, _mm256_xor_si256(tops, _mm256_add_epi64(tops, lanes_of(-1))));
+    const __m256i digits = _mm256_blendv_epi8(in.digits, _mm256_slli_epi64(in.digits, 8), moving);
+    /* A 1 where the mark was spells the power of ten. */
+    const __m256i scale = _mm256_or_si256(_mm256_srli_epi64(tops, 7),
+                                          _mm256_and_si256(unmarked, lanes_of(INT64_C(1) << 56U)));
+    const __m256i both = _mm256_permute4x64_epi64(
+        _mm256_madd_epi16(_mm256_packus_epi32(halves_of(digits), halves_of(scale)),
+                          _mm256_set1_epi32(0x00012710)),
+        0xD8);
+    const __m256d sizes = _mm256_div_pd(_mm256_cvtepi32_pd(_mm256_castsi256_si128(both)),
+                                        _mm256_cvtepi32_pd(_mm256_extracti128_si256(both, 1)));
+    const __m256i padding =
+        _mm256_add_epi64(in.padding, _mm256_andnot_si256(unmarked, lanes_of(8)));
+
+    _mm256_storeu_pd(values,
+                     _mm256_or_pd(sizes, _mm256_castsi256_pd(_mm256_slli_epi64(in.negative, 63))));
+    return (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(flaws_of(digits, padding)));
+}
+
+STEP uint32_t four_ints(cells in, int64_t *values)
+{
+    const __m256i halves = halves_of(in.digits);
+    const __m256i sizes =
+        _mm256_add_epi64(_mm256_mul_epu32(halves, lanes_of(10000)), _mm256_srli_epi64(halves, 32));
+    const __m256i leading_zero =
+        _mm256_and_si256(low_byte_is(_mm256_srlv_epi64(in.digits, in.padding), 0),
+                         _mm256_sub_epi64(in.padding, lanes_of(56)));
+
+    _mm256_storeu_si256((void *)values,
+                        _mm256_sub_epi64(_mm256_xor_si256(sizes, in.negative), in.negative));
+    return (uint32_t)_mm256_movemask_pd(
+        _mm256_castsi256_pd(_mm256_or_si256(flaws_of(in.digits, in.padding), leading_zero)));
+}
+
+/* Lists the lanes in `bits`, as rows counted from `row`, unless they are below `from`. */
+static uint32_t list_misses(uint32_t bits, uint32_t row, uint32_t from, uint32_t *misses)
+{
+    uint32_t count = 0;
+    for (; bits != 0; bits >>= 1U, row++)
+        if ((bits & 1U) != 0 && row >= from)
+            misses[count++] = row;
+    return count;
+}
+
+/* The last step goes back over rows that are done, to end with the last one. */
+STEP uint32_t step_start(sn_csv_rows rows, uint32_t done)
+{
+    return done + LANES <= rows.count ? done : rows.count - LANES;
+}
+
+KERNEL static uint32_t read_floats(sn_csv_rows rows, uint32_t cell, char mark, double *values,
+                                   uint32_t *misses)
+{
+    uint32_t missed = 0;
+
+    if (rows.count < LANES)
+        return sn_csv_portable_digits.floats(rows, cell, mark, values, misses);
+    for (uint32_t done = 0; done < rows.count; done += LANES) {
+        const uint32_t row = step_start(rows, done);
+        const uint32_t bits = four_floats(load_cells(rows.text, rows.marks + cell, rows.rows + row),
+                                          mark, values + row);
+        if (bits != 0)
+            missed += list_misses(bits, row, done, misses + missed);
+    }
+    return missed;
+}
+
+KERNEL static uint32_t read_ints(sn_csv_rows rows, uint32_t cell, int64_t *values, uint32_t *misses)
+{
+    uint32_t missed = 0;
+
+    if (rows.count < LANES)
+        return sn_csv_portable_digits.ints(rows, cell, values, misses);
+    for (uint32_t done = 0; done < rows.count; done += LANES) {
+        const uint32_t row = step_start(rows, done);
+        const uint32_t bits =
+            four_ints(load_cells(rows.text, rows.marks + cell, rows.rows + row), values + row);
+        if (bits != 0)
+            missed += list_misses(bits, row, done, misses + missed);
+    }
+    return missed;
+}
+
+const sn_csv_digits *sn_csv_avx2_digits(void)
+{
+    static const sn_csv_digits kernels = {read_floats, read_ints};
+    return __builtin_cpu_supports("avx2") ? &kernels : NULL;
+}
+#else
+const sn_csv_digits *sn_csv_avx2_digits(void)
+{
+    return NULL;
+}
+#endif

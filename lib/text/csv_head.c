@@ -1,0 +1,236 @@
+/* A line that names the time is the header at once. Failing that, it is the line with the most
+ * names, of those that are followed by a row as wide as themselves. */
+#include "text/csv_head.h"
+
+#include "text/csv_labels.h"
+
+enum { SEARCHED_ROWS = 100, SEARCHED_BYTES = 1 << 20 };
+
+static const char separators[] = {',', '\t', ';', '|'};
+
+typedef struct {
+    uint32_t names, numbers, dates;
+    uint32_t gaps; /* blank cells before the last that is not */
+    bool names_time;
+} census;
+
+static bool names_time(const sn_csv_setup *setup, sn_bytes label)
+{
+    sn_bytes part;
+
+    if (setup->options->time == NULL)
+        return sn_csv_role_of(sn_csv_name_of(label, &part)) != SN_ROLE_NONE;
+
+    sn_bytes list = sn_bytes_of(setup->options->time);
+    return sn_bytes_split(&list, ',', &part) && sn_csv_label_is(label, part);
+}
+
+static census take_census(const sn_csv_setup *setup, sn_csv_rows rows, uint32_t row)
+{
+    sn_buffer scratch = {0};
+    census found = {0};
+    uint32_t blanks = 0;
+
+    for (uint32_t cell = 0; cell < rows.rows[row].cells; cell++) {
+        const sn_bytes word = sn_csv_word(rows, row, cell, &scratch);
+
+        if (word.size == 0) {
+            blanks++;
+            continue;
+        }
+        found.gaps = blanks;
+        if (sn_csv_is_number(word))
+            found.numbers++;
+        else if (sn_csv_date_form(word) != SN_DATE_NONE)
+            found.dates++;
+        else
+            found.names++;
+        found.names_time |= names_time(setup, word);
+    }
+    sn_buffer_free(&scratch);
+    return found;
+}
+
+bool sn_csv_is_comment(sn_csv_rows rows, uint32_t row)
+{
+    const sn_bytes line = sn_csv_raw_row(rows, row);
+
+    return sn_bytes_starts_with(line, sn_bytes_of("#")) ||
+           sn_bytes_starts_with(line, sn_bytes_of("\"#"));
+}
+
+/* Not "Date,2026-01-01" or "Year,2026" above a table, nor a sparse row of group names. Numbers
+ * can be names, as depths are. */
+bool sn_csv_is_header(const sn_csv_setup *setup, sn_csv_rows rows, uint32_t row)
+{
+    if (setup->is_table || rows.rows[row].flaw != SN_CSV_SOUND || sn_csv_is_comment(rows, row))
+        return false;
+
+    const census found = take_census(setup, rows, row);
+    return found.names_time && found.dates == 0 && found.gaps <= 1 &&
+           (found.names >= 2 || found.numbers >= 2);
+}
+
+static sn_csv_candidate candidate_of(const sn_csv_setup *setup, sn_csv_rows line, size_t offset,
+                                     char separator)
+{
+    const census found = take_census(setup, line, 0);
+    const uint32_t cells = line.rows[0].cells;
+    const bool may_be = line.rows[0].flaw == SN_CSV_SOUND && found.dates == 0 &&
+                        found.names > found.numbers && found.names > found.gaps &&
+                        2 * found.names >= cells &&
+                        memchr(line.text, '\0', sn_csv_raw_row(line, 0).size) == NULL;
+
+    return (sn_csv_candidate){offset, separator, cells, may_be ? found.names : 0,
+                              sn_csv_is_comment(line, 0)};
+}
+
+typedef struct {
+    sn_csv_head *head;
+    const sn_csv_setup *setup;
+    sn_csv_splitter *splitter;
+    sn_bytes rest; /* from the line in question, which is not empty */
+    bool is_last;
+} search;
+
+static bool split_line(const search *s, char separator)
+{
+    sn_csv_split_one(s->splitter, s->rest, separator, s->is_last);
+    return s->splitter->used > 0;
+}
+
+/* The separator that makes the line a header, or else gives it the most cells. 0 if the line is
+ * not all there. */
+static char separator_of_line(const search *s)
+{
+    const char given =
+        s->setup->options->separator != '\0' ? s->setup->options->separator : s->head->separator;
+    char best = '\0';
+    uint64_t best_score = 0;
+
+    if (given != '\0')
+        return split_line(s, given) ? given : (char)'\0';
+    for (size_t i = 0; i < SN_COUNT(separators); i++) {
+        if (!split_line(s, separators[i]))
+            return '\0';
+
+        const sn_csv_rows line = s->splitter->found;
+        const uint64_t score =
+            line.rows[0].cells + (sn_csv_is_header(s->setup, line, 0) ? SN_CSV_ROW_MAX : 0U);
+        if (score > best_score) {
+            best = separators[i];
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+/* Prefers the previous line if this one is as wide. A comment must be followed by values. */
+static void judge_previous(const search *s, const sn_csv_candidate *next)
+{
+    sn_csv_head *head = s->head;
+
+    if (head->previous.names > head->best.names && !next->is_comment &&
+        !(head->previous.is_comment && next->names > 0) &&
+        split_line(s, head->previous.separator) &&
+        s->splitter->found.rows[0].cells == head->previous.cells)
+        head->best = head->previous;
+}
+
+static bool is_settled_by_options(const search *s, bool is_comment)
+{
+    const sn_csv_options *options = s->setup->options;
+
+    if (options->header_line > 0)
+        return s->head->lines + 1 >= options->header_line;
+    return options->columns != NULL && !is_comment;
+}
+
+/* SN_OK if the line is the header, SN_AGAIN if it is not all there, and else SN_END. */
+static sn_status consider_line(const search *s)
+{
+    sn_csv_head *head = s->head;
+    const char separator = separator_of_line(s);
+
+    if (separator == '\0' || !split_line(s, separator))
+        return SN_AGAIN;
+
+    const sn_csv_rows line = s->splitter->found;
+    const sn_bytes raw = sn_csv_raw_row(line, 0);
+    const sn_csv_candidate candidate = candidate_of(s->setup, line, head->offset, separator);
+    const size_t used = s->splitter->used;
+    const uint32_t lines = s->splitter->lines;
+    sn_buffer scratch = {0};
+    const bool is_blank = sn_csv_is_blank_from(line, 0, 0, &scratch);
+
+    sn_buffer_free(&scratch);
+    if (raw.size == strlen("sep=;") && sn_bytes_starts_with(raw, sn_bytes_of("sep=")) &&
+        memchr(separators, raw.data[raw.size - 1], sizeof separators) != NULL) {
+        head->separator = raw.data[raw.size - 1];
+    } else if (!is_blank) {
+        if (is_settled_by_options(s, candidate.is_comment) ||
+            (s->setup->options->header_line == 0 && sn_csv_is_header(s->setup, line, 0))) {
+            head->best = candidate;
+            return SN_OK;
+        }
+        judge_previous(s, &candidate);
+        head->previous = candidate;
+        head->rows += !candidate.is_comment;
+    }
+    head->offset += used;
+    head->lines += lines;
+    return SN_END;
+}
+
+static bool has_seen_enough(const sn_csv_head *head, const sn_csv_setup *setup)
+{
+    if (head->offset > SEARCHED_BYTES)
+        return true;
+    return setup->options->header_line == 0 &&
+           (head->rows >= SEARCHED_ROWS ||
+            ((setup->stream_flags & SN_STREAM_CLOCKED) != 0 && head->best.names > 1));
+}
+
+static sn_status conclude(sn_csv_head *head, const sn_csv_setup *setup, sn_error *err)
+{
+    if (head->rows == 0 && head->offset <= SEARCHED_BYTES)
+        return SN_END;
+    if (setup->options->header_line > 0)
+        return SN_FAIL(err, SN_EDATA, "line %llu, which is to be the header, was not found",
+                       (unsigned long long)setup->options->header_line);
+    if (head->rows == 1 && head->best.names == 0 && !head->previous.is_comment)
+        head->best = head->previous;
+    if (head->best.names > 0)
+        return SN_OK;
+    return SN_FAIL(err, SN_EDATA, "no header was found in the first %llu lines%s",
+                   (unsigned long long)head->lines,
+                   setup->is_table ? ""
+                                   : "; give its line with --set header=N, or name the columns "
+                                     "with --set columns=time,NAME,...");
+}
+
+sn_status sn_csv_head_find(sn_csv_head *head, const sn_csv_setup *setup, sn_csv_splitter *splitter,
+                           sn_bytes text, bool is_last, sn_error *err)
+{
+    if (sn_bytes_starts_with(text, sn_bytes_of("\xFF\xFE")) ||
+        sn_bytes_starts_with(text, sn_bytes_of("\xFE\xFF")))
+        return SN_FAIL(err, SN_EDATA, "it is in UTF-16; convert it with iconv -f UTF-16 -t UTF-8");
+    while (!has_seen_enough(head, setup)) {
+        const search s = {head, setup, splitter, sn_bytes_after(text, head->offset), is_last};
+
+        if (s.rest.size == 0 && is_last)
+            break;
+        if (s.rest.size == 0)
+            return SN_AGAIN;
+        if (s.rest.data[0] == '\n' || s.rest.data[0] == '\r') {
+            head->lines += sn_csv_lines_ended_by(s.rest.data);
+            head->offset++;
+            continue;
+        }
+
+        const sn_status st = consider_line(&s);
+        if (st != SN_END)
+            return st;
+    }
+    return conclude(head, setup, err);
+}

@@ -1,0 +1,36 @@
+/* csv_head.h - find the header among a file's first lines, and the separator from it. */
+#ifndef SN_TEXT_CSV_HEAD_H
+#define SN_TEXT_CSV_HEAD_H
+
+#include "text/csv_reader.h"
+#include "text/csv_split.h"
+
+/* A line that may be the header. */
+typedef struct {
+    size_t offset;
+    char separator;
+    uint32_t cells;
+    uint32_t names; /* cells that are neither blank nor numbers; 0 if it cannot be the header */
+    bool is_comment;
+} sn_csv_candidate;
+
+/* How far the search has got. Zero it to start. */
+typedef struct {
+    size_t offset;
+    uint64_t lines;
+    uint32_t rows;  /* neither blank nor comments */
+    char separator; /* from a line "sep=;" */
+    sn_csv_candidate previous, best;
+} sn_csv_head;
+
+/* `text` is all of the input so far, as sn_csv_split takes it. SN_OK once `best` is the header,
+ * or the first row if the options name the columns; SN_AGAIN; SN_END if the input was blank; or
+ * SN_EDATA. */
+SN_MUST_USE sn_status sn_csv_head_find(sn_csv_head *head, const sn_csv_setup *setup,
+                                       sn_csv_splitter *splitter, sn_bytes text, bool is_last,
+                                       sn_error *err);
+/* Whether the row is a header by its own showing: it names the time among other columns. */
+bool sn_csv_is_header(const sn_csv_setup *setup, sn_csv_rows rows, uint32_t row);
+bool sn_csv_is_comment(sn_csv_rows rows, uint32_t row);
+
+#endif

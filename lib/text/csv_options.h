@@ -1,0 +1,45 @@
+/* csv_options.h - what a user can settle about CSV input. Zero it to have everything detected. */
+#ifndef SN_TEXT_CSV_OPTIONS_H
+#define SN_TEXT_CSV_OPTIONS_H
+
+#include "record/schema.h"
+#include "text/csv_date.h"
+
+enum { SN_CSV_TIME_CELLS_MAX = 6 };
+
+/* What a time that is a plain number counts. */
+typedef struct {
+    double unit_us; /* 0 if not known */
+    bool has_origin;
+    int64_t origin_us; /* a local time if `is_local` */
+    bool is_local;
+} sn_csv_count;
+
+/* The lists are of names or words, separated by commas. The strings are owned, or NULL. */
+typedef struct {
+    char separator;
+    char decimal_mark;
+    sn_date_order date_order;
+    uint64_t header_line;
+    char *columns; /* the header of a file that has none */
+    char *time;    /* the columns that give the time, or "none" */
+    char *device;
+    char *missing;
+    char *types; /* of NAME:TYPE */
+    sn_csv_count count;
+    int64_t interval_us;
+} sn_csv_options;
+
+/* The name of each option of sn-csv(5) in turn, then NULL. */
+const char *sn_csv_option_name(size_t index);
+/* SN_ECONFIG, saying what is allowed, if the value is bad. */
+SN_MUST_USE sn_status sn_csv_option_set(sn_csv_options *options, size_t index, const char *value,
+                                        sn_error *err);
+void sn_csv_options_free(sn_csv_options *options);
+
+/* Reads units of time such as "ms" or "days since 1900-01-01". */
+bool sn_csv_count_parse(sn_bytes text, sn_csv_count *count);
+/* Takes the next NAME:TYPE from a list of types. False at its end, or at a bad entry. */
+bool sn_csv_next_type(sn_bytes *list, sn_bytes *name, sn_type *type);
+
+#endif

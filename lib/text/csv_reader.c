@@ -1,0 +1,398 @@
+#include "text/csv_reader.h"
+
+#include "base/memory.h"
+#include "text/csv_body.h"
+#include "text/csv_head.h"
+#include "text/csv_pending.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+enum { SLICE_BYTES = 64 << 10, SURVEY_BYTES = 8 << 20 };
+
+typedef enum {
+    FINDING_HEAD,
+    AT_HEADER,
+    BELOW_HEADER, /* units may follow */
+    IN_BODY,
+} stage;
+
+/* A search of the rows ahead for one that settles what the first of them leaves in doubt. */
+typedef struct {
+    sn_csv_need need; /* SN_CELL_FITS if there is no search */
+    size_t offset;
+    sn_error doubtful;
+} survey;
+
+struct sn_csv_reader {
+    sn_csv_setup setup;
+    stage stage;
+    sn_csv_pending pending;
+    uint64_t line;     /* that the pending text starts on */
+    bool is_last;      /* no more text will come */
+    bool is_skipping;  /* the rest of a line that is too long */
+    size_t unfinished; /* bytes since anything could last be read */
+    int64_t arrival_us;
+    uint32_t stride; /* rows to try at once: few after a bad one, lest work be done for nothing */
+    sn_csv_splitter splitter;
+    sn_csv_head head;
+    sn_csv_spelling spelling;
+    sn_csv_labels labels;
+    sn_csv_body body;
+    survey survey;
+};
+
+sn_csv_reader *sn_csv_reader_new(const sn_csv_setup *setup)
+{
+    sn_csv_reader *reader = sn_alloc(1, sizeof *reader);
+    const char mark = setup->options->decimal_mark;
+
+    reader->setup = *setup;
+    reader->line = 1;
+    reader->stride = 1;
+    reader->spelling.setup = &reader->setup;
+    reader->spelling.date_order = setup->options->date_order;
+    if (mark != '\0')
+        reader->spelling.decimal = mark == ',' ? SN_MARK_IS_COMMA : SN_MARK_IS_POINT;
+    return reader;
+}
+
+static uint64_t line_of(const sn_csv_reader *r, sn_csv_rows rows)
+{
+    return r->line + rows.rows[0].line;
+}
+
+static sn_status report(const sn_csv_reader *r, sn_csv_rows rows, sn_fate fate, const char *cause,
+                        sn_error *err)
+{
+    const sn_csv_outcome outcome = {fate, line_of(r, rows), sn_csv_raw_row(rows, 0), cause};
+    return r->setup.report(r->setup.context, &outcome, err);
+}
+
+static sn_status at_line(sn_status st, uint64_t line, sn_error *err)
+{
+    if (st == SN_EDATA)
+        sn_error_prefix(err, "line %llu", (unsigned long long)line);
+    return st;
+}
+
+static bool is_blank(sn_csv_reader *r, sn_csv_rows rows)
+{
+    return sn_csv_is_blank_from(rows, 0, 0, &r->spelling.unquoted);
+}
+
+static void consume(sn_csv_reader *r, size_t bytes, uint32_t lines)
+{
+    sn_csv_pending_consume(&r->pending, bytes);
+    r->line += lines;
+}
+
+static sn_status read_header(sn_csv_reader *r, sn_csv_rows rows, sn_error *err)
+{
+    const char *columns = r->setup.options->columns;
+
+    SN_TRY(sn_csv_body_flush(&r->body, err));
+    sn_csv_body_free(&r->body);
+    r->stage = BELOW_HEADER;
+    if (columns != NULL)
+        SN_TRY(sn_csv_labels_list(&r->labels, columns, err));
+    else
+        SN_TRY(at_line(sn_csv_labels_read(&r->labels, rows, 0, err), line_of(r, rows), err));
+    r->spelling.quotes_all = r->labels.are_quoted;
+    return SN_OK;
+}
+
+/* Deals with the first of `rows`, unless it is the first of the body. */
+static sn_status read_above_body(sn_csv_reader *r, sn_csv_rows rows, uint32_t *done, sn_error *err)
+{
+    const sn_csv_options *options = r->setup.options;
+
+    *done = 1;
+    if (r->stage == AT_HEADER) {
+        SN_TRY(read_header(r, rows, err));
+        *done = options->columns == NULL || options->header_line > 0;
+        return *done > 0 ? report(r, rows, SN_CONSUMED, "header", err) : SN_OK;
+    }
+    if (is_blank(r, rows))
+        return SN_OK;
+    if (sn_csv_is_comment(rows, 0) && rows.rows[0].cells < r->labels.count)
+        return report(r, rows, SN_FILTERED, "comment", err);
+    if (!r->setup.is_table && sn_csv_labels_take_units(&r->labels, rows, 0))
+        return report(r, rows, SN_CONSUMED, "units", err);
+    *done = 0;
+    SN_TRY(at_line(sn_csv_body_open(&r->body, &r->spelling, &r->labels, rows, err),
+                   line_of(r, rows), err));
+    r->stage = IN_BODY;
+    return SN_OK;
+}
+
+/* Deals with a row that the body would not take, or makes it one that the body will. */
+static sn_status read_odd_row(sn_csv_reader *r, sn_csv_rows rows, uint32_t *done, sn_error *err)
+{
+    sn_error problem;
+    const sn_csv_need need = sn_csv_body_examine(&r->body, rows, &problem);
+
+    *done = 0;
+    if (need == SN_CELL_FITS)
+        return sn_csv_body_widen(&r->body, rows, line_of(r, rows), err);
+    if (need != SN_CELL_IS_BAD) {
+        r->survey = (survey){.need = need, .doubtful = problem};
+        return SN_OK;
+    }
+    if (sn_csv_is_header(&r->setup, rows, 0) && r->setup.options->columns == NULL) {
+        r->stage = AT_HEADER;
+        return SN_OK;
+    }
+    *done = 1;
+    if (is_blank(r, rows))
+        return SN_OK;
+    if (sn_csv_is_comment(rows, 0))
+        return report(r, rows, SN_FILTERED, "comment", err);
+    r->is_skipping = rows.rows[0].flaw == SN_CSV_TOO_LONG;
+    return report(r, rows, SN_REJECTED, problem.text, err);
+}
+
+static sn_status read_in_body(sn_csv_reader *r, sn_csv_rows rows, uint32_t *done, sn_error *err)
+{
+    const uint32_t stride = r->setup.reports_records ? 1 : r->stride;
+
+    SN_TRY(sn_csv_body_take(&r->body, sn_csv_slice(rows, 0, rows.count < stride ? rows.count : stride),
+                            r->arrival_us, done, err));
+    if (*done == 0) {
+        r->stride = 1;
+        return read_odd_row(r, rows, done, err);
+    }
+    if (*done == r->stride && r->stride < SN_BATCH_ROWS)
+        r->stride *= 2;
+    if (!r->setup.reports_records)
+        return SN_OK;
+    SN_TRY(sn_csv_body_flush(&r->body, err));
+    return report(r, rows, SN_PASSED, "record", err);
+}
+
+/* The steps below return SN_AGAIN when they need more text. */
+
+static sn_status read_rows(sn_csv_reader *r, sn_bytes text, sn_error *err)
+{
+    if (text.size == 0)
+        return SN_AGAIN;
+    sn_csv_split(&r->splitter, text, r->spelling.separator, r->is_last);
+    if (r->splitter.used == 0)
+        return SN_AGAIN;
+    for (sn_csv_rows rows = r->splitter.found; rows.count > 0;) {
+        uint32_t done = 0;
+
+        SN_TRY((r->stage == IN_BODY ? read_in_body : read_above_body)(r, rows, &done, err));
+        if (r->survey.need != SN_CELL_FITS) {
+            consume(r, (size_t)(sn_csv_raw_row(rows, 0).data - text.data), rows.rows[0].line);
+            return SN_OK;
+        }
+        rows = sn_csv_slice(rows, done, rows.count - done);
+    }
+    consume(r, r->splitter.used, r->splitter.lines);
+    return SN_OK;
+}
+
+static sn_status conclude_survey(sn_csv_reader *r, bool is_settled, sn_error *err)
+{
+    const char *doubtful = r->survey.doubtful.text;
+    const sn_csv_need need = r->survey.need;
+
+    r->survey.need = SN_CELL_FITS;
+    if (need == SN_CELL_NEEDS_ORDER && !is_settled) {
+        SN_TRY(sn_csv_body_flush(&r->body, err));
+        return SN_FAIL(err, SN_EDATA,
+                       "line %llu: the order of day, month and year in '%s' is ambiguous; %s",
+                       (unsigned long long)r->line, doubtful,
+                       r->setup.is_table ? "write the year first"
+                                         : "give --set dates=dmy, dates=mdy or dates=ymd");
+    }
+    if (!is_settled && r->spelling.separator == ';')
+        sn_csv_settle_mark(&r->spelling, strchr(doubtful, ',') != NULL ? ',' : '.');
+    else if (!is_settled)
+        sn_csv_settle_mark(&r->spelling, '\0');
+    if (need == SN_CELL_NEEDS_MARK && r->spelling.decimal == SN_MARK_IS_UNCLEAR)
+        sn_warn(&r->setup.log,
+                "%s: line %llu: the comma in '%s' is ambiguous, so such cells stay text; give "
+                "--set decimal=comma or --set decimal=point",
+                r->setup.source, (unsigned long long)r->line, doubtful);
+    return SN_OK;
+}
+
+static sn_status survey_rows(sn_csv_reader *r, sn_bytes text, sn_error *err)
+{
+    const bool can_wait = (r->setup.stream_flags & SN_STREAM_CLOCKED) == 0;
+
+    /* A row at a time, so that where the search gives up does not depend on the reads. */
+    do {
+        sn_csv_split_one(&r->splitter, sn_bytes_after(text, r->survey.offset),
+                         r->spelling.separator, r->is_last);
+        if (r->splitter.used == 0)
+            return r->is_last ? conclude_survey(r, false, err) : SN_AGAIN;
+        if (r->splitter.found.count > 0 &&
+            sn_csv_body_learn(&r->body, r->survey.need, r->splitter.found, 0))
+            return conclude_survey(r, true, err);
+        r->survey.offset += r->splitter.used;
+    } while (can_wait && r->survey.offset < SURVEY_BYTES);
+    return conclude_survey(r, false, err);
+}
+
+static sn_status skip_titles(sn_csv_reader *r, size_t size, sn_error *err)
+{
+    while (size > 0) {
+        sn_csv_split_one(&r->splitter, (sn_bytes){sn_csv_pending_text(&r->pending).data, size},
+                         r->spelling.separator, true);
+        if (r->splitter.found.count > 0 && !is_blank(r, r->splitter.found))
+            SN_TRY(report(r, r->splitter.found, SN_FILTERED, "title", err));
+
+        const size_t used = r->splitter.used > 0 ? r->splitter.used : size;
+        consume(r, used, r->splitter.lines);
+        size -= used;
+    }
+    return SN_OK;
+}
+
+static sn_status find_head(sn_csv_reader *r, sn_bytes text, sn_error *err)
+{
+    if (r->head.offset == 0 && sn_bytes_starts_with(text, sn_bytes_of(BYTE_ORDER_MARK))) {
+        consume(r, strlen(BYTE_ORDER_MARK), 0);
+        return SN_OK;
+    }
+
+    const sn_status st = sn_csv_head_find(&r->head, &r->setup, &r->splitter, text, r->is_last, err);
+    if (st == SN_END)
+        return SN_AGAIN;
+    SN_TRY(st);
+    r->spelling.separator = r->head.best.separator;
+    r->stage = AT_HEADER;
+    return skip_titles(r, r->head.best.offset, err);
+}
+
+static size_t line_size(sn_bytes text)
+{
+    size_t size = 0;
+
+    while (size < text.size && text.data[size] != '\n' && text.data[size] != '\r')
+        size++;
+    return size;
+}
+
+static sn_status skip_line(sn_csv_reader *r, sn_bytes text)
+{
+    const size_t size = line_size(text);
+
+    consume(r, size, 0);
+    r->is_skipping = size == text.size;
+    return r->is_skipping ? SN_AGAIN : SN_OK;
+}
+
+static sn_status read_pending(sn_csv_reader *r, sn_error *err)
+{
+    sn_status st = SN_OK;
+
+    r->unfinished = 0;
+    while (st == SN_OK) {
+        const sn_bytes text = sn_csv_pending_text(&r->pending);
+
+        r->splitter.awaits_quote = false;
+        if (r->stage == FINDING_HEAD)
+            st = find_head(r, text, err);
+        else if (r->survey.need != SN_CELL_FITS)
+            st = survey_rows(r, text, err);
+        else
+            st = r->is_skipping ? skip_line(r, text) : read_rows(r, text, err);
+    }
+    return st == SN_AGAIN ? SN_OK : st;
+}
+
+/* Scanning an unfinished row again for every small read would take quadratic time. */
+static bool may_finish_row(const sn_csv_reader *r, sn_bytes added)
+{
+    if (r->unfinished >= SLICE_BYTES)
+        return true;
+    if (r->splitter.awaits_quote)
+        return memchr(added.data, '"', added.size) != NULL;
+    return line_size(added) < added.size;
+}
+
+sn_status sn_csv_reader_feed(sn_csv_reader *reader, sn_bytes bytes, int64_t arrival_us,
+                             sn_error *err)
+{
+    reader->arrival_us = arrival_us;
+    while (bytes.size > 0) {
+        const sn_bytes slice = {bytes.data, bytes.size < SLICE_BYTES ? bytes.size : SLICE_BYTES};
+
+        sn_csv_pending_add(&reader->pending, slice);
+        reader->unfinished += slice.size;
+        if (may_finish_row(reader, slice))
+            SN_TRY(read_pending(reader, err));
+        bytes = sn_bytes_after(bytes, slice.size);
+    }
+    return SN_OK;
+}
+
+sn_status sn_csv_reader_flush(sn_csv_reader *reader, sn_error *err)
+{
+    return sn_csv_body_flush(&reader->body, err);
+}
+
+/* Reads the pending text, which is empty or ends with a line end, without waiting for more. */
+static sn_status read_all(sn_csv_reader *r, sn_error *err)
+{
+    r->is_last = true;
+    const sn_status st = read_pending(r, err);
+    r->is_last = false;
+    return st;
+}
+
+sn_status sn_csv_reader_drop(sn_csv_reader *reader, sn_error *err)
+{
+    SN_TRY(read_pending(reader, err));
+
+    sn_buffer half = {0};
+    sn_csv_pending_take_last_line(&reader->pending, &half);
+
+    sn_status st = read_all(reader, err);
+    if (st == SN_OK && half.size > 0) {
+        const sn_csv_outcome outcome = {SN_REJECTED, reader->line, sn_buffer_bytes(&half),
+                                        "the row is cut short"};
+        st = reader->setup.report(reader->setup.context, &outcome, err);
+    }
+    reader->is_skipping = false;
+    sn_buffer_free(&half);
+    return st;
+}
+
+sn_status sn_csv_reader_finish(sn_csv_reader *reader, sn_error *err)
+{
+    const sn_bytes text = sn_csv_pending_text(&reader->pending);
+
+    if (text.size > 0 && line_size(sn_bytes_after(text, text.size - 1)) > 0)
+        sn_csv_pending_add(&reader->pending, sn_bytes_of("\n"));
+    SN_TRY(read_all(reader, err));
+    if (reader->stage != BELOW_HEADER)
+        return sn_csv_body_flush(&reader->body, err);
+    SN_TRY(sn_csv_body_open(&reader->body, &reader->spelling, &reader->labels, (sn_csv_rows){0}, err));
+    return sn_send_schema(reader->setup.sink, reader->body.schema, err);
+}
+
+bool sn_csv_reader_has_time(const sn_csv_reader *reader)
+{
+    return reader->body.clock.cell_count > 0;
+}
+
+bool sn_csv_reader_has_device(const sn_csv_reader *reader)
+{
+    return sn_csv_body_has_device(&reader->body);
+}
+
+void sn_csv_reader_free(sn_csv_reader *reader)
+{
+    if (reader == NULL)
+        return;
+    sn_csv_pending_free(&reader->pending);
+    sn_csv_splitter_free(&reader->splitter);
+    sn_csv_spelling_free(&reader->spelling);
+    sn_csv_labels_free(&reader->labels);
+    sn_csv_body_free(&reader->body);
+    free(reader);
+}

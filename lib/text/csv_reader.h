@@ -1,0 +1,65 @@
+/* csv_reader.h - turn CSV bytes, as sn-csv(5) describes them, into typed batches. It does no I/O.
+ *
+ * How the bytes are split between calls never changes the records: a column widens at the very
+ * row that needs it to, and a batch ends there. Until a column has a value its type is bool,
+ * which every other type holds. */
+#ifndef SN_TEXT_CSV_READER_H
+#define SN_TEXT_CSV_READER_H
+
+#include "base/log.h"
+#include "base/zone.h"
+#include "record/ledger.h"
+#include "text/csv_options.h"
+
+typedef struct sn_csv_reader sn_csv_reader;
+
+/* What became of a row. Blank rows are not reported. */
+typedef struct {
+    sn_fate fate; /* consumed for a header, filtered for a title or comment, rejected, or passed */
+    uint64_t line;
+    sn_bytes bytes;
+    const char *cause; /* why it was rejected, or what it was taken for */
+} sn_csv_outcome;
+
+/* Copied, but what it points to must outlive the reader. */
+typedef struct {
+    const sn_csv_options *options;
+    const char *source; /* its name, for warnings */
+    const char *stream;
+    const char *device; /* for rows that name none */
+    /* Rows of a clocked stream are never held back in the hope that later ones explain them. */
+    uint32_t stream_flags;
+    bool has_start;
+    int64_t start_us;
+    /* A table needs no time, and takes it only from a column named so. */
+    bool is_table;
+    const sn_schema *types; /* if not NULL, the columns have its types from the first row */
+    /* Whether to report the rows that pass too, each just after a batch of its own. */
+    bool reports_records;
+    sn_log log;
+    sn_sink sink;
+    void *context;
+    sn_status (*report)(void *context, const sn_csv_outcome *outcome, sn_error *err);
+    /* The instant of a record's time that names no zone, called in order. NULL for UTC. */
+    int64_t (*instant_of)(void *context, sn_bytes device, int64_t local_us);
+    const sn_zone *zone; /* the zone that `instant_of` applies */
+} sn_csv_setup;
+
+sn_csv_reader *sn_csv_reader_new(const sn_csv_setup *setup);
+/* Takes any number of bytes, and sends the batches that fill. `arrival_us` matters only on a
+ * clocked stream. A bad row is no failure; SN_EDATA, with "line N: cause", means that the rest
+ * cannot be read. */
+SN_MUST_USE sn_status sn_csv_reader_feed(sn_csv_reader *reader, sn_bytes bytes, int64_t arrival_us,
+                                         sn_error *err);
+/* Sends the records that wait only for their batch to fill. */
+SN_MUST_USE sn_status sn_csv_reader_flush(sn_csv_reader *reader, sn_error *err);
+/* The input broke off: reads the whole rows, and rejects a half one. Feeding may go on. */
+SN_MUST_USE sn_status sn_csv_reader_drop(sn_csv_reader *reader, sn_error *err);
+/* The input ended: reads a last row that has no line end, and flushes. */
+SN_MUST_USE sn_status sn_csv_reader_finish(sn_csv_reader *reader, sn_error *err);
+/* Whether columns of the file give the time, and the device. */
+bool sn_csv_reader_has_time(const sn_csv_reader *reader);
+bool sn_csv_reader_has_device(const sn_csv_reader *reader);
+void sn_csv_reader_free(sn_csv_reader *reader); /* accepts NULL; drops what was not flushed */
+
+#endif
