@@ -13,7 +13,8 @@ enum { BATCH_BYTES = 1 << 20, QUOTED_MAX = 60 };
 static void start_batch(sn_csv_body *body, uint32_t rows_in_hand)
 {
     const uint32_t best = sn_batch_best_rows(body->schema);
-    const uint32_t wanted = rows_in_hand > 2 * body->usual_rows ? rows_in_hand : 2 * body->usual_rows;
+    const uint32_t wanted =
+        rows_in_hand > 2 * body->usual_rows ? rows_in_hand : 2 * body->usual_rows;
 
     body->capacity = wanted < best ? wanted : best;
     body->times = sn_vector_new(SN_TYPE_TIME, body->capacity);
@@ -178,7 +179,8 @@ sn_csv_need sn_csv_body_examine(sn_csv_body *body, sn_csv_rows rows, sn_error *p
         if (need == SN_CELL_IS_BAD)
             sn_error_set(problem, "field %s: '%.*s' is not a valid %s",
                          sn_schema_column(body->schema, column->column)->name, QUOTED(word),
-                         column->column == SN_COLUMN_WEIGHT ? "weight" : sn_type_name(column->type));
+                         column->column == SN_COLUMN_WEIGHT ? "weight"
+                                                            : sn_type_name(column->type));
         else
             sn_error_set(problem, "%.*s", QUOTED(word));
     }

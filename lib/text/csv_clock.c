@@ -42,8 +42,8 @@ static sn_csv_stamp stamp_of_count(const sn_csv_clock *clock, const sn_csv_setup
     if (fabs(real * unit_us) > 2.0 * (double)SN_TIME_MAX_US)
         return (sn_csv_stamp){SN_DATE_NONE, 0};
     if (number.type == SN_TYPE_INT)
-        elapsed_us = unit_us < 1 ? sn_floor_div(number.integer, 1000)
-                                 : number.integer * (int64_t)unit_us;
+        elapsed_us =
+            unit_us < 1 ? sn_floor_div(number.integer, 1000) : number.integer * (int64_t)unit_us;
     else if (unit_us >= (double)SN_HOUR_US) /* their fractions are seldom exact beyond this */
         elapsed_us = llround(real * unit_us / 1e3) * SN_MILLISECOND_US;
     else
@@ -78,7 +78,8 @@ sn_csv_need sn_csv_clock_read(const sn_csv_clock *clock, sn_csv_spelling *spelli
         return need;
     if (need != SN_CELL_FITS || is_packed_date(clock, text))
         stamp->kind = sn_csv_date(text, spelling->date_order, &stamp->time_us);
-    if (need == SN_CELL_FITS && stamp->kind == SN_DATE_NONE && !(clock->wants_dates && text.size == 8))
+    if (need == SN_CELL_FITS && stamp->kind == SN_DATE_NONE &&
+        !(clock->wants_dates && text.size == 8))
         *stamp = stamp_of_count(clock, spelling->setup, number);
     if (stamp->kind == SN_DATE_AMBIGUOUS)
         return SN_CELL_NEEDS_ORDER;
@@ -107,7 +108,8 @@ static bool same_stamp(const char *a, const char *b, size_t size)
     return memcmp(a, b, 16) == 0 && memcmp(a + size - 16, b + size - 16, 16) == 0;
 }
 
-/* Sets `latest` from an ISO 8601 time with seconds. Most rows repeat the one before, or its date. */
+/* Sets `latest` from an ISO 8601 time with seconds. Most rows repeat the one before, or its date.
+ */
 static bool read_iso(sn_csv_clock *clock, sn_bytes raw)
 {
     if (raw.size < CLOCK_END || raw.size > sizeof clock->latest_text)
@@ -189,8 +191,10 @@ static int64_t date_time_of_day(sn_csv_clock *clock, const sn_csv_setup *setup, 
     if (is_clocked(setup))
         return time_us + sn_floor_div(local_us - time_us + SN_DAY_US / 2, SN_DAY_US) * SN_DAY_US;
     warn_if_undated(clock, setup);
-    time_us += sn_floor_div(clock->has_undated ? clock->undated_us : local_us, SN_DAY_US) * SN_DAY_US;
-    if (clock->has_undated && time_us < clock->undated_us - SN_DAY_US / 2 && time_us < SN_TIME_MAX_US)
+    time_us +=
+        sn_floor_div(clock->has_undated ? clock->undated_us : local_us, SN_DAY_US) * SN_DAY_US;
+    if (clock->has_undated && time_us < clock->undated_us - SN_DAY_US / 2 &&
+        time_us < SN_TIME_MAX_US)
         time_us += SN_DAY_US;
     clock->has_undated = true;
     clock->undated_us = time_us;
@@ -212,6 +216,7 @@ int64_t sn_csv_clock_settle(sn_csv_clock *clock, const sn_csv_setup *setup, sn_c
         else if (setup->instant_of != NULL)
             time_us = setup->instant_of(setup->context, device, time_us);
     }
-    return time_us < SN_TIME_MIN_US ? SN_TIME_MIN_US
-                                    : time_us > SN_TIME_MAX_US ? SN_TIME_MAX_US : time_us;
+    return time_us < SN_TIME_MIN_US   ? SN_TIME_MIN_US
+           : time_us > SN_TIME_MAX_US ? SN_TIME_MAX_US
+                                      : time_us;
 }

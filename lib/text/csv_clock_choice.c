@@ -122,7 +122,8 @@ static sn_status use_listed(sn_csv_clock *clock, const sn_csv_labels *labels, co
         return SN_OK;
     }
     for (sn_bytes name; sn_bytes_split(&rest, ',', &name);)
-        SN_TRY(sn_csv_labels_require(labels, "time", name, &clock->cells[clock->cell_count++], err));
+        SN_TRY(
+            sn_csv_labels_require(labels, "time", name, &clock->cells[clock->cell_count++], err));
     return SN_OK;
 }
 

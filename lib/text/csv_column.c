@@ -69,8 +69,7 @@ static sn_value read_word(const sn_csv_column *column, const sn_csv_spelling *sp
     if (sn_csv_is_listed(word, asked ? "false,no,0" : "false"))
         return sn_bool(false);
 
-    const sn_date_kind kind =
-        sn_csv_date(word, spelling->setup->options->date_order, &time_us);
+    const sn_date_kind kind = sn_csv_date(word, spelling->setup->options->date_order, &time_us);
     if (kind < (asked ? SN_DATE_DAY : SN_DATE_LOCAL))
         return sn_text(word);
     if (kind != SN_DATE_INSTANT)

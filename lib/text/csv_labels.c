@@ -215,8 +215,9 @@ sn_status sn_csv_labels_require(const sn_csv_labels *labels, const char *option,
 {
     *cell = sn_csv_labels_find(labels, wanted);
     if (*cell == SN_CSV_NO_CELL)
-        return SN_FAIL(err, SN_EDATA, "the setting %s names a column '%.*s', which the header lacks",
-                       option, SN_BYTES_ARG(wanted));
+        return SN_FAIL(err, SN_EDATA,
+                       "the setting %s names a column '%.*s', which the header lacks", option,
+                       SN_BYTES_ARG(wanted));
     return SN_OK;
 }
 

@@ -11,8 +11,9 @@ static const struct {
     const char *names;
     double us;
 } time_units[] = {
-    {"ns,nanoseconds", 1e-3},       {"us,microseconds", 1}, {"ms,milliseconds", 1e3},
-    {"s,sec,secs,second,seconds", 1e6}, {"min,minute,minutes", 6e7}, {"h,hr,hour,hours", 36e8},
+    {"ns,nanoseconds", 1e-3},    {"us,microseconds", 1},
+    {"ms,milliseconds", 1e3},    {"s,sec,secs,second,seconds", 1e6},
+    {"min,minute,minutes", 6e7}, {"h,hr,hour,hours", 36e8},
     {"d,day,days", 864e8},
 };
 

@@ -49,6 +49,7 @@ sn_csv_reader *sn_csv_reader_new(const sn_csv_setup *setup)
     reader->setup = *setup;
     reader->line = 1;
     reader->stride = 1;
+    reader->splitter.one_line_cells = (setup->stream_flags & SN_STREAM_CLOCKED) != 0;
     reader->spelling.setup = &reader->setup;
     reader->spelling.date_order = setup->options->date_order;
     if (mark != '\0')
@@ -155,7 +156,8 @@ static sn_status read_in_body(sn_csv_reader *r, sn_csv_rows rows, uint32_t *done
 {
     const uint32_t stride = r->setup.reports_records ? 1 : r->stride;
 
-    SN_TRY(sn_csv_body_take(&r->body, sn_csv_slice(rows, 0, rows.count < stride ? rows.count : stride),
+    SN_TRY(sn_csv_body_take(&r->body,
+                            sn_csv_slice(rows, 0, rows.count < stride ? rows.count : stride),
                             r->arrival_us, done, err));
     if (*done == 0) {
         r->stride = 1;
@@ -371,7 +373,8 @@ sn_status sn_csv_reader_finish(sn_csv_reader *reader, sn_error *err)
     SN_TRY(read_all(reader, err));
     if (reader->stage != BELOW_HEADER)
         return sn_csv_body_flush(&reader->body, err);
-    SN_TRY(sn_csv_body_open(&reader->body, &reader->spelling, &reader->labels, (sn_csv_rows){0}, err));
+    SN_TRY(
+        sn_csv_body_open(&reader->body, &reader->spelling, &reader->labels, (sn_csv_rows){0}, err));
     return sn_send_schema(reader->setup.sink, reader->body.schema, err);
 }
 

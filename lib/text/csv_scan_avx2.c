@@ -21,8 +21,8 @@ KERNEL static inline __m256i where_breaks(__m256i bytes)
 
 KERNEL static inline uint64_t bits_of(__m256i low, __m256i high)
 {
-    return (uint32_t)_mm256_movemask_epi8(low) |
-           (uint64_t)(uint32_t)_mm256_movemask_epi8(high) << 32U;
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)(uint32_t)_mm256_movemask_epi8(high)
+                                                     << 32U;
 }
 
 /* Writes a fixed number of offsets, wanted or not, as a varying count would mispredict. */

@@ -11,6 +11,7 @@ typedef struct {
     const char *text;
     size_t size;
     char separator;
+    bool one_line_cells;
     bool is_final; /* what does not end within the text never will */
     int32_t *marks;
     const uint32_t *breaks;
@@ -44,6 +45,8 @@ static closing pass_quoted(walk *w)
     for (uint32_t b = w->next_break; b < w->break_count; b++) {
         const size_t at = (size_t)w->marks[w->breaks[b]];
         if (w->text[at] != '"') {
+            if (w->one_line_cells)
+                return NEVER_CLOSED;
             lines += sn_csv_lines_ended_by(w->text + at);
             continue;
         }
@@ -61,7 +64,7 @@ static closing pass_quoted(walk *w)
         w->next_break = b + 1;
         return CLOSED;
     }
-    w->awaits_quote = !w->is_final;
+    w->awaits_quote = !w->is_final && !w->one_line_cells;
     return w->is_final ? NEVER_CLOSED : UNDECIDED;
 }
 
@@ -123,7 +126,7 @@ static void find_rows(sn_csv_splitter *s, walk *w, bool first_only)
 }
 
 static void split_window(sn_csv_splitter *s, sn_bytes text, char separator, bool is_final,
- bool first_only)
+                         bool first_only)
 {
     const size_t entries = text.size + 1 + SN_CSV_MARGIN;
 
@@ -138,6 +141,7 @@ static void split_window(sn_csv_splitter *s, sn_bytes text, char separator, bool
     walk w = {.text = text.data,
               .size = text.size,
               .separator = separator,
+              .one_line_cells = s->one_line_cells,
               .is_final = is_final || text.size == SN_CSV_ROW_MAX,
               .marks = s->index.marks,
               .breaks = s->index.breaks,
@@ -157,8 +161,8 @@ static void split(sn_csv_splitter *splitter, sn_bytes text, char separator, bool
     splitter->lines = 0;
     do {
         size = window < most ? window : most;
-        split_window(splitter, (sn_bytes){text.data, size}, separator,
-                     is_last && size == text.size, first_only);
+        split_window(splitter, (sn_bytes){text.data, size}, separator, is_last && size == text.size,
+                     first_only);
         window *= 2;
     } while (splitter->used == 0 && size < most);
     if (splitter->used == 0 && most == SN_CSV_ROW_MAX) {

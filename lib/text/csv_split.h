@@ -27,12 +27,13 @@ typedef struct {
     uint32_t count;
 } sn_csv_rows;
 
-/* Zero it to start. Read the first four fields after a split. */
+/* Zero it to start. The first field is a setting, and the next four are a split's results. */
 typedef struct {
-    sn_csv_rows found; /* empty lines are left out */
-    size_t used;       /* bytes of the text that were dealt with; 0 if more are needed */
-    uint32_t lines;    /* line ends among them */
-    bool awaits_quote; /* more bytes are needed, and only a quote among them can help */
+    bool one_line_cells; /* a quote must close on the line on which it opens */
+    sn_csv_rows found;   /* empty lines are left out */
+    size_t used;         /* bytes of the text that were dealt with; 0 if more are needed */
+    uint32_t lines;      /* line ends among them */
+    bool awaits_quote;   /* more bytes are needed, and only a quote among them can help */
     sn_csv_index index;
     sn_csv_row *rows;
     size_t index_capacity, row_capacity;
