@@ -95,7 +95,8 @@ static bool may_hold(uint32_t column, sn_type declared, sn_type type, bool has_n
 {
     if (column < SN_OWN_COLUMNS)
         return type == declared && (!has_nulls || column == SN_COLUMN_ARRIVAL);
-    return type >= SN_TYPE_INT && type <= SN_TYPE_TIME && sn_type_widest(type, declared) == declared;
+    return type >= SN_TYPE_INT && type <= SN_TYPE_TIME &&
+           sn_type_widest(type, declared) == declared;
 }
 
 static sn_status decode_column(sn_batch *batch, uint32_t column, uint64_t head, sn_bytes body,

@@ -42,7 +42,9 @@ static int64_t common_step(const uint64_t *numbers, uint32_t count)
 /* `at` has two numbers before it. */
 static inline uint64_t residual(const uint64_t *at, uint32_t order)
 {
-    return sn_zigzag(order == 0 ? at[0] : order == 1 ? at[0] - at[-1] : at[0] - 2 * at[-1] + at[-2]);
+    return sn_zigzag(order == 0   ? at[0]
+                     : order == 1 ? at[0] - at[-1]
+                                  : at[0] - 2 * at[-1] + at[-2]);
 }
 
 static uint32_t choose_order(const uint64_t *offsets, uint32_t count)

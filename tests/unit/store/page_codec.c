@@ -57,7 +57,8 @@ static sn_vector *draw_vector(sn_random *random, sn_type type, uint32_t rows, bo
             [SN_TYPE_TEXT] = sn_text(sn_bytes_of(whole == 0 ? "" : text)),
             [SN_TYPE_TIME] = sn_time(whole % SN_TIME_MIN_US),
         };
-        sn_vector_set(vector, row, sn_random_fraction(random) < nulls ? sn_null(type) : values[type]);
+        sn_vector_set(vector, row,
+                      sn_random_fraction(random) < nulls ? sn_null(type) : values[type]);
     }
     return vector;
 }
@@ -206,7 +207,8 @@ TEST(damage_and_newer_formats_are_refused)
     sn_page_encode(batch, 0, 24, &page);
     for (size_t size = 0; size < page.size; size++)
         assert_int_equal(
-            sn_page_decode(&back, (sn_bytes){page.data, size}, batch->schema, NULL, &err), SN_EDATA);
+            sn_page_decode(&back, (sn_bytes){page.data, size}, batch->schema, NULL, &err),
+            SN_EDATA);
     page.data[0]++;
     assert_int_equal(sn_page_decode(&back, sn_buffer_bytes(&page), batch->schema, NULL, &err),
                      SN_EDATA);
