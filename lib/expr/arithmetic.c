@@ -1,0 +1,168 @@
+/* + - * / %, signs and bits, on numbers and on times. */
+#include "expr/convert.h"
+
+#include <math.h>
+
+enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, REMAINDER, BIT_AND, BIT_OR, SHIFT_LEFT, SHIFT_RIGHT };
+
+/* A negative count shifts the other way, and a right shift keeps the sign. */
+static int64_t shift(int64_t value, int64_t count, bool left)
+{
+    const uint64_t places = count < 0 ? -(uint64_t)count : (uint64_t)count;
+    const uint64_t sign = value < 0 ? UINT64_MAX : 0;
+
+    if (left != (count < 0))
+        return places < 64 ? (int64_t)((uint64_t)value << places) : 0;
+    return (int64_t)(places < 64 ? (((uint64_t)value ^ sign) >> places) ^ sign : sign);
+}
+
+/* False if there is no such int. */
+static inline bool int_operation(int32_t operation, int64_t a, int64_t b, int64_t *out)
+{
+    switch (operation) {
+    case ADD: return !__builtin_add_overflow(a, b, out);
+    case SUBTRACT: return !__builtin_sub_overflow(a, b, out);
+    case MULTIPLY: return !__builtin_mul_overflow(a, b, out);
+    case REMAINDER: *out = b == 0 || b == -1 ? 0 : a % b; return b != 0;
+    case BIT_AND: *out = a & b; return true;
+    case BIT_OR: *out = a | b; return true;
+    default: *out = shift(a, b, operation == SHIFT_LEFT); return true;
+    }
+}
+
+static const sn_vector *int_kernel(const sn_step *step, uint32_t rows)
+{
+    const int64_t *a = step->args[0]->result->ints;
+    const int64_t *b = step->args[1]->result->ints;
+    const uint32_t a_mask = sn_step_mask(step->args[0]);
+    const uint32_t b_mask = sn_step_mask(step->args[1]);
+    const int32_t operation = step->function->variant;
+    sn_vector *out = sn_vector_new(SN_TYPE_INT, rows);
+    int64_t *results = out->ints;
+
+    for (uint32_t row = 0; row < rows; row++)
+        if (!int_operation(operation, a[row & a_mask], b[row & b_mask], &results[row]))
+            sn_vector_make_nulls(out)[row] = 1;
+    return sn_kernel_finish(out, step, rows);
+}
+
+static const sn_vector *float_kernel(const sn_step *step, uint32_t rows)
+{
+    const double *a = step->args[0]->result->floats;
+    const double *b = step->args[1]->result->floats;
+    const uint32_t a_mask = sn_step_mask(step->args[0]);
+    const uint32_t b_mask = sn_step_mask(step->args[1]);
+    sn_vector *out = sn_vector_new(SN_TYPE_FLOAT, rows);
+    double *results = out->floats;
+
+    switch (step->function->variant) {
+    case ADD:
+        for (uint32_t row = 0; row < rows; row++)
+            results[row] = a[row & a_mask] + b[row & b_mask];
+        break;
+    case SUBTRACT:
+        for (uint32_t row = 0; row < rows; row++)
+            results[row] = a[row & a_mask] - b[row & b_mask];
+        break;
+    case MULTIPLY:
+        for (uint32_t row = 0; row < rows; row++)
+            results[row] = a[row & a_mask] * b[row & b_mask];
+        break;
+    default:
+        for (uint32_t row = 0; row < rows; row++)
+            results[row] = b[row & b_mask] != 0 ? a[row & a_mask] / b[row & b_mask] : (double)NAN;
+    }
+    return sn_kernel_finish_floats(out, step, rows);
+}
+
+static sn_value seconds_between(const sn_call *call)
+{
+    return sn_float((double)(call->args[0].integer - call->args[1].integer) / (double)SN_SECOND_US);
+}
+
+static sn_value move_time(const sn_call *call)
+{
+    const int32_t direction = call->step->function->variant;
+    const sn_duration written = call->step->args[1]->node->duration;
+
+    if (written.months == 0)
+        return sn_time_plus_seconds(call->args[0].integer, direction * call->args[1].real);
+    return sn_time(sn_time_add(call->args[0].integer, written, direction, NULL));
+}
+
+static sn_step *build_time_sum(sn_compiler *compiler, int32_t operation, sn_step *a, sn_step *b)
+{
+    static const sn_function difference = {.type = SN_TYPE_FLOAT, .scalar = seconds_between};
+    static const sn_function moves[] = {
+        [ADD] = {.type = SN_TYPE_TIME, .scalar = move_time, .variant = 1},
+        [SUBTRACT] = {.type = SN_TYPE_TIME, .scalar = move_time, .variant = -1},
+    };
+    const bool reversed = operation == ADD && a->type != SN_TYPE_TIME &&
+                          (b->type == SN_TYPE_TIME || a->node->duration.months != 0);
+    sn_step *offset = reversed ? a : b;
+    sn_step *args[] = {sn_convert(compiler, reversed ? b : a, SN_TYPE_TIME), offset};
+
+    if (operation == SUBTRACT && (b->type == SN_TYPE_TIME || b->type == SN_TYPE_TEXT)) {
+        args[1] = sn_convert(compiler, b, SN_TYPE_TIME);
+        return sn_compile_emit(compiler, &difference, args, 2);
+    }
+    if (offset->node->duration.months == 0)
+        args[1] = sn_convert(compiler, offset, SN_TYPE_FLOAT);
+    return sn_compile_emit(compiler, &moves[operation], args, 2);
+}
+
+static sn_step *build_arithmetic(sn_compiler *compiler, const sn_function *function, sn_step **args,
+                                 uint32_t count)
+{
+    static const sn_function on_floats[] = {
+        [ADD] = {.type = SN_TYPE_FLOAT, .kernel = float_kernel, .variant = ADD},
+        [SUBTRACT] = {.type = SN_TYPE_FLOAT, .kernel = float_kernel, .variant = SUBTRACT},
+        [MULTIPLY] = {.type = SN_TYPE_FLOAT, .kernel = float_kernel, .variant = MULTIPLY},
+    };
+
+    for (uint32_t i = 0; i < count && function->takes_months; i++)
+        if (args[i]->type == SN_TYPE_TIME || args[i]->node->duration.months != 0)
+            return build_time_sum(compiler, function->variant, args[0], args[1]);
+    if (sn_type_is_whole(args[0]->type) && sn_type_is_whole(args[1]->type))
+        return sn_compile_emit(compiler, function, args, count);
+    for (uint32_t i = 0; i < count; i++)
+        args[i] = sn_convert(compiler, args[i], SN_TYPE_FLOAT);
+    return sn_compile_emit(compiler, &on_floats[function->variant], args, count);
+}
+
+/* As in SQLite, floats lose their fractions first, yet give a float. */
+static sn_step *build_remainder(sn_compiler *compiler, const sn_function *function, sn_step **args,
+                                uint32_t count)
+{
+    const bool real = args[0]->type == SN_TYPE_FLOAT || args[1]->type == SN_TYPE_FLOAT;
+
+    for (uint32_t i = 0; i < count; i++)
+        args[i] = sn_convert(compiler, args[i], SN_TYPE_INT);
+    return sn_cast(compiler, sn_compile_emit(compiler, function, args, count),
+                   real ? SN_TYPE_FLOAT : SN_TYPE_INT);
+}
+
+/* -x is 0 - x, and ~x is -1 - x. */
+static sn_step *build_opposite(sn_compiler *compiler, const sn_function *function, sn_step **args,
+                               uint32_t count)
+{
+    sn_step *from = sn_compile_constant(compiler, sn_int(function->variant));
+    return sn_compile_binary(compiler, "-", from, args[count - 1]);
+}
+
+const sn_function sn_arithmetic_functions[] = {
+    {"+", "aa", SN_TYPE_INT, .kernel = int_kernel, .build = build_arithmetic, .variant = ADD,
+     .takes_months = true},
+    {"-", "aa", SN_TYPE_INT, .kernel = int_kernel, .build = build_arithmetic, .variant = SUBTRACT,
+     .takes_months = true},
+    {"*", "aa", SN_TYPE_INT, .kernel = int_kernel, .build = build_arithmetic, .variant = MULTIPLY},
+    {"/", "FF", SN_TYPE_FLOAT, .kernel = float_kernel, .variant = DIVIDE},
+    {"%", "aa", SN_TYPE_INT, .kernel = int_kernel, .build = build_remainder, .variant = REMAINDER},
+    {"&", "ii", SN_TYPE_INT, .kernel = int_kernel, .variant = BIT_AND},
+    {"|", "ii", SN_TYPE_INT, .kernel = int_kernel, .variant = BIT_OR},
+    {"<<", "ii", SN_TYPE_INT, .kernel = int_kernel, .variant = SHIFT_LEFT},
+    {">>", "ii", SN_TYPE_INT, .kernel = int_kernel, .variant = SHIFT_RIGHT},
+    {"NEGATE", "a", .build = build_opposite, .variant = 0},
+    {"~", "i", .build = build_opposite, .variant = -1},
+    {0},
+};

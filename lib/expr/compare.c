@@ -1,0 +1,251 @@
+/* Comparisons, and what is made of them: IS, BETWEEN, IN, min and max. */
+#include "base/memory.h"
+#include "expr/convert.h"
+
+#include <math.h>
+
+/* A comparison is the set of the outcomes for which it holds. */
+enum { LESS = 1, EQUAL = 2, GREATER = 4, ANY = 7 };
+
+/* Exact, although a double cannot hold every int. */
+static int order_int_float(int64_t whole, double real)
+{
+    if ((double)whole != real)
+        return (double)whole < real ? -1 : 1;
+    if (real >= 0x1p63)
+        return -1;
+    return (whole > (int64_t)real) - (whole < (int64_t)real);
+}
+
+static int32_t outcome_of(sn_value a, sn_value b)
+{
+    int order;
+
+    if (a.type == SN_TYPE_TEXT)
+        order = sn_bytes_compare(a.text, b.text);
+    else if (a.type == SN_TYPE_FLOAT && b.type == SN_TYPE_FLOAT)
+        order = (a.real > b.real) - (a.real < b.real);
+    else if (a.type == SN_TYPE_FLOAT)
+        order = -order_int_float(b.integer, a.real);
+    else if (b.type == SN_TYPE_FLOAT)
+        order = order_int_float(a.integer, b.real);
+    else
+        order = (a.integer > b.integer) - (a.integer < b.integer);
+    return order < 0 ? LESS : order == 0 ? EQUAL : GREATER;
+}
+
+static sn_value compare_values(const sn_call *call)
+{
+    return sn_bool((outcome_of(call->args[0], call->args[1]) & call->step->function->variant) != 0);
+}
+
+/* For two floats, or two of the types that are held as ints. Every comparison is < or =, with its
+ * sides perhaps swapped and its answer perhaps inverted. */
+static const sn_vector *compare_kernel(const sn_step *step, uint32_t rows)
+{
+    const int32_t holds = step->function->variant;
+    const int64_t inverted = holds != LESS && holds != EQUAL && holds != GREATER;
+    const int32_t tested = inverted ? ANY - holds : holds;
+    const sn_step *left = step->args[tested == GREATER];
+    const sn_step *right = step->args[tested != GREATER];
+    const uint32_t a_mask = sn_step_mask(left);
+    const uint32_t b_mask = sn_step_mask(right);
+    sn_vector *out = sn_vector_new(SN_TYPE_BOOL, rows);
+    int64_t *results = out->ints;
+
+    if (left->type == SN_TYPE_FLOAT) {
+        const double *a = left->result->floats;
+        const double *b = right->result->floats;
+        for (uint32_t row = 0; tested == EQUAL && row < rows; row++)
+            results[row] = (a[row & a_mask] == b[row & b_mask]) ^ inverted;
+        for (uint32_t row = 0; tested != EQUAL && row < rows; row++)
+            results[row] = (a[row & a_mask] < b[row & b_mask]) ^ inverted;
+    } else {
+        const int64_t *a = left->result->ints;
+        const int64_t *b = right->result->ints;
+        for (uint32_t row = 0; tested == EQUAL && row < rows; row++)
+            results[row] = (a[row & a_mask] == b[row & b_mask]) ^ inverted;
+        for (uint32_t row = 0; tested != EQUAL && row < rows; row++)
+            results[row] = (a[row & a_mask] < b[row & b_mask]) ^ inverted;
+    }
+    return sn_kernel_finish(out, step, rows);
+}
+
+/* Converts `side` so that it can be compared with `other`. */
+static sn_step *suit_side(sn_compiler *compiler, sn_step *side, const sn_step *other)
+{
+    if (compiler->failed || sn_step_is_loose(other))
+        return side;
+    if (sn_step_is_loose(side) || other->type == SN_TYPE_TIME)
+        return sn_convert(compiler, side, other->type);
+    if (side->type == SN_TYPE_TEXT && other->type != SN_TYPE_TEXT)
+        return sn_compile_fail(compiler, side,
+                               "this is text, and cannot be compared with %s; "
+                               "use CAST(... AS %s) here, or CAST(... AS text) there",
+                               other->type == SN_TYPE_BOOL ? "a bool" : "a number",
+                               other->type == SN_TYPE_BOOL ? "bool" : "float");
+    if (side->constant && sn_type_is_whole(side->type) && other->type == SN_TYPE_FLOAT) {
+        const int64_t whole = sn_step_value(side).integer;
+        if (order_int_float(whole, (double)whole) == 0)
+            return sn_cast(compiler, side, SN_TYPE_FLOAT);
+    }
+    return side;
+}
+
+static void suit_sides(sn_compiler *compiler, sn_step **sides)
+{
+    sides[0] = suit_side(compiler, sides[0], sides[1]);
+    sides[1] = suit_side(compiler, sides[1], sides[0]);
+}
+
+static sn_step *build_comparison(sn_compiler *compiler, const sn_function *function, sn_step **args,
+                                 uint32_t count)
+{
+    static const sn_function by_value[] = {
+        [1] = {.type = SN_TYPE_BOOL, .scalar = compare_values, .variant = 1},
+        [2] = {.type = SN_TYPE_BOOL, .scalar = compare_values, .variant = 2},
+        [3] = {.type = SN_TYPE_BOOL, .scalar = compare_values, .variant = 3},
+        [4] = {.type = SN_TYPE_BOOL, .scalar = compare_values, .variant = 4},
+        [5] = {.type = SN_TYPE_BOOL, .scalar = compare_values, .variant = 5},
+        [6] = {.type = SN_TYPE_BOOL, .scalar = compare_values, .variant = 6},
+    };
+
+    suit_sides(compiler, args);
+    if (compiler->failed)
+        return NULL;
+    const bool alike = args[0]->type != SN_TYPE_TEXT && args[1]->type != SN_TYPE_TEXT &&
+                       (args[0]->type == SN_TYPE_FLOAT) == (args[1]->type == SN_TYPE_FLOAT);
+    return sn_compile_emit(compiler, alike ? function : &by_value[function->variant], args, count);
+}
+
+static sn_value is_same(const sn_call *call)
+{
+    const sn_value *args = call->args;
+
+    if (args[0].is_null || args[1].is_null)
+        return sn_bool(args[0].is_null && args[1].is_null);
+    return sn_bool(outcome_of(args[0], args[1]) == EQUAL);
+}
+
+static const sn_vector *is_null_kernel(const sn_step *step, uint32_t rows)
+{
+    const sn_vector *values = step->args[0]->result;
+    sn_vector *out = sn_vector_new(SN_TYPE_BOOL, rows);
+
+    for (uint32_t row = 0; row < rows; row++)
+        out->ints[row] = sn_vector_is_null(values, row);
+    return out;
+}
+
+static sn_step *build_is(sn_compiler *compiler, const sn_function *function, sn_step **args,
+                         uint32_t count)
+{
+    static const sn_function is_null = {.type = SN_TYPE_BOOL, .kernel = is_null_kernel};
+    const sn_expr *right = args[1]->node;
+
+    if (args[1]->constant && sn_step_is_loose(args[1]))
+        return sn_compile_emit(compiler, &is_null, args, 1);
+    /* IS TRUE and IS FALSE test a condition: 2 IS TRUE. */
+    if (right->kind == SN_EXPR_LITERAL && right->value.type == SN_TYPE_BOOL)
+        args[0] = sn_convert(compiler, args[0], SN_TYPE_BOOL);
+    suit_sides(compiler, args);
+    return sn_compile_emit(compiler, function, args, count);
+}
+
+static sn_step *build_between(sn_compiler *compiler, const sn_function *function, sn_step **args,
+                              uint32_t count)
+{
+    sn_step *above = sn_compile_binary(compiler, ">=", args[0], args[1]);
+    sn_step *below = sn_compile_binary(compiler, "<=", args[0], args[count - 1]);
+
+    (void)function;
+    return sn_compile_binary(compiler, "AND", above, below);
+}
+
+static sn_value extreme(const sn_call *call)
+{
+    sn_value best = call->args[0];
+
+    for (uint32_t i = 1; i < call->count; i++)
+        if (outcome_of(call->args[i], best) == call->step->function->variant)
+            best = call->args[i];
+    return best;
+}
+
+static sn_step *build_extreme(sn_compiler *compiler, const sn_function *function, sn_step **args,
+                              uint32_t count)
+{
+    for (uint32_t i = 1; i < count; i++)
+        suit_sides(compiler, &args[i - 1]);
+    sn_unify(compiler, args, count);
+    return sn_compile_emit(compiler, function, args, count);
+}
+
+/* The bytes by which equal values are found in a set. `room` holds those of a number. */
+static sn_bytes key_of(sn_value value, char room[static sizeof(int64_t) + 1])
+{
+    if (value.type == SN_TYPE_TEXT)
+        return value.text;
+    if (value.type == SN_TYPE_FLOAT && value.real >= -0x1p63 && value.real < 0x1p63 &&
+        value.real == trunc(value.real))
+        value = sn_int((int64_t)value.real);
+    memcpy(room, &value.integer, sizeof(int64_t));
+    room[sizeof(int64_t)] = (char)(value.type == SN_TYPE_FLOAT);
+    return (sn_bytes){room, sizeof(int64_t) + 1};
+}
+
+static sn_value is_in_set(const sn_call *call)
+{
+    char room[sizeof(int64_t) + 1];
+    return sn_bool(sn_dict_find(call->step->set, key_of(call->args[0], room)) != SN_DICT_ABSENT);
+}
+
+/* Constants that can be compared with the value as it is go into a set. Each other item is one
+ * more term of an OR. */
+sn_step *sn_compile_in(sn_compiler *compiler, const sn_expr *node)
+{
+    static const sn_function lookup = {.type = SN_TYPE_BOOL, .scalar = is_in_set};
+    sn_step *value = sn_compile_node(compiler, node->args[0]);
+    sn_step *found = NULL;
+    sn_step *in_set = NULL;
+
+    for (uint32_t i = 1; i < node->count; i++) {
+        sn_step *sides[] = {value, sn_compile_node(compiler, node->args[i])};
+        sn_step *term = NULL;
+        char room[sizeof(int64_t) + 1];
+
+        suit_sides(compiler, sides);
+        if (compiler->failed)
+            return NULL;
+        if (value->constant || sides[0] != value || !sides[1]->constant ||
+            sn_step_is_loose(sides[1])) {
+            term = sn_compile_binary(compiler, "=", sides[0], sides[1]);
+        } else {
+            if (in_set == NULL) {
+                term = in_set = sn_compile_emit(compiler, &lookup, &value, 1);
+                in_set->set = sn_dict_new();
+            }
+            sn_dict_add(in_set->set, key_of(sn_step_value(sides[1]), room));
+        }
+        if (term != NULL)
+            found = found != NULL ? sn_compile_binary(compiler, "OR", found, term) : term;
+    }
+    return found != NULL ? found : sn_compile_constant(compiler, sn_bool(false));
+}
+
+#define COMPARISON(name, outcomes) \
+    { name, "aa", SN_TYPE_BOOL, .kernel = compare_kernel, .build = build_comparison, .variant = (outcomes) }
+
+const sn_function sn_comparison_functions[] = {
+    COMPARISON("=", EQUAL),
+    COMPARISON("!=", LESS + GREATER),
+    COMPARISON("<", LESS),
+    COMPARISON("<=", LESS + EQUAL),
+    COMPARISON(">", GREATER),
+    COMPARISON(">=", GREATER + EQUAL),
+    {"IS", "aa", SN_TYPE_BOOL, is_same, .build = build_is, .sees_nulls = true},
+    {"BETWEEN", "aaa", .build = build_between},
+    {"min", "aa*a", .scalar = extreme, .build = build_extreme, .variant = LESS},
+    {"max", "aa*a", .scalar = extreme, .build = build_extreme, .variant = GREATER},
+    {0},
+};

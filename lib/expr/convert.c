@@ -1,0 +1,241 @@
+#include "expr/convert.h"
+
+#include "base/number.h"
+
+#include <math.h>
+
+static size_t count_digits(const char *text)
+{
+    return strspn(text, "0123456789");
+}
+
+/* The number that starts `text`, or 0. *rest is what follows it. */
+static double leading_number(sn_bytes text, sn_bytes *rest)
+{
+    const char *at = sn_bytes_trim(text).data;
+    char *end;
+
+    *rest = text;
+    /* strtod would also read "inf", "nan" and hexadecimal. */
+    at += *at == '+' || *at == '-';
+    if (count_digits(at + (*at == '.')) == 0 || (at[0] == '0' && (at[1] == 'x' || at[1] == 'X')))
+        return 0;
+    const double number = strtod(text.data, &end);
+    *rest = sn_bytes_after(text, (size_t)(end - text.data));
+    return number;
+}
+
+static double float_of(sn_value value)
+{
+    sn_bytes rest;
+
+    switch (value.type) {
+    case SN_TYPE_FLOAT: return value.real;
+    case SN_TYPE_TEXT: return leading_number(value.text, &rest);
+    case SN_TYPE_TIME: return (double)value.integer / (double)SN_SECOND_US;
+    default: return (double)value.integer;
+    }
+}
+
+static int64_t int_of(sn_value value)
+{
+    switch (value.type) {
+    case SN_TYPE_FLOAT:
+        if (fabs(value.real) >= 0x1p63)
+            return value.real > 0 ? INT64_MAX : INT64_MIN;
+        return (int64_t)value.real;
+    case SN_TYPE_TEXT: return strtoll(value.text.data, NULL, 10);
+    case SN_TYPE_TIME: return sn_floor_div(value.integer, SN_SECOND_US);
+    default: return value.integer;
+    }
+}
+
+static bool truth_of(sn_value value)
+{
+    return float_of(value) != 0 ||
+           (value.type == SN_TYPE_TEXT && sn_bytes_is_word(value.text, "true"));
+}
+
+sn_value sn_time_plus_seconds(int64_t time_us, double seconds)
+{
+    static const double beyond_all_times = 1e12;
+
+    if (!(fabs(seconds) < beyond_all_times))
+        return sn_null(SN_TYPE_TIME);
+    const double whole = floor(seconds);
+    time_us += (int64_t)whole * SN_SECOND_US + llround((seconds - whole) * (double)SN_SECOND_US);
+    return sn_time_is_valid(time_us) ? sn_time(time_us) : sn_null(SN_TYPE_TIME);
+}
+
+static sn_value time_of(sn_value value)
+{
+    int64_t time_us;
+
+    if (value.type != SN_TYPE_TEXT)
+        return sn_time_plus_seconds(0, float_of(value));
+    return sn_parse_time(sn_bytes_trim(value.text), &time_us, NULL) ? sn_time(time_us)
+                                                                    : sn_null(SN_TYPE_TIME);
+}
+
+double sn_round_decimal(double value, int64_t decimals)
+{
+    if (decimals >= SN_EXACT_POWERS)
+        return value;
+    const double scale = sn_powers_of_ten[decimals > 0 ? decimals : 0];
+    const double scaled = fabs(value) * scale;
+    if (scaled >= 0x1p52)
+        return value;
+    /* 2.675 is held as a little less, yet is a tie to whoever wrote it. */
+    const double allowance = decimals > 0 && scaled < 1e14 ? scaled * 3e-16 : 0;
+    const double rounded = floor(scaled + 0.5 + allowance) / scale;
+    return value < 0 && rounded > 0 ? -rounded : rounded;
+}
+
+/* Fifteen digits, and always a point. */
+static void print_float(sn_buffer *out, double real)
+{
+    if (isinf(real)) {
+        sn_buffer_put_string(out, real > 0 ? "Inf" : "-Inf");
+        return;
+    }
+    sn_buffer_printf(out, "%.15g", real == 0 ? 0 : real);
+    const size_t mantissa = strcspn(sn_buffer_string(out), ".e");
+    if (out->data[mantissa] != '.') {
+        sn_buffer_reserve(out, 2);
+        memmove(out->data + mantissa + 2, out->data + mantissa, out->size - mantissa);
+        memcpy(out->data + mantissa, (const char[]){'.', '0'}, 2);
+        out->size += 2;
+    }
+}
+
+static sn_bytes text_of(sn_value value, sn_buffer *scratch)
+{
+    scratch->size = 0;
+    if (value.type == SN_TYPE_FLOAT)
+        print_float(scratch, value.real);
+    else
+        sn_value_print(scratch, value.type == SN_TYPE_BOOL ? sn_int(value.integer) : value);
+    return sn_buffer_bytes(scratch);
+}
+
+sn_value sn_cast_value(sn_value value, sn_type type, sn_buffer *scratch)
+{
+    if (value.type == type)
+        return value;
+    switch (type) {
+    case SN_TYPE_INT: return sn_int(int_of(value));
+    case SN_TYPE_FLOAT: return sn_float(float_of(value));
+    case SN_TYPE_BOOL: return sn_bool(truth_of(value));
+    case SN_TYPE_TIME: return time_of(value);
+    default: return sn_text(text_of(value, scratch));
+    }
+}
+
+const sn_vector *sn_truth_of(const sn_vector *vector, uint32_t rows)
+{
+    if (vector->type == SN_TYPE_BOOL)
+        return sn_vector_retain(vector);
+
+    sn_vector *out = sn_vector_new(SN_TYPE_BOOL, rows);
+    if (vector->nulls != NULL)
+        memcpy(sn_vector_make_nulls(out), vector->nulls, rows);
+    for (uint32_t row = 0; row < rows; row++) {
+        const sn_value value = sn_vector_get(vector, row);
+        out->ints[row] = !value.is_null && truth_of(value);
+    }
+    return out;
+}
+
+static sn_value cast(const sn_call *call)
+{
+    return sn_cast_value(call->args[0], call->step->type, call->scratch);
+}
+
+static const sn_vector *widen(const sn_step *step, uint32_t rows)
+{
+    return sn_vector_widen(step->args[0]->result, rows, step->type);
+}
+
+static sn_value whole_text_as_number(const sn_call *call)
+{
+    sn_bytes rest;
+    const double number = leading_number(call->args[0].text, &rest);
+    const bool whole = rest.size < call->args[0].text.size && sn_bytes_trim(rest).size == 0;
+
+    return whole ? sn_float(number) : sn_null(SN_TYPE_FLOAT);
+}
+
+static const sn_function casts[] = {
+    [SN_TYPE_INT] = {.type = SN_TYPE_INT, .scalar = cast},
+    [SN_TYPE_FLOAT] = {.type = SN_TYPE_FLOAT, .scalar = cast},
+    [SN_TYPE_BOOL] = {.type = SN_TYPE_BOOL, .scalar = cast},
+    [SN_TYPE_TEXT] = {.type = SN_TYPE_TEXT, .scalar = cast},
+    [SN_TYPE_TIME] = {.type = SN_TYPE_TIME, .scalar = cast},
+};
+
+/* These write text as a column that widens does, not as CAST does. */
+static const sn_function widenings[] = {
+    [SN_TYPE_INT] = {.type = SN_TYPE_INT, .kernel = widen},
+    [SN_TYPE_FLOAT] = {.type = SN_TYPE_FLOAT, .kernel = widen},
+    [SN_TYPE_TEXT] = {.type = SN_TYPE_TEXT, .kernel = widen},
+};
+
+sn_step *sn_cast(sn_compiler *compiler, sn_step *step, sn_type type)
+{
+    if (compiler->failed)
+        return NULL;
+    if (step->type == type)
+        return step;
+    const bool widens = sn_type_is_whole(step->type) && (type == SN_TYPE_INT || type == SN_TYPE_FLOAT);
+    return sn_compile_emit(compiler, widens ? &widenings[type] : &casts[type], &step, 1);
+}
+
+sn_step *sn_convert(sn_compiler *compiler, sn_step *step, sn_type type)
+{
+    if (compiler->failed || sn_step_is_loose(step) || step->type == type || type == SN_TYPE_TEXT)
+        return sn_cast(compiler, step, type);
+    if (step->type == SN_TYPE_TIME)
+        return sn_compile_fail(compiler, step,
+                               "a time is not a number; for its seconds since 1970, use "
+                               "CAST(... AS float)");
+    if (type == SN_TYPE_TIME && step->type != SN_TYPE_TEXT)
+        return sn_compile_fail(compiler, step,
+                               "a number is not a time; for seconds since 1970, use "
+                               "CAST(... AS time), and put a date in 'quotes'");
+    if (type == SN_TYPE_TIME && step->constant && time_of(sn_step_value(step)).is_null)
+        return sn_compile_fail(compiler, step,
+                               "'%.60s' is not a time, such as '2026-01-31' or "
+                               "'2026-01-31T12:00:00Z'",
+                               sn_step_value(step).text.data);
+    return sn_cast(compiler, step, type);
+}
+
+sn_step *sn_convert_to_reading(sn_compiler *compiler, sn_step *step)
+{
+    static const sn_function parse = {.type = SN_TYPE_FLOAT, .scalar = whole_text_as_number};
+
+    if (!compiler->failed && step->type == SN_TYPE_TEXT)
+        return sn_compile_emit(compiler, &parse, &step, 1);
+    return sn_convert(compiler, step, SN_TYPE_FLOAT);
+}
+
+void sn_unify(sn_compiler *compiler, sn_step **steps, uint32_t count)
+{
+    sn_type type = SN_TYPE_BOOL;
+    bool has_time = false;
+
+    if (compiler->failed)
+        return;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!steps[i]->unknown) {
+            has_time |= steps[i]->type == SN_TYPE_TIME;
+            type = sn_type_widest(type, steps[i]->type);
+        }
+    }
+    for (uint32_t i = 0; i < count && !compiler->failed; i++) {
+        if (has_time || steps[i]->unknown)
+            steps[i] = sn_convert(compiler, steps[i], has_time ? SN_TYPE_TIME : type);
+        else if (steps[i]->type != type)
+            steps[i] = sn_compile_emit(compiler, &widenings[type], &steps[i], 1);
+    }
+}

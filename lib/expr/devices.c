@@ -1,0 +1,117 @@
+#include "expr/devices.h"
+
+#include "base/memory.h"
+
+enum { SAVED_VERSION = 1 };
+
+struct sn_device_histories {
+    uint32_t each;
+    sn_dict *names;
+    sn_history **sets; /* by the code of the name */
+    size_t capacity;
+    size_t memory; /* of the sets and what they hold */
+};
+
+sn_device_histories *sn_device_histories_new(uint32_t each)
+{
+    sn_device_histories *all = sn_alloc(1, sizeof *all);
+
+    all->each = each;
+    all->names = sn_dict_new();
+    return all;
+}
+
+sn_history *sn_device_histories_of(sn_device_histories *all, sn_bytes device)
+{
+    const uint32_t code = sn_dict_add(all->names, device);
+
+    all->sets = sn_grow(all->sets, &all->capacity, code + 1, sizeof(sn_history *));
+    if (all->sets[code] == NULL) {
+        all->sets[code] = sn_alloc(all->each, sizeof(sn_history));
+        for (uint32_t i = 0; i < all->each; i++)
+            all->sets[code][i].memory = &all->memory;
+        all->memory += all->each * sizeof(sn_history) + sizeof(sn_history *);
+    }
+    return all->sets[code];
+}
+
+const sn_history *sn_device_histories_find(const sn_device_histories *all, sn_bytes device)
+{
+    const uint32_t code = sn_dict_find(all->names, device);
+    return code != SN_DICT_ABSENT ? all->sets[code] : NULL;
+}
+
+sn_history **sn_device_histories_by_row(sn_device_histories *all, const sn_batch *batch)
+{
+    /* Saves looking a name up for every row, however large the batch's dictionary is. */
+    struct {
+        uint32_t code;
+        sn_history *set;
+    } recent[256] = {{0}};
+    const uint32_t *codes = batch->columns[SN_COLUMN_DEVICE]->codes;
+    sn_history **sets = sn_resize(NULL, batch->rows, sizeof(sn_history *));
+
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        const size_t slot = codes[row] % SN_COUNT(recent);
+        if (recent[slot].set == NULL || recent[slot].code != codes[row]) {
+            recent[slot].code = codes[row];
+            recent[slot].set = sn_device_histories_of(all, sn_batch_device(batch, row));
+        }
+        sets[row] = recent[slot].set;
+    }
+    return sets;
+}
+
+const sn_dict *sn_device_histories_names(const sn_device_histories *all)
+{
+    return all->names;
+}
+
+size_t sn_device_histories_memory(const sn_device_histories *all)
+{
+    return all->memory > 0 ? all->memory + sn_dict_memory(all->names) : 0;
+}
+
+void sn_device_histories_save(const sn_device_histories *all, sn_bytes device, sn_buffer *out)
+{
+    const sn_history *set = sn_device_histories_find(all, device);
+    const sn_history empty = {0};
+
+    sn_buffer_put_u8(out, SAVED_VERSION);
+    for (uint32_t i = 0; i < all->each; i++)
+        sn_history_save(set != NULL ? &set[i] : &empty, out);
+}
+
+sn_status sn_device_histories_restore(sn_device_histories *all, sn_bytes device, sn_bytes saved,
+                                      sn_error *err)
+{
+    sn_cursor cursor = {.rest = saved};
+    const uint8_t version = sn_cursor_u8(&cursor);
+    sn_history *set = all->each > 0 ? sn_device_histories_of(all, device) : NULL;
+
+    cursor.failed |= version != SAVED_VERSION;
+    for (uint32_t i = 0; i < all->each; i++) {
+        sn_history_clear(&set[i]);
+        sn_history_restore(&set[i], &cursor);
+    }
+    if (!cursor.failed && cursor.rest.size == 0)
+        return SN_OK;
+    for (uint32_t i = 0; i < all->each; i++)
+        sn_history_clear(&set[i]);
+    return SN_FAIL(err, SN_EDATA, "the saved history of device '%.*s' is %s", SN_BYTES_ARG(device),
+                   version > SAVED_VERSION ? "from a newer version" : "damaged");
+}
+
+void sn_device_histories_free(sn_device_histories *all)
+{
+    if (all == NULL)
+        return;
+    for (uint32_t code = 0; code < sn_dict_count(all->names); code++) {
+        for (uint32_t i = 0; i < all->each; i++)
+            sn_history_clear(&all->sets[code][i]);
+        free(all->sets[code]);
+    }
+    free(all->sets);
+    sn_dict_release(all->names);
+    free(all);
+}

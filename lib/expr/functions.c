@@ -1,0 +1,51 @@
+/* The catalogue of functions and operators. */
+#include "expr/evaluator.h"
+#include "expr/step.h"
+
+#include <ctype.h>
+
+static const sn_function *const families[] = {
+    sn_comparison_functions, sn_arithmetic_functions, sn_logic_functions,  sn_math_functions,
+    sn_text_functions,       sn_pattern_functions,    sn_format_functions, sn_date_functions,
+    sn_period_functions,     sn_by_device_functions,  sn_qartod_functions,
+};
+
+const sn_function *sn_function_find(const char *name)
+{
+    for (size_t i = 0; i < SN_COUNT(families); i++)
+        for (const sn_function *function = families[i]; function->name != NULL; function++)
+            if (strcmp(function->name, name) == 0)
+                return function;
+    return NULL;
+}
+
+/* Operators are named by symbols and capitals. */
+bool sn_expr_is_function(const char *name)
+{
+    return islower((unsigned char)name[0]) && sn_function_find(name) != NULL;
+}
+
+void sn_suggest_function(sn_suggestion *suggestion)
+{
+    for (size_t i = 0; i < SN_COUNT(families); i++)
+        for (const sn_function *function = families[i]; function->name != NULL; function++)
+            if (islower((unsigned char)function->name[0]))
+                sn_suggest(suggestion, function->name);
+}
+
+static bool note_needs(void *context, const sn_expr *node)
+{
+    uint32_t *needs = context;
+    const sn_function *function = node->kind == SN_EXPR_CALL ? sn_function_find(node->name) : NULL;
+
+    if (function != NULL)
+        *needs |= function->needs;
+    return false;
+}
+
+uint32_t sn_expr_needs(const sn_expr *expr)
+{
+    uint32_t needs = 0;
+    sn_expr_find(expr, note_needs, &needs);
+    return needs;
+}

@@ -1,0 +1,178 @@
+#include "expr/history.h"
+
+#include "base/memory.h"
+#include "base/time.h"
+
+static bool owns_text(sn_value value)
+{
+    return value.type == SN_TYPE_TEXT && !value.is_null;
+}
+
+static size_t memory_of_arrays(const sn_history *history)
+{
+    return history->capacity * (sizeof(sn_sample) + (history->stack != NULL ? sizeof(sn_spread) : 0));
+}
+
+static void grow(sn_history *history)
+{
+    const uint32_t capacity = history->capacity > 0 ? 2 * history->capacity : 1;
+    sn_sample *samples = sn_alloc(capacity, sizeof *samples);
+
+    for (uint32_t i = 0; i < history->count; i++)
+        samples[i] = *sn_history_at(history, i);
+    *history->memory -= memory_of_arrays(history);
+    free(history->samples);
+    history->samples = samples;
+    history->first = 0;
+    history->capacity = capacity;
+    if (history->stack != NULL)
+        history->stack = sn_resize(history->stack, capacity, sizeof(sn_spread));
+    *history->memory += memory_of_arrays(history);
+}
+
+void sn_history_push(sn_history *history, int64_t time_us, sn_value value)
+{
+    if (history->count == history->capacity)
+        grow(history);
+    if (owns_text(value)) {
+        value.text.data = sn_bytes_dup(value.text);
+        *history->memory += value.text.size;
+    }
+    const uint32_t slot = (history->first + history->count++) & (history->capacity - 1);
+    history->samples[slot] = (sn_sample){time_us, value};
+}
+
+void sn_history_pop(sn_history *history)
+{
+    const sn_value oldest = sn_history_at(history, 0)->value;
+
+    if (owns_text(oldest)) {
+        free(sn_unconst(oldest.text.data));
+        *history->memory -= oldest.text.size;
+    }
+    history->first = (history->first + 1) & (history->capacity - 1);
+    history->count--;
+}
+
+/* Chan's update, which stays accurate where the spread is tiny beside the mean. */
+static sn_spread merge(sn_spread a, sn_spread b)
+{
+    if (a.count == 0 || b.count == 0)
+        return a.count == 0 ? b : a;
+    const double share = (double)b.count / (a.count + b.count);
+    const double distance = b.mean - a.mean;
+
+    return (sn_spread){
+        .count = a.count + b.count,
+        .min = a.min < b.min ? a.min : b.min,
+        .max = a.max > b.max ? a.max : b.max,
+        .mean = a.mean + distance * share,
+        .squares = a.squares + b.squares + distance * distance * share * a.count,
+    };
+}
+
+static sn_spread spread_of(sn_value value)
+{
+    if (value.is_null || value.type != SN_TYPE_FLOAT)
+        return (sn_spread){0};
+    return (sn_spread){.count = 1, .min = value.real, .max = value.real, .mean = value.real};
+}
+
+void sn_history_push_reading(sn_history *history, int64_t time_us, sn_value value)
+{
+    sn_history_push(history, time_us, value);
+    history->newer = merge(history->newer, spread_of(value));
+}
+
+static void stack_all(sn_history *history)
+{
+    sn_spread spread = {0};
+
+    if (history->stack == NULL) {
+        history->stack = sn_alloc(history->capacity, sizeof(sn_spread));
+        *history->memory += history->capacity * sizeof(sn_spread);
+    }
+    for (uint32_t i = 0; i < history->count; i++) {
+        spread = merge(spread_of(sn_history_at(history, history->count - 1 - i)->value), spread);
+        history->stack[i] = spread;
+    }
+    history->stacked = history->count;
+    history->newer = (sn_spread){0};
+}
+
+void sn_history_pop_reading(sn_history *history)
+{
+    if (history->stacked == 0)
+        stack_all(history);
+    history->stacked--;
+    sn_history_pop(history);
+}
+
+sn_spread sn_history_spread(const sn_history *history)
+{
+    return history->stacked > 0 ? merge(history->stack[history->stacked - 1], history->newer)
+                                : history->newer;
+}
+
+/* A sample is its time, its type or 0 for null, and then its text or its eight bytes. */
+void sn_history_save(const sn_history *history, sn_buffer *out)
+{
+    sn_buffer_put_u32(out, history->count);
+    sn_buffer_put_u32(out, history->stacked);
+    for (uint32_t i = 0; i < history->count; i++) {
+        const sn_sample *sample = sn_history_at(history, i);
+        sn_buffer_put_i64(out, sample->time_us);
+        sn_buffer_put_u8(out, sample->value.is_null ? 0 : (uint8_t)sample->value.type);
+        if (owns_text(sample->value))
+            sn_buffer_put_sized(out, sample->value.text);
+        else if (!sample->value.is_null)
+            sn_buffer_put_i64(out, sample->value.integer);
+    }
+}
+
+static sn_value restore_value(sn_cursor *cursor)
+{
+    sn_value value = sn_null(SN_TYPE_BOOL);
+
+    switch (sn_cursor_u8(cursor)) {
+    case 0: break;
+    case SN_TYPE_INT: value = sn_int(sn_cursor_i64(cursor)); break;
+    case SN_TYPE_FLOAT: value = sn_float(sn_cursor_f64(cursor)); break;
+    case SN_TYPE_BOOL: value = sn_bool(sn_cursor_i64(cursor) != 0); break;
+    case SN_TYPE_TEXT: value = sn_text(sn_cursor_sized(cursor)); break;
+    case SN_TYPE_TIME:
+        value = sn_time(sn_cursor_i64(cursor));
+        cursor->failed |= !sn_time_is_valid(value.integer);
+        break;
+    default: cursor->failed = true;
+    }
+    return value;
+}
+
+void sn_history_restore(sn_history *history, sn_cursor *cursor)
+{
+    const uint32_t count = sn_cursor_u32(cursor);
+    const uint32_t stacked = sn_cursor_u32(cursor);
+
+    cursor->failed |= stacked > count;
+    while (history->count < count) {
+        const int64_t time_us = sn_cursor_i64(cursor);
+        const sn_value value = restore_value(cursor);
+        cursor->failed |= !sn_time_is_valid(time_us);
+        if (cursor->failed)
+            return;
+        sn_history_push_reading(history, time_us, value);
+        if (history->count == stacked)
+            stack_all(history);
+    }
+}
+
+void sn_history_clear(sn_history *history)
+{
+    while (history->count > 0)
+        sn_history_pop(history);
+    *history->memory -= memory_of_arrays(history);
+    free(history->samples);
+    free(history->stack);
+    *history = (sn_history){.memory = history->memory};
+}

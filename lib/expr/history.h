@@ -1,0 +1,54 @@
+/* history.h - inside the evaluator: what one by-device function remembers of one device. It is a
+ * queue of samples, whose spread can be had at amortised constant cost. */
+#ifndef SN_EXPR_HISTORY_H
+#define SN_EXPR_HISTORY_H
+
+#include "base/cursor.h"
+#include "record/value.h"
+
+typedef struct {
+    int64_t time_us;
+    sn_value value; /* the history owns its text */
+} sn_sample;
+
+/* Of the samples that are floats. */
+typedef struct {
+    uint32_t count;
+    double min, max, mean;
+    double squares; /* the sum of squared distances from the mean */
+} sn_spread;
+
+/* Zero it and set `memory` to start. */
+typedef struct {
+    size_t *memory;     /* a total of bytes, which it keeps up to date */
+    sn_sample *samples; /* a ring, whose capacity is a power of two */
+    uint32_t first, count, capacity;
+
+    /* Two stacks make the queue. The oldest `stacked` samples each have the spread from there to
+     * the last of them, the oldest on top; `newer` is that of the rest. */
+    uint32_t stacked;
+    sn_spread *stack;
+    sn_spread newer;
+} sn_history;
+
+/* The oldest is 0. */
+static inline const sn_sample *sn_history_at(const sn_history *history, uint32_t index)
+{
+    return &history->samples[(history->first + index) & (history->capacity - 1)];
+}
+
+/* A history is changed either by these, */
+void sn_history_push(sn_history *history, int64_t time_us, sn_value value);
+void sn_history_pop(sn_history *history);
+/* or by these, which keep its spread as well. */
+void sn_history_push_reading(sn_history *history, int64_t time_us, sn_value value);
+void sn_history_pop_reading(sn_history *history);
+sn_spread sn_history_spread(const sn_history *history);
+
+void sn_history_save(const sn_history *history, sn_buffer *out);
+/* Fills an empty history, so that it goes on exactly as the saved one would have. Sets
+ * cursor->failed on damage. */
+void sn_history_restore(sn_history *history, sn_cursor *cursor);
+void sn_history_clear(sn_history *history);
+
+#endif

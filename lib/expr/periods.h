@@ -1,0 +1,15 @@
+/* periods.h - inside the evaluator: the parts of a calendar that both kinds of time function use. */
+#ifndef SN_EXPR_PERIODS_H
+#define SN_EXPR_PERIODS_H
+
+#include "base/calendar.h"
+
+/* Sunday is 0. */
+int32_t sn_weekday(int64_t time_us);
+/* January 1 is 1. */
+int32_t sn_day_of_year(int64_t time_us);
+/* The length of "second", "minute", "hour", "day", "week", "month", "quarter" or "year", in any
+ * letter case, singular or plural. */
+bool sn_calendar_unit(sn_bytes name, sn_duration *length);
+
+#endif

@@ -1,0 +1,105 @@
+#include "expr/program.h"
+
+#include "base/memory.h"
+#include "expr/compiler.h"
+#include "expr/evaluator.h"
+
+void sn_lasting_free(sn_lasting *lasting)
+{
+    for (size_t i = 0; i < lasting->zone_count; i++)
+        sn_zone_free(lasting->zones[i]);
+    free(lasting->zones);
+    free(lasting->holds_floats);
+}
+
+/* Finds after which step each vector can go. A step that nothing uses keeps no last user. */
+static void mark_last_users(sn_program *program)
+{
+    program->root->last_user = program->root;
+    for (size_t i = program->count; i-- > 0;) {
+        const sn_step *step = program->steps[i];
+        for (uint32_t a = 0; step->last_user != NULL && a < step->count; a++)
+            if (step->args[a]->last_user == NULL && !step->args[a]->constant)
+                step->args[a]->last_user = step;
+    }
+}
+
+sn_status sn_program_compile(sn_program *out, const sn_expr *expr, const sn_schema *schema,
+                             sn_lasting *lasting, sn_error *err)
+{
+    sn_compiler compiler = {.program = out, .schema = schema, .lasting = lasting, .err = err};
+
+    *out = (sn_program){0};
+    SN_TRY(sn_expr_check_size(expr, err));
+    out->root = sn_compile_node(&compiler, expr);
+    if (out->root == NULL) {
+        sn_program_free(out);
+        return SN_ECONFIG;
+    }
+    mark_last_users(out);
+    return SN_OK;
+}
+
+sn_status sn_program_check(const sn_expr *expr, sn_error *err)
+{
+    sn_lasting lasting = {0};
+    sn_program program;
+    const sn_status st = sn_program_compile(&program, expr, NULL, &lasting, err);
+
+    sn_program_free(&program);
+    sn_lasting_free(&lasting);
+    return st;
+}
+
+sn_status sn_expr_constant(const sn_vector **out, const sn_expr *expr, sn_error *err)
+{
+    sn_lasting lasting = {0};
+    sn_program program;
+    sn_status st = sn_program_compile(&program, expr, NULL, &lasting, err);
+
+    if (st == SN_OK && !program.root->constant)
+        st = SN_FAIL_AT(err, expr->place, "expected a constant");
+    *out = st == SN_OK ? sn_vector_retain(program.root->result) : NULL;
+    sn_program_free(&program);
+    sn_lasting_free(&lasting);
+    return st;
+}
+
+const sn_vector *sn_program_run(sn_program *program, const sn_batch *batch,
+                                sn_history *const *histories)
+{
+    if (program->root->constant)
+        return sn_vector_constant(sn_step_value(program->root), batch->rows);
+
+    for (size_t i = 0; i < program->count; i++) {
+        sn_step *step = program->steps[i];
+        if (step->last_user == NULL)
+            continue;
+        step->result = step->function != NULL ? sn_step_run(step, batch->rows, batch, histories)
+                                              : sn_vector_retain(batch->columns[step->index]);
+        for (uint32_t a = 0; a < step->count; a++) {
+            if (step->args[a]->last_user == step) {
+                sn_vector_release(step->args[a]->result);
+                step->args[a]->result = NULL;
+            }
+        }
+    }
+
+    const sn_vector *result = program->root->result;
+    program->root->result = NULL;
+    return result;
+}
+
+void sn_program_free(sn_program *program)
+{
+    for (size_t i = 0; i < program->count; i++) {
+        sn_step *step = program->steps[i];
+        sn_vector_release(step->result);
+        sn_dict_release(step->set);
+        free(step->plan);
+        free(step->args);
+        free(step);
+    }
+    free(program->steps);
+    *program = (sn_program){0};
+}

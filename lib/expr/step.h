@@ -1,0 +1,120 @@
+/* step.h - inside the evaluator: one operation of a compiled expression, and how functions and
+ * operators are defined. Each family of them has a file with a table of sn_function. */
+#ifndef SN_EXPR_STEP_H
+#define SN_EXPR_STEP_H
+
+#include "expr/history.h"
+#include "expr/tree.h"
+#include "record/batch.h"
+
+enum { SN_ARGUMENTS_MAX = 1000 };
+
+typedef struct sn_compiler sn_compiler;
+typedef struct sn_function sn_function;
+typedef struct sn_step sn_step;
+
+struct sn_step {
+    const sn_expr *node;         /* what it was compiled from */
+    const sn_function *function; /* NULL in a column or a constant */
+    sn_step **args;
+    uint32_t count;
+    sn_type type;
+    bool constant;
+    bool unknown;   /* it depends on a column, and there is no schema yet */
+    uint32_t index; /* of the column, or of a by-device function's history */
+
+    /* What a function works out once. */
+    const sn_zone *zone;
+    sn_dict *set; /* released with the step */
+    void *plan;   /* freed with the step */
+
+    /* A constant's one row; or, while the program runs, the batch's rows. */
+    const sn_vector *result;
+    const sn_step *last_user;
+};
+
+/* One row's call of a function. Text arguments end in NUL. */
+typedef struct {
+    const sn_step *step;
+    const sn_value *args;
+    uint32_t count;
+    sn_buffer *scratch;  /* empty; holds a text result */
+    sn_history *history; /* of a by-device function, for the row's device */
+    int64_t time_us;     /* of the row, for a by-device function */
+} sn_call;
+
+struct sn_function {
+    const char *name;
+    /* A letter an argument, which is converted to suit. Those after '|' are optional, and those
+     * after '*' may repeat, together, any number of times.
+     *     a  anything    b  a condition    i  int    t  text    T  time
+     *     f  float, null for text that is no number    F  float, as CAST gives it
+     *     Constants:  n  int    c  float    k  text    z  a zone's name    D  a duration */
+    const char *signature;
+    sn_type type; /* of the result; 0 for that of the last argument */
+
+    /* One of these computes it, a row or a batch at a time. */
+    sn_value (*scalar)(const sn_call *call);
+    const sn_vector *(*kernel)(const sn_step *step, uint32_t rows);
+    /* Or this compiles it into other steps, chosen by its arguments' types. */
+    sn_step *(*build)(sn_compiler *compiler, const sn_function *function, sn_step **args,
+                      uint32_t count);
+    /* If not NULL, checks the constants of a new step. It fails through sn_compile_fail. */
+    void (*prepare)(sn_compiler *compiler, sn_step *step);
+
+    int32_t variant;        /* tells apart the rows that share their code */
+    double (*math)(double); /* likewise */
+    bool sees_nulls;        /* otherwise `scalar` is not called for one, and the result is null */
+    bool takes_months;      /* whether an argument may be a duration in months */
+    bool has_history;       /* `scalar` is given the device's */
+    uint32_t needs;         /* SN_EXPR_LOOKS_BACK and SN_EXPR_LOOKS_AHEAD */
+};
+
+/* Each ends in a row without a name. Operators have their names in tree.h. */
+extern const sn_function sn_arithmetic_functions[], sn_comparison_functions[], sn_logic_functions[],
+    sn_math_functions[], sn_text_functions[], sn_pattern_functions[], sn_format_functions[],
+    sn_date_functions[], sn_period_functions[], sn_by_device_functions[], sn_qartod_functions[];
+
+/* A function or operator, or NULL. */
+const sn_function *sn_function_find(const char *name);
+
+/* For kernels: a step's value in row r is at index `r & sn_step_mask(step)` of its result. */
+static inline uint32_t sn_step_mask(const sn_step *step)
+{
+    return step->constant ? 0 : UINT32_MAX;
+}
+
+/* A constant's value. */
+static inline sn_value sn_step_value(const sn_step *step)
+{
+    return sn_vector_get(step->result, 0);
+}
+
+/* Whether it fits any type. */
+static inline bool sn_step_is_loose(const sn_step *step)
+{
+    return step->unknown || (step->constant && sn_vector_is_null(step->result, 0));
+}
+
+/* An optional argument, or null. */
+static inline sn_value sn_call_optional(const sn_call *call, uint32_t index)
+{
+    return index < call->count ? call->args[index] : sn_null(SN_TYPE_BOOL);
+}
+
+/* The text in the scratch buffer, as a result. */
+static inline sn_value sn_call_text(const sn_call *call)
+{
+    return sn_text(sn_buffer_bytes(call->scratch));
+}
+
+/* Computes a function step from its arguments' results. A by-device function needs the batch, and
+ * for each row the histories of its device; otherwise both may be NULL. */
+const sn_vector *sn_step_run(const sn_step *step, uint32_t rows, const sn_batch *batch,
+                             sn_history *const *histories);
+/* Ends a kernel: makes null the rows of `out` where an argument is null, and returns it. */
+const sn_vector *sn_kernel_finish(sn_vector *out, const sn_step *step, uint32_t rows);
+/* The same for floats, of which NaN becomes null too. */
+const sn_vector *sn_kernel_finish_floats(sn_vector *out, const sn_step *step, uint32_t rows);
+
+#endif
