@@ -12,7 +12,8 @@ static sn_value recall(const sn_call *call, sn_value value)
     if (value.is_null || sn_type_widest(value.type, type) != type)
         return sn_null(type);
     if (type != SN_TYPE_TEXT)
-        return sn_cast_value(value, type, NULL);
+        return sn_value_widen(value, type, call->scratch);
+    /* Text is copied, as the history is about to let go of it. */
     sn_value_print(call->scratch, value);
     return sn_call_text(call);
 }

@@ -234,7 +234,10 @@ sn_step *sn_compile_in(sn_compiler *compiler, const sn_expr *node)
 }
 
 #define COMPARISON(name, outcomes) \
-    { name, "aa", SN_TYPE_BOOL, .kernel = compare_kernel, .build = build_comparison, .variant = (outcomes) }
+    { \
+        name, "aa", SN_TYPE_BOOL, .kernel = compare_kernel, .build = build_comparison, \
+                                  .variant = (outcomes) \
+    }
 
 const sn_function sn_comparison_functions[] = {
     COMPARISON("=", EQUAL),

@@ -93,7 +93,8 @@ sn_step *sn_compile_emit(sn_compiler *compiler, const sn_function *function, sn_
 {
     if (compiler->failed)
         return NULL;
-    sn_step *step = add_step(compiler, function->type != 0 ? function->type : args[count - 1]->type);
+    sn_step *step =
+        add_step(compiler, function->type != 0 ? function->type : args[count - 1]->type);
     bool foldable = !function->has_history;
 
     step->function = function;
@@ -208,7 +209,8 @@ static sn_step *compile_name(sn_compiler *compiler, const sn_expr *node)
         return sn_compile_column(compiler, SN_COLUMN_ABSENT);
 
     const bool qualified = node->qualifier != NULL;
-    char *name = qualified ? sn_format("%s.%s", node->qualifier, node->name) : sn_strdup(node->name);
+    char *name =
+        qualified ? sn_format("%s.%s", node->qualifier, node->name) : sn_strdup(node->name);
     uint32_t column = sn_schema_find_typed(schema, name);
     if (column == SN_COLUMN_ABSENT && qualified &&
         sn_bytes_is_word(sn_bytes_of(node->qualifier), sn_schema_stream(schema)))

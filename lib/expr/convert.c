@@ -3,6 +3,7 @@
 #include "base/number.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static size_t count_digits(const char *text)
 {
@@ -186,7 +187,8 @@ sn_step *sn_cast(sn_compiler *compiler, sn_step *step, sn_type type)
         return NULL;
     if (step->type == type)
         return step;
-    const bool widens = sn_type_is_whole(step->type) && (type == SN_TYPE_INT || type == SN_TYPE_FLOAT);
+    const bool widens =
+        sn_type_is_whole(step->type) && (type == SN_TYPE_INT || type == SN_TYPE_FLOAT);
     return sn_compile_emit(compiler, widens ? &widenings[type] : &casts[type], &step, 1);
 }
 

@@ -159,7 +159,8 @@ static void plan_date(sn_compiler *compiler, sn_step *step)
         return;
     for (const char *at = sn_step_value(step->args[0]).text.data; *at != '\0'; at++) {
         if (*at == '%' && (*++at == '\0' || strchr(FORMAT_LETTERS, *at) == NULL)) {
-            sn_compile_fail(compiler, step->args[0], "after %%, expected one of %s", FORMAT_LETTERS);
+            sn_compile_fail(compiler, step->args[0], "after %%, expected one of %s",
+                            FORMAT_LETTERS);
             return;
         }
     }
@@ -194,7 +195,10 @@ static sn_step *build_date(sn_compiler *compiler, const sn_function *function, s
 }
 
 #define DATE_FUNCTION(name, signature, type, which) \
-    { name, signature, type, date_function, .build = build_date, .prepare = plan_date, .variant = (which) }
+    { \
+        name, signature, type, date_function, .build = build_date, .prepare = plan_date, \
+                                              .variant = (which) \
+    }
 
 const sn_function sn_date_functions[] = {
     DATE_FUNCTION("date", "a*k", SN_TYPE_TEXT, DATE),

@@ -14,10 +14,8 @@ struct sn_evaluator {
 
 static bool looks_ahead(void *context, const sn_expr *node)
 {
-    const sn_function *function = node->kind == SN_EXPR_CALL ? sn_function_find(node->name) : NULL;
-
     (void)context;
-    return function != NULL && (function->needs & SN_EXPR_LOOKS_AHEAD) != 0;
+    return sn_call_looks_ahead(node);
 }
 
 sn_status sn_evaluator_new(sn_evaluator **out, const sn_expr *expr, sn_error *err)
@@ -52,8 +50,7 @@ sn_status sn_evaluator_bind(sn_evaluator *evaluator, const sn_schema *schema, sn
     SN_TRY(sn_program_compile(&program, evaluator->expr, schema, &evaluator->lasting, err));
     sn_program_free(&evaluator->program);
     evaluator->program = program;
-    sn_schema_release(evaluator->schema);
-    evaluator->schema = sn_schema_retain(schema);
+    sn_schema_hold(&evaluator->schema, schema);
     for (size_t i = 0; i < program.count; i++) {
         const sn_step *step = program.steps[i];
         if (step->function != NULL && step->function->has_history)

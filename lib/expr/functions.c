@@ -33,19 +33,22 @@ void sn_suggest_function(sn_suggestion *suggestion)
                 sn_suggest(suggestion, function->name);
 }
 
-static bool note_needs(void *context, const sn_expr *node)
+static uint32_t needs_of(const sn_expr *node)
 {
-    uint32_t *needs = context;
     const sn_function *function = node->kind == SN_EXPR_CALL ? sn_function_find(node->name) : NULL;
+    return function != NULL ? function->needs : 0;
+}
 
-    if (function != NULL)
-        *needs |= function->needs;
-    return false;
+bool sn_call_looks_ahead(const sn_expr *node)
+{
+    return (needs_of(node) & SN_EXPR_LOOKS_AHEAD) != 0;
 }
 
 uint32_t sn_expr_needs(const sn_expr *expr)
 {
-    uint32_t needs = 0;
-    sn_expr_find(expr, note_needs, &needs);
+    uint32_t needs = needs_of(expr);
+
+    for (uint32_t i = 0; i < expr->count; i++)
+        needs |= sn_expr_needs(expr->args[i]);
     return needs;
 }

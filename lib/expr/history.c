@@ -10,7 +10,8 @@ static bool owns_text(sn_value value)
 
 static size_t memory_of_arrays(const sn_history *history)
 {
-    return history->capacity * (sizeof(sn_sample) + (history->stack != NULL ? sizeof(sn_spread) : 0));
+    return history->capacity *
+           (sizeof(sn_sample) + (history->stack != NULL ? sizeof(sn_spread) : 0));
 }
 
 static void grow(sn_history *history)

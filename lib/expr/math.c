@@ -56,7 +56,8 @@ static sn_value of_two(const sn_call *call)
 {
     static double (*const functions[])(double, double) = {
         [POWER] = pow, [MODULO] = fmod, [ANGLE] = atan2, [HYPOTENUSE] = hypot};
-    return sn_float(functions[call->step->function->variant](call->args[0].real, call->args[1].real));
+    return sn_float(
+        functions[call->step->function->variant](call->args[0].real, call->args[1].real));
 }
 
 static sn_value pi(const sn_call *call)

@@ -1,4 +1,5 @@
-/* periods.h - inside the evaluator: the parts of a calendar that both kinds of time function use. */
+/* periods.h - inside the evaluator: the parts of a calendar that both kinds of time function use.
+ */
 #ifndef SN_EXPR_PERIODS_H
 #define SN_EXPR_PERIODS_H
 

@@ -111,7 +111,8 @@ static sn_value spike(const sn_call *call)
         size = (rise > 0) == (fall > 0) ? fmin(fabs(rise), fabs(fall)) : 0;
 
     const sn_value fail = sn_call_optional(call, 4);
-    return flag(args[3].real != 0 && is_above(size, args[3]), fail.real != 0 && is_above(size, fail));
+    return flag(args[3].real != 0 && is_above(size, args[3]),
+                fail.real != 0 && is_above(size, fail));
 }
 
 static void check_spike(sn_compiler *compiler, sn_step *step)

@@ -14,7 +14,8 @@ typedef struct {
 static void caller_start(caller *c, const sn_step *step)
 {
     *c = (caller){.args = sn_alloc(step->count + 1, sizeof(sn_value))};
-    c->call = (sn_call){.step = step, .args = c->args, .count = step->count, .scratch = &c->scratch};
+    c->call =
+        (sn_call){.step = step, .args = c->args, .count = step->count, .scratch = &c->scratch};
     for (uint32_t i = 0; i < step->count; i++)
         if (step->args[i]->constant)
             c->args[i] = sn_step_value(step->args[i]);

@@ -77,6 +77,8 @@ extern const sn_function sn_arithmetic_functions[], sn_comparison_functions[], s
 
 /* A function or operator, or NULL. */
 const sn_function *sn_function_find(const char *name);
+/* Whether this node itself, not one below it, needs later records. */
+bool sn_call_looks_ahead(const sn_expr *node);
 
 /* For kernels: a step's value in row r is at index `r & sn_step_mask(step)` of its result. */
 static inline uint32_t sn_step_mask(const sn_step *step)

@@ -1,0 +1,15 @@
+/* lead.h - inside the look-ahead stage: the calls that sn_lookahead_extract lists. Each is
+ * lead(VALUE, OFFSET), where the offset is an int literal above 0. */
+#ifndef SN_EXPR_LEAD_H
+#define SN_EXPR_LEAD_H
+
+#include "expr/tree.h"
+
+typedef struct {
+    char text[32];
+} sn_lead_name;
+
+/* The name of the column that the stage fills for a call. */
+sn_lead_name sn_lead_column(const sn_expr *call);
+
+#endif
