@@ -19,8 +19,17 @@ static bool take(sn_bytes *text, const char *prefix)
     return true;
 }
 
+static bool is_graphic(char c)
+{
+    return c > ' ' && c <= '~';
+}
+
+/* Also takes off the byte order mark, which files joined by cat have within them. */
 static sn_bytes trim(sn_bytes text)
 {
+    if (text.size > 0 && is_graphic(text.data[0]) && is_graphic(text.data[text.size - 1]))
+        return text;
+    take(&text, SN_CSV_BYTE_ORDER_MARK);
     text = sn_bytes_trim(text);
     while (take(&text, NO_BREAK_SPACE))
         text = sn_bytes_trim(text);

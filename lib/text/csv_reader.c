@@ -5,8 +5,6 @@
 #include "text/csv_head.h"
 #include "text/csv_pending.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 enum { SLICE_BYTES = 64 << 10, SURVEY_BYTES = 8 << 20 };
 
 typedef enum {
@@ -255,8 +253,8 @@ static sn_status skip_titles(sn_csv_reader *r, size_t size, sn_error *err)
 
 static sn_status find_head(sn_csv_reader *r, sn_bytes text, sn_error *err)
 {
-    if (r->head.offset == 0 && sn_bytes_starts_with(text, sn_bytes_of(BYTE_ORDER_MARK))) {
-        consume(r, strlen(BYTE_ORDER_MARK), 0);
+    if (r->head.offset == 0 && sn_bytes_starts_with(text, sn_bytes_of(SN_CSV_BYTE_ORDER_MARK))) {
+        consume(r, strlen(SN_CSV_BYTE_ORDER_MARK), 0);
         return SN_OK;
     }
 
