@@ -24,8 +24,7 @@ static bool is_graphic(char c)
     return c > ' ' && c <= '~';
 }
 
-/* Also takes off the byte order mark, which files joined by cat have within them. */
-static sn_bytes trim(sn_bytes text)
+sn_bytes sn_csv_trim(sn_bytes text)
 {
     if (text.size > 0 && is_graphic(text.data[0]) && is_graphic(text.data[text.size - 1]))
         return text;
@@ -40,7 +39,7 @@ static sn_bytes trim(sn_bytes text)
 
 sn_csv_cell sn_csv_unquote(sn_bytes raw, sn_buffer *scratch)
 {
-    const sn_bytes text = trim(raw);
+    const sn_bytes text = sn_csv_trim(raw);
 
     if (text.size < 2 || text.data[0] != '"' || text.data[text.size - 1] != '"')
         return (sn_csv_cell){text, false};
@@ -58,7 +57,7 @@ sn_csv_cell sn_csv_unquote(sn_bytes raw, sn_buffer *scratch)
 
 sn_bytes sn_csv_word(sn_csv_rows rows, uint32_t row, uint32_t cell, sn_buffer *scratch)
 {
-    return trim(sn_csv_unquote(sn_csv_raw_cell(rows, row, cell), scratch).text);
+    return sn_csv_trim(sn_csv_unquote(sn_csv_raw_cell(rows, row, cell), scratch).text);
 }
 
 bool sn_csv_is_blank_from(sn_csv_rows rows, uint32_t row, uint32_t cell, sn_buffer *scratch)

@@ -12,6 +12,9 @@ typedef struct {
     bool is_quoted;
 } sn_csv_cell;
 
+/* Without blanks at either end, no-break ones included, and without the byte order mark that
+ * files joined by cat have within them. */
+sn_bytes sn_csv_trim(sn_bytes text);
 /* A raw cell without its quotes and the blanks outside them. The text may be in `scratch`. */
 sn_csv_cell sn_csv_unquote(sn_bytes raw, sn_buffer *scratch);
 /* The same, also without the blanks inside the quotes. */

@@ -187,9 +187,8 @@ static bool has_seen_enough(const sn_csv_head *head, const sn_csv_setup *setup)
     if (head->offset > SEARCHED_BYTES)
         return true;
     return setup->options->header_line == 0 &&
-           (head->rows >= SEARCHED_ROWS ||
-            ((setup->stream_flags & SN_STREAM_CLOCKED) != 0 && head->best.names > 0 &&
- head->previous.names == 0));
+           (head->rows >= SEARCHED_ROWS || ((setup->stream_flags & SN_STREAM_CLOCKED) != 0 &&
+                                            head->best.names > 0 && head->previous.names == 0));
 }
 
 static sn_status conclude(sn_csv_head *head, const sn_csv_setup *setup, sn_error *err)

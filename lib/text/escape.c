@@ -1,6 +1,7 @@
 #include "text/escape.h"
 
 #include "base/number.h"
+#include "text/csv_cell.h"
 
 #include <stdlib.h>
 #include <wchar.h>
@@ -17,7 +18,7 @@ static bool looks_like_formula(sn_bytes text)
 
 static bool needs_quotes(sn_bytes text)
 {
-    if (text.size == 0 || text.data[0] == ' ' || text.data[text.size - 1] == ' ')
+    if (text.size == 0 || sn_csv_trim(text).size < text.size)
         return true;
     for (size_t i = 0; i < text.size; i++)
         if (text.data[i] == ',' || text.data[i] == ';' || text.data[i] == '"' || (uint8_t)text.data[i] < ' ')

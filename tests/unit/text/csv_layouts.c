@@ -23,7 +23,8 @@ TEST(files_as_people_save_them_give_the_clean_result)
         "\"time\",\"device\",\"v\",\"note\"\n\"1\",\"a\",\"1.5\",\"x y\"\n2,\"b\",\"-225e-2\",z\n",
         "time,device,v,note,\n1,a,1.5,x y,\n2,b,-2.25,z,\n,,,,\n",
         "\n\ntime,device,v,note\n\n1,a,1.5,x y\n  \n,,,\n2,b,-2.25,z\n\n",
-        "Report,,,\nDate,2026-01-01,,\nYear,2026\n,,,\ntime,device,v,note\n1,a,1.5,x y\n2,b,-2.25,z\n",
+        "Report,,,\nDate,2026-01-01,,\nYear,2026\n,,,\ntime,device,v,note\n1,a,1.5,x "
+        "y\n2,b,-2.25,z\n",
         "# Time, in UTC\ntime,device,v,note\n# start\n1,a,1.5,x y\n# pause\n2,b,-2.25,z\n",
         "Time,,,Other\ntime,device,v,note\n,,-,\n1,a,1.5,x y\n2,b,-2.25,z\n",
         "# time,device,v,note\n1,a,1.5,x y\n2,b,-2.25,z\n",
@@ -65,7 +66,8 @@ TEST(units_come_from_brackets_or_a_row)
 {
     assert_csv("", "time (s),\"Temp\n(deg C)\",p[dbar],avg(x),bin[3]\n1,2,3,4,5\n",
                T1 "d Temp[deg C]=2 p[dbar]=3 avg(x)=4 bin[3]=5\n", "");
-    assert_csv("", "time,salt,t\nUTC,1,degree_C\n1,32,20\n", T1 "d salt[1]=32 t[degree_C]=20\n", "");
+    assert_csv("", "time,salt,t\nUTC,1,degree_C\n1,32,20\n", T1 "d salt[1]=32 t[degree_C]=20\n",
+               "");
     assert_csv("", "\"TOA5\",\"x\"\n\"TIMESTAMP\",\"v\"\n\"TS\",\"Volts\"\n\"\",\"Avg\"\n1,12\n",
                T1 "d v[Volts]=12\n", "");
 }

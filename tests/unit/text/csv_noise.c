@@ -22,11 +22,18 @@ static void assert_same_at_step(const csv_reading *whole, const char *settings, 
 
 static void put_messy_file(sn_buffer *text, sn_random *random)
 {
-    static const char *const times[] = {"2026-01-01T00:00:01Z", "2026-01-01T00:00:02Z", "5",
-                                        "01/02/2026", "13/02/2026", "12:00", "1,5"};
-    static const char *const cells[] = {"1", "22", "-3", "", "4.5", "1.200", "1,200", "6,5", "NaN",
-                                        "x", "true", "\"a\nb\"", "\"\"", "9007199254740993"};
-    static const char *const damage[] = {"\"", "\n", "\r", ",", ";", "#", " ", "time", "\xEF\xBB\xBF"};
+    static const char *const times[] = {"2026-01-01T00:00:01Z",
+                                        "2026-01-01T00:00:02Z",
+                                        "5",
+                                        "01/02/2026",
+                                        "13/02/2026",
+                                        "12:00",
+                                        "1,5"};
+    static const char *const cells[] = {
+        "1",   "22",  "-3", "",     "4.5",      "1.200", "1,200",
+        "6,5", "NaN", "x",  "true", "\"a\nb\"", "\"\"",  "9007199254740993"};
+    static const char *const damage[] = {"\"", "\n", "\r",   ",",           ";",
+                                         "#",  " ",  "time", "\xEF\xBB\xBF"};
     const char separator = ",;\t"[sn_random_below(random, 3)];
 
     sn_buffer_printf(text, "%s%ca%cb\n", sn_random_below(random, 4) > 0 ? "time" : "t", separator,
@@ -59,7 +66,8 @@ TEST(read_sizes_never_show)
         csv_reading_start(&whole, setting, 0);
         csv_reading_run(&whole, sn_buffer_bytes(&text), SIZE_MAX);
         assert_same_at_step(&whole, setting, sn_buffer_bytes(&text), 1);
-        assert_same_at_step(&whole, setting, sn_buffer_bytes(&text), 2 + sn_random_below(&random, 99));
+        assert_same_at_step(&whole, setting, sn_buffer_bytes(&text),
+                            2 + sn_random_below(&random, 99));
         csv_reading_free(&whole);
         sn_buffer_free(&text);
     }
@@ -67,8 +75,9 @@ TEST(read_sizes_never_show)
 
 TEST(any_text_that_we_write_reads_back)
 {
-    static const char *const pieces[] = {"a", "1", "-", "=", "'", "\"", ",", ";", " ", "\t", "\n",
-                                         "\r", "#", ".", "\xC2\xA0", "\v", "0123456789"};
+    static const char *const pieces[] = {"a", "1", "-",        "=",  "'",         "\"",
+                                         ",", ";", " ",        "\t", "\n",        "\r",
+                                         "#", ".", "\xC2\xA0", "\v", "0123456789"};
     sn_buffer text = {0};
     sn_buffer records = {0};
     sn_random random = {4};

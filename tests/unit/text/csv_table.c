@@ -25,7 +25,8 @@ static sn_value value_of(const sn_csv_table *table, const char *column, uint32_t
 {
     for (size_t i = 0; i < table->batch_count; row -= table->batches[i++]->rows)
         if (row < table->batches[i]->rows)
-            return sn_vector_get(table->batches[i]->columns[sn_schema_find(table->schema, column)], row);
+            return sn_vector_get(table->batches[i]->columns[sn_schema_find(table->schema, column)],
+                                 row);
     FAIL("no such row");
 }
 
@@ -34,7 +35,9 @@ TEST(each_column_has_one_type_that_holds_it_all)
     sn_csv_table table;
     sn_error err;
 
-    ASSERT_OK(load(&table, "Sites\n\nDevice;code;depth;date\na;1.50;7;2026-01-01\nb;x;7.5;\n", &err), err);
+    ASSERT_OK(
+        load(&table, "Sites\n\nDevice;code;depth;date\na;1.50;7;2026-01-01\nb;x;7.5;\n", &err),
+        err);
     assert_int_equal(table.rows, 2);
     assert_true(table.has_device);
     assert_false(table.has_time);

@@ -32,10 +32,12 @@ static void assert_column(const char *settings, char separator, const char *cell
 
 TEST(a_column_widens_at_the_row_that_needs_it)
 {
-    assert_column("", ',', "|1|-2|2.5|3|-0|37x.2|4.50||", "null|1|-2|2.5|3.0|-0.0|'37x.2'|'4.50'|null|",
+    assert_column("", ',', "|1|-2|2.5|3|-0|37x.2|4.50||",
+                  "null|1|-2|2.5|3.0|-0.0|'37x.2'|'4.50'|null|",
                   "f: line 8: field v: '37x.2' is no float");
     assert_column("", ',', "|TRUE|false|2|", "null|true|false|'2'|", "'2' is no bool");
-    assert_column("", ',', "2026-01-01T01:00+01:00|soon|", "@2026-01-01T00:00:00Z|'soon'|", "no time");
+    assert_column("", ',', "2026-01-01T01:00+01:00|soon|", "@2026-01-01T00:00:00Z|'soon'|",
+                  "no time");
 }
 
 TEST(digits_that_a_number_would_lose_stay_text)
@@ -58,7 +60,8 @@ TEST(missing_words_are_null_except_in_text)
 
 TEST(given_types_reject_what_does_not_fit)
 {
-    assert_column("types=v:int", ',', "005|37x.2|6|", "5|6|", "3: field v: '37x.2' is not a valid int");
+    assert_column("types=v:int", ',', "005|37x.2|6|", "5|6|",
+                  "3: field v: '37x.2' is not a valid int");
     assert_column("types=v:text", ',', "1.50|", "'1.50'|", "");
     assert_column("types=V:bool", ',', "yes|0|", "true|false|", "");
     assert_column("types=v:time", ',', "5 Jan 2026|", "@2026-01-05T00:00:00Z|", "");
@@ -75,7 +78,10 @@ TEST(later_rows_settle_the_decimal_mark)
     assert_column("", ';', "1.200|12.5|", "1.2|12.5|", "");
     assert_column("", ';', "1,200|3,400|", "1.2|3.4|", "");
     assert_column("", ';', "1.200|", "1.2|", "");
-    assert_column("", '\t', "1,200|0,125|1\xC2\xA0" "234,5|", "1.2|0.125|1234.5|", "");
+    assert_column("", '\t',
+                  "1,200|0,125|1\xC2\xA0"
+                  "234,5|",
+                  "1.2|0.125|1234.5|", "");
     assert_column("", ',', "\"1,200\"|\"1,231.5\"|", "1200|1231.5|", "");
 }
 
