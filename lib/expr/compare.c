@@ -94,6 +94,9 @@ static sn_step *suit_side(sn_compiler *compiler, sn_step *side, const sn_step *o
 
 static void suit_sides(sn_compiler *compiler, sn_step **sides)
 {
+    for (uint32_t i = 0; i < 2 && !compiler->failed; i++)
+        if (sides[i]->undecided && sides[1 - i]->type == SN_TYPE_TEXT)
+            sn_unify(compiler, sides, 2);
     sides[0] = suit_side(compiler, sides[0], sides[1]);
     sides[1] = suit_side(compiler, sides[1], sides[0]);
 }

@@ -38,6 +38,7 @@ sn_step *sn_compile_constant(sn_compiler *compiler, sn_value value)
 {
     sn_step *step = add_step(compiler, value.type);
     step->constant = true;
+    step->undecided = value.is_null && value.type == SN_TYPE_BOOL;
     step->result = sn_vector_constant(value, 1);
     return step;
 }
@@ -49,6 +50,7 @@ sn_step *sn_compile_column(sn_compiler *compiler, uint32_t column)
         add_step(compiler, schema != NULL ? sn_schema_column(schema, column)->type : SN_TYPE_BOOL);
 
     step->unknown = schema == NULL;
+    step->undecided = step->type == SN_TYPE_BOOL;
     step->index = column;
     return step;
 }
@@ -103,6 +105,7 @@ sn_step *sn_compile_emit(sn_compiler *compiler, const sn_function *function, sn_
     for (uint32_t i = 0; i < count; i++) {
         step->args[i] = args[i];
         step->unknown |= args[i]->unknown;
+        step->undecided |= args[i]->undecided && function->type == 0 && step->type == SN_TYPE_BOOL;
         foldable &= args[i]->constant;
         if (function->signature != NULL && letter_of(function->signature, i) == 'z')
             step->zone = sn_compile_zone(compiler, args[i]);

@@ -200,6 +200,8 @@ sn_step *sn_convert(sn_compiler *compiler, sn_step *step, sn_type type)
         return sn_compile_fail(compiler, step,
                                "a time is not a number; for its seconds since 1970, use "
                                "CAST(... AS float)");
+    if (type == SN_TYPE_TIME && step->undecided)
+        return sn_compile_constant(compiler, sn_null(type));
     if (type == SN_TYPE_TIME && step->type != SN_TYPE_TEXT)
         return sn_compile_fail(compiler, step,
                                "a number is not a time; for seconds since 1970, use "

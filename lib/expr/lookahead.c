@@ -120,7 +120,8 @@ static sn_status bind_input(sn_lookahead *stage, const sn_schema *input, sn_erro
     if (st == SN_OK)
         st = widen_output(stage, extended, err);
     sn_schema_hold(&stage->extended, extended);
-    sn_schema_hold(&stage->input, st == SN_OK ? input : NULL);
+    sn_schema_release(stage->input);
+    stage->input = st == SN_OK ? sn_schema_retain(input) : NULL;
     sn_schema_release(extended);
     return st;
 }

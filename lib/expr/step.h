@@ -21,6 +21,7 @@ struct sn_step {
     sn_type type;
     bool constant;
     bool unknown;   /* it depends on a column, and there is no schema yet */
+    bool undecided; /* a bool perhaps only for want of values, as is a column of nulls */
     uint32_t index; /* of the column, or of a by-device function's history */
 
     /* What a function works out once. */
