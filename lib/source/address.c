@@ -1,0 +1,250 @@
+#include "source/address.h"
+
+#include "base/calendar.h"
+#include "base/memory.h"
+#include "base/number.h"
+
+#include <ctype.h>
+
+#define LOOPBACK "127.0.0.1"
+#define TCP_IDLE_US (5 * SN_MINUTE_US)
+#define ON(scheme) (1U << (unsigned)SN_SCHEME_##scheme)
+#define CONNECTIONS (ON(TCP) | ON(TCP_LISTEN) | ON(SERIAL))
+
+enum { CLIENTS_DEFAULT = 4096, CLIENTS_MAX = 60000 };
+
+static const struct {
+    const char *prefix;
+    sn_scheme scheme;
+    bool has_port;
+} schemes[] = {
+    {"tcp://", SN_SCHEME_TCP, true},
+    {"tcp-listen://", SN_SCHEME_TCP_LISTEN, true},
+    {"udp://", SN_SCHEME_UDP, true},
+    {"serial:", SN_SCHEME_SERIAL, false},
+};
+
+static const struct {
+    int64_t baud;
+    speed_t speed;
+} speeds[] = {
+    {110, B110},       {300, B300},       {600, B600},       {1200, B1200},     {2400, B2400},
+    {4800, B4800},     {9600, B9600},     {19200, B19200},   {38400, B38400},   {57600, B57600},
+    {115200, B115200}, {230400, B230400}, {460800, B460800}, {921600, B921600},
+};
+
+static bool set_idle(sn_address *address, sn_bytes value)
+{
+    sn_duration idle;
+
+    if (!sn_parse_duration(value, &idle))
+        return false;
+    address->idle_us = sn_duration_nominal_us(idle);
+    address->idle_given = true;
+    return true;
+}
+
+static bool set_clients(sn_address *address, sn_bytes value)
+{
+    int64_t clients;
+
+    if (!sn_parse_int(value, &clients) || clients < 1 || clients > CLIENTS_MAX)
+        return false;
+    address->clients = (uint32_t)clients;
+    return true;
+}
+
+static bool set_join(sn_address *address, sn_bytes value)
+{
+    address->joined = sn_bytes_is_word(value, "true");
+    return address->joined || sn_bytes_is_word(value, "false");
+}
+
+static bool set_baud(sn_address *address, sn_bytes value)
+{
+    int64_t baud;
+
+    if (!sn_parse_int(value, &baud))
+        return false;
+    for (size_t i = 0; i < SN_COUNT(speeds); i++) {
+        if (speeds[i].baud == baud) {
+            address->speed = speeds[i].speed;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool set_mode(sn_address *address, sn_bytes value)
+{
+    if (value.size != 3)
+        return false;
+    const char data_bits = value.data[0], stop_bits = value.data[2];
+    const int parity = toupper((unsigned char)value.data[1]);
+
+    address->framing = (data_bits == '7' ? CS7 : CS8) | (parity != 'N' ? PARENB : 0) |
+                       (parity == 'O' ? PARODD : 0) | (stop_bits == '2' ? CSTOPB : 0);
+    return strchr("78", data_bits) != NULL && strchr("NEO", parity) != NULL &&
+           strchr("12", stop_bits) != NULL;
+}
+
+static bool set_flow(sn_address *address, sn_bytes value)
+{
+    address->flow = sn_bytes_is_word(value, "rtscts") ? CRTSCTS : 0;
+    return address->flow != 0 || sn_bytes_is_word(value, "none");
+}
+
+static const struct {
+    const char *name;
+    unsigned schemes;
+    bool (*set)(sn_address *address, sn_bytes value);
+    const char *expected;
+} options[] = {
+    {"idle", CONNECTIONS, set_idle, "a duration such as 30s"},
+    {"clients", ON(TCP_LISTEN), set_clients, "a number from 1 to 60000"},
+    {"join", ON(UDP), set_join, "true or false"},
+    {"baud", ON(SERIAL), set_baud, "a standard rate from 110 to 921600"},
+    {"mode", ON(SERIAL), set_mode, "data bits, parity and stop bits, such as 8N1 or 7E1"},
+    {"flow", ON(SERIAL), set_flow, "none or rtscts"},
+};
+
+sn_status sn_address_set(sn_address *address, sn_bytes option, sn_bytes value, sn_error *err)
+{
+    for (size_t i = 0; i < SN_COUNT(options); i++) {
+        if (!sn_bytes_is_word(option, options[i].name) ||
+            (options[i].schemes & 1U << (unsigned)address->scheme) == 0)
+            continue;
+        if (options[i].set(address, value))
+            return SN_OK;
+        return SN_FAIL(err, SN_ECONFIG, "%s: '%.*s' is not %s", options[i].name,
+                       SN_BYTES_ARG(value), options[i].expected);
+    }
+    return SN_FAIL(err, SN_ECONFIG, "this kind of source has no option '%.*s'",
+                   SN_BYTES_ARG(option));
+}
+
+sn_status sn_address_default_idle(sn_address *address, const char *idle, sn_error *err)
+{
+    if (idle == NULL || address->idle_given || (CONNECTIONS & 1U << (unsigned)address->scheme) == 0)
+        return SN_OK;
+    return sn_address_set(address, sn_bytes_of("idle"), sn_bytes_of(idle), err);
+}
+
+static sn_status read_host_and_port(sn_address *address, sn_bytes text, sn_error *err)
+{
+    if (text.size > 0 && text.data[text.size - 1] == '/')
+        text.size--;
+    const char *colon = memrchr(text.data, ':', text.size);
+    sn_bytes host = {text.data, colon != NULL ? (size_t)(colon - text.data) : 0};
+    int64_t port;
+
+    if (!sn_parse_int(sn_bytes_after(text, colon != NULL ? host.size + 1 : 0), &port) || port < 1 ||
+        port > UINT16_MAX)
+        return SN_FAIL(err, SN_ECONFIG, "expected HOST:PORT, with a port from 1 to 65535");
+    if (host.size >= 2 && host.data[0] == '[' && host.data[host.size - 1] == ']')
+        host = (sn_bytes){host.data + 1, host.size - 2};
+    address->place = host.size > 0 ? sn_bytes_dup(host) : sn_strdup(LOOPBACK);
+    address->port = (uint16_t)port;
+    return SN_OK;
+}
+
+static sn_status read_options(sn_address *address, sn_bytes rest, sn_error *err)
+{
+    sn_bytes value, option;
+
+    while (sn_bytes_split(&rest, '&', &value)) {
+        if (!sn_bytes_split(&value, '=', &option) || value.size == 0)
+            return SN_FAIL(err, SN_ECONFIG, "expected OPTION=VALUE after '?' or '&'");
+        SN_TRY(sn_address_set(address, option, value, err));
+    }
+    return SN_OK;
+}
+
+static sn_status read_url(sn_address *address, const char *text, size_t row, sn_error *err)
+{
+    const sn_bytes name = {text, strcspn(text, "?")};
+    const sn_bytes place = sn_bytes_after(name, strlen(schemes[row].prefix));
+
+    address->scheme = schemes[row].scheme;
+    address->name = sn_bytes_dup(name);
+    address->idle_us = address->scheme == SN_SCHEME_TCP ? TCP_IDLE_US : 0;
+    if (schemes[row].has_port)
+        SN_TRY(read_host_and_port(address, place, err));
+    else if (place.size > 0)
+        address->place = sn_bytes_dup(place);
+    else
+        return SN_FAIL(err, SN_ECONFIG, "expected the path of a device");
+    if (text[name.size] == '\0')
+        return SN_OK;
+    return read_options(address, sn_bytes_of(text + name.size + 1), err);
+}
+
+/* The row of `schemes`, or their count. */
+static size_t find_scheme(const char *text)
+{
+    size_t row = 0;
+
+    while (row < SN_COUNT(schemes) &&
+           !sn_bytes_starts_with(sn_bytes_of(text), sn_bytes_of(schemes[row].prefix)))
+        row++;
+    return row;
+}
+
+bool sn_address_is_path(const char *text)
+{
+    return find_scheme(text) == SN_COUNT(schemes) && strstr(text, "://") == NULL &&
+           strcmp(text, "-") != 0;
+}
+
+static sn_status read_address(sn_address *address, const char *text, bool follow, sn_error *err)
+{
+    const size_t row = find_scheme(text);
+
+    if (row < SN_COUNT(schemes))
+        return read_url(address, text, row, err);
+    if (strstr(text, "://") != NULL)
+        return SN_FAIL(err, SN_ECONFIG,
+                       "expected tcp://, tcp-listen://, udp://, serial: or a path; pipe anything "
+                       "else into snadapt --live");
+    if (follow && strcmp(text, "-") == 0)
+        return SN_FAIL(err, SN_ECONFIG, "only a named file can be followed; use --live for a pipe");
+    address->scheme = follow ? SN_SCHEME_FOLLOW : SN_SCHEME_FILE;
+    address->name = sn_strdup(text);
+    address->place = sn_strdup(text);
+    return SN_OK;
+}
+
+sn_status sn_address_parse(sn_address *address, const char *text, bool follow, sn_error *err)
+{
+    *address = (sn_address){.clients = CLIENTS_DEFAULT, .speed = B9600, .framing = CS8};
+    const sn_status st = read_address(address, text, follow, err);
+
+    if (st != SN_OK) {
+        sn_error_prefix(err, "%s", text);
+        sn_address_clear(address);
+    }
+    return st;
+}
+
+bool sn_address_same_place(const sn_address *a, const sn_address *b)
+{
+    if (a->scheme != b->scheme || a->port != b->port)
+        return false;
+    /* A port bound on one interface cannot be bound on all of them as well. */
+    return a->scheme == SN_SCHEME_TCP_LISTEN || a->scheme == SN_SCHEME_UDP ||
+           strcmp(a->place, b->place) == 0;
+}
+
+bool sn_address_equal(const sn_address *a, const sn_address *b)
+{
+    return sn_address_same_place(a, b) && strcmp(a->place, b->place) == 0 &&
+           a->idle_us == b->idle_us && a->clients == b->clients && a->joined == b->joined &&
+           a->speed == b->speed && a->framing == b->framing && a->flow == b->flow;
+}
+
+void sn_address_clear(sn_address *address)
+{
+    free(address->name);
+    free(address->place);
+    *address = (sn_address){0};
+}

@@ -1,0 +1,48 @@
+/* address.h - where raw input comes from, as users write it: tcp://host:4001?idle=30s. */
+#ifndef SN_SOURCE_ADDRESS_H
+#define SN_SOURCE_ADDRESS_H
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+#include <termios.h>
+
+typedef enum {
+    SN_SCHEME_FILE, /* or a FIFO, or standard input; the only scheme that is not live */
+    SN_SCHEME_FOLLOW,
+    SN_SCHEME_TCP,
+    SN_SCHEME_TCP_LISTEN,
+    SN_SCHEME_UDP,
+    SN_SCHEME_SERIAL,
+} sn_scheme;
+
+typedef struct {
+    sn_scheme scheme;
+    char *name;  /* as written, without the options */
+    char *place; /* a host or a path */
+    uint16_t port;
+    int64_t idle_us; /* a connection that is quiet for so long is closed; 0 for never */
+    bool idle_given;
+    uint32_t clients; /* at once */
+    bool joined;      /* a frame may go on in the next datagram */
+    speed_t speed;
+    tcflag_t framing, flow; /* for c_cflag */
+} sn_address;
+
+/* A `text` without a scheme is a path, to be followed if `follow`. On SN_OK the caller must clear
+ * *address. Failure is SN_ECONFIG. */
+SN_MUST_USE sn_status sn_address_parse(sn_address *address, const char *text, bool follow,
+                                       sn_error *err);
+/* Applies one option, which the scheme must take. */
+SN_MUST_USE sn_status sn_address_set(sn_address *address, sn_bytes option, sn_bytes value,
+                                     sn_error *err);
+/* Sets the idle limit, if `idle` is not NULL, the scheme has one, and no option gave it. */
+SN_MUST_USE sn_status sn_address_default_idle(sn_address *address, const char *idle, sn_error *err);
+/* Whether `text` names a file by a path, rather than standard input or something with a scheme. */
+bool sn_address_is_path(const char *text);
+bool sn_address_equal(const sn_address *a, const sn_address *b);
+/* Whether the two name the same port or file, whatever their options. */
+bool sn_address_same_place(const sn_address *a, const sn_address *b);
+void sn_address_clear(sn_address *address); /* accepts a zeroed one */
+
+#endif

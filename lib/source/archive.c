@@ -1,0 +1,118 @@
+#include "source/archive.h"
+
+#include "base/memory.h"
+#include "source/recording.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HEAD_BYTES = 64 };
+
+/* The first bytes of a regular file. A FIFO is not even opened, for its writer would notice. */
+static sn_bytes read_head(const char *path, char room[static HEAD_BYTES])
+{
+    struct stat status;
+    ssize_t size = 0;
+
+    if (strcmp(path, "-") == 0) {
+        size = pread(STDIN_FILENO, room, HEAD_BYTES, 0);
+    } else if (stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
+        const int fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (fd >= 0) {
+            size = read(fd, room, HEAD_BYTES);
+            close(fd);
+        }
+    }
+    return (sn_bytes){room, size > 0 ? (size_t)size : 0};
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static int is_recording(const struct dirent *entry)
+{
+    return fnmatch("*" SN_RECORDING_SUFFIX, entry->d_name, FNM_PERIOD) == 0 ||
+           fnmatch("*" SN_RECORDING_SUFFIX ".gz", entry->d_name, FNM_PERIOD) == 0;
+}
+
+static void append(sn_archive *archive, char *path)
+{
+    archive->paths =
+        sn_grow(archive->paths, &archive->capacity, archive->count + 1, sizeof(char *));
+    archive->paths[archive->count++] = path;
+}
+
+static void shorten(sn_archive *archive, size_t count)
+{
+    while (archive->count > count)
+        free(archive->paths[--archive->count]);
+}
+
+static sn_status add_folder(sn_archive *archive, const char *folder, int64_t from_us, sn_error *err)
+{
+    const size_t first = archive->count;
+    struct dirent **entries;
+    const int count = scandir(folder, &entries, is_recording, alphasort);
+    bool seeking = true;
+
+    if (count < 0)
+        return SN_FAIL_ERRNO(err, "%s", folder);
+    for (int i = 0; i < count; i++) {
+        char *path = sn_format("%s/%s", folder, entries[i]->d_name), room[HEAD_BYTES];
+        int64_t start_us;
+        if (seeking && sn_recording_starts_run(read_head(path, room), &start_us)) {
+            seeking = start_us <= from_us;
+            if (seeking)
+                shorten(archive, first);
+        }
+        append(archive, path);
+        free(entries[i]);
+    }
+    free(entries);
+    if (count == 0)
+        return SN_FAIL(err, SN_EIO, "%s: the folder holds no *" SN_RECORDING_SUFFIX " file",
+                       folder);
+    return SN_OK;
+}
+
+bool sn_archive_recognises(const char *path)
+{
+    sn_archive archive = {0};
+    char room[HEAD_BYTES];
+    sn_error unused;
+
+    if (!is_folder(path))
+        return sn_bytes_starts_with(read_head(path, room), SN_RECORDING_MAGIC);
+    const bool any = add_folder(&archive, path, INT64_MIN, &unused) == SN_OK;
+    sn_archive_free(&archive);
+    return any;
+}
+
+sn_status sn_archive_list(sn_archive *archive, const char *const *operands, size_t count,
+                          int64_t from_us, sn_error *err)
+{
+    *archive = (sn_archive){0};
+    if (count == 0)
+        append(archive, sn_strdup("-"));
+    for (size_t i = 0; i < count; i++) {
+        if (is_folder(operands[i]))
+            SN_TRY(add_folder(archive, operands[i], from_us, err));
+        else
+            append(archive, sn_strdup(operands[i]));
+    }
+    return SN_OK;
+}
+
+void sn_archive_free(sn_archive *archive)
+{
+    shorten(archive, 0);
+    free(archive->paths);
+    *archive = (sn_archive){0};
+}

@@ -1,0 +1,25 @@
+/* archive.h - find the files of raw recordings among a tool's operands. */
+#ifndef SN_SOURCE_ARCHIVE_H
+#define SN_SOURCE_ARCHIVE_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    char **paths;
+    size_t count, capacity;
+} sn_archive;
+
+/* Whether `path` is a folder with recordings in it, or a regular file that starts as one. "-" is
+ * standard input, which is not consumed. */
+bool sn_archive_recognises(const char *path);
+/* Lists the operands, or "-" if there are none. A folder stands for its recordings in order of
+ * time, without the runs that were over by `from_us`. Free the list whatever the result. */
+SN_MUST_USE sn_status sn_archive_list(sn_archive *archive, const char *const *operands,
+                                      size_t count, int64_t from_us, sn_error *err);
+void sn_archive_free(sn_archive *archive);
+
+#endif

@@ -1,0 +1,88 @@
+/* Files, FIFOs and standard input: a channel for each, read by the feed. */
+#include "source/link_kind.h"
+
+#include "base/memory.h"
+#include "source/feed.h"
+#include "source/recording.h"
+
+typedef struct {
+    const sn_link_setup *setup;
+    const char *path;
+    sn_feed *feed;
+} files;
+
+typedef struct {
+    const sn_link_setup *setup;
+    uint32_t channel;
+    bool started;
+} file;
+
+static sn_status open_file(void *context, const sn_input *input, void **reader, sn_error *err)
+{
+    const sn_link_setup *setup = ((files *)context)->setup;
+    uint32_t channel;
+
+    SN_TRY(sn_capture_open(setup->capture, setup->source, sn_input_name(input), &channel, err));
+    file *opened = sn_alloc(1, sizeof *opened);
+    *opened = (file){.setup = setup, .channel = channel};
+    *reader = opened;
+    return SN_OK;
+}
+
+static sn_status take_data(void *reader, sn_bytes bytes, sn_error *err)
+{
+    file *self = reader;
+
+    if (!self->started && sn_bytes_starts_with(bytes, SN_RECORDING_MAGIC))
+        return SN_FAIL(err, SN_EDATA, "this is a raw recording; read it with --replay");
+    self->started = true;
+    return sn_link_put_data(self->setup, self->channel, bytes, err);
+}
+
+static sn_status end_file(void *reader, sn_input_ending ending, sn_error *err)
+{
+    const file *self = reader;
+
+    return sn_link_put_end(self->setup, self->channel, ending == SN_INPUT_WHOLE, err);
+}
+
+static sn_status open_files(void **state, const sn_link_setup *setup, sn_error *err)
+{
+    files *self = sn_alloc(1, sizeof *self);
+    const sn_feed_handler handler = {self, open_file, take_data, end_file, free};
+    const bool several = setup->path_count > 0;
+
+    (void)err;
+    self->setup = setup;
+    self->path = setup->address->place;
+    self->feed =
+        sn_feed_new(setup->run->loop, &setup->run->log, several ? setup->paths : &self->path,
+                    several ? setup->path_count : 1, handler);
+    *state = self;
+    return SN_OK;
+}
+
+static sn_status stop_files(void *state, int64_t grace_us, sn_error *err)
+{
+    (void)err;
+    sn_feed_drain(((files *)state)->feed, grace_us);
+    return SN_OK;
+}
+
+static bool is_done(const void *state)
+{
+    return sn_feed_done(((const files *)state)->feed);
+}
+
+static bool is_whole(const void *state)
+{
+    return sn_feed_failures(((const files *)state)->feed) == 0;
+}
+
+static void free_files(void *state)
+{
+    sn_feed_free(((files *)state)->feed);
+    free(state);
+}
+
+const sn_link_kind sn_link_files = {open_files, stop_files, is_done, is_whole, free_files};

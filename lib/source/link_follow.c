@@ -1,0 +1,150 @@
+/* A log that grows and is rotated: a channel for each file that bears its name.
+ *
+ * It polls, which works on network file systems too. */
+#include "source/link_kind.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define POLL_US (100 * SN_MILLISECOND_US)
+
+enum { TAIL_BYTES = 256, LAST_READS = 128 };
+
+typedef struct {
+    const sn_link_setup *setup;
+    sn_watch *timer;
+    int fd; /* or -1 */
+    uint32_t channel;
+    off_t offset;
+    char tail[TAIL_BYTES]; /* the last bytes read */
+    size_t tail_size;
+    bool failure_told;
+} follower;
+
+static void tell_failure(follower *self, const char *why)
+{
+    if (!self->failure_told)
+        sn_warn(&self->setup->run->log, "%s: %s; waiting for it", self->setup->address->name, why);
+    self->failure_told = true;
+}
+
+static sn_status open_log(follower *self, sn_error *err)
+{
+    const sn_link_setup *setup = self->setup;
+
+    self->fd = open(setup->address->place, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (self->fd < 0) {
+        tell_failure(self, strerror(errno));
+        return SN_OK;
+    }
+    self->offset = 0;
+    self->tail_size = 0;
+    return sn_capture_open(setup->capture, setup->source, setup->address->name, &self->channel,
+                           err);
+}
+
+static sn_status close_log(follower *self, bool whole, sn_error *err)
+{
+    close(self->fd);
+    self->fd = -1;
+    return sn_link_put_end(self->setup, self->channel, whole, err);
+}
+
+/* Until the new file has data, its writer may still be adding to the old one. */
+static bool is_replaced(const follower *self)
+{
+    struct stat named, held;
+
+    return stat(self->setup->address->place, &named) == 0 && named.st_size > 0 &&
+           fstat(self->fd, &held) == 0 &&
+           (named.st_ino != held.st_ino || named.st_dev != held.st_dev);
+}
+
+/* SN_OK if there may be more at once, or else SN_AGAIN. The tail is read again each time, which
+ * shows a file that was emptied even if it has since grown past our place. */
+static sn_status read_log(follower *self, sn_error *err)
+{
+    char bytes[SN_LINK_READ_BYTES];
+    const bool replaced = is_replaced(self);
+    const size_t known = self->tail_size;
+    const ssize_t got = pread(self->fd, bytes, sizeof bytes, self->offset - (off_t)known);
+
+    if (got < 0) {
+        tell_failure(self, strerror(errno));
+        return replaced ? close_log(self, false, err) : SN_AGAIN;
+    }
+    const size_t size = (size_t)got;
+    self->failure_told = false;
+    if (size < known || memcmp(bytes, self->tail, known) != 0) {
+        sn_warn(&self->setup->run->log, "%s: truncated; reading it from the start",
+                self->setup->address->name);
+        return close_log(self, false, err);
+    }
+    if (size == known)
+        return replaced ? close_log(self, true, err) : SN_AGAIN;
+    self->offset += (off_t)(size - known);
+    self->tail_size = size < TAIL_BYTES ? size : TAIL_BYTES;
+    memcpy(self->tail, bytes + size - self->tail_size, self->tail_size);
+    return sn_link_put_data(self->setup, self->channel, (sn_bytes){bytes + known, size - known},
+                            err);
+}
+
+static sn_status look(follower *self, sn_error *err)
+{
+    if (self->fd < 0)
+        SN_TRY(open_log(self, err));
+    return self->fd >= 0 ? read_log(self, err) : SN_AGAIN;
+}
+
+static sn_status on_timer(void *context, sn_error *err)
+{
+    follower *self = context;
+    const sn_status st = look(self, err);
+
+    sn_watch_arm(self->timer, st == SN_OK ? 0 : POLL_US, 0);
+    return st == SN_AGAIN ? SN_OK : st;
+}
+
+static sn_status open_follower(void **state, const sn_link_setup *setup, sn_error *err)
+{
+    follower *self = sn_alloc(1, sizeof *self);
+
+    (void)err;
+    self->setup = setup;
+    self->fd = -1;
+    self->timer = sn_loop_timer(setup->run->loop, on_timer, self);
+    sn_watch_arm(self->timer, 0, 0);
+    *state = self;
+    return SN_OK;
+}
+
+static sn_status stop_follower(void *state, int64_t grace_us, sn_error *err)
+{
+    follower *self = state;
+    sn_status st = SN_OK;
+
+    (void)grace_us;
+    sn_watch_pause(self->timer, true);
+    for (int i = 0; i < LAST_READS && st == SN_OK; i++)
+        st = look(self, err);
+    if (st != SN_OK && st != SN_AGAIN)
+        return st;
+    return self->fd >= 0 ? close_log(self, false, err) : SN_OK;
+}
+
+static void free_follower(void *state)
+{
+    follower *self = state;
+
+    sn_watch_remove(self->timer);
+    if (self->fd >= 0)
+        close(self->fd);
+    free(self);
+}
+
+const sn_link_kind sn_link_follow = {
+    .open = open_follower, .stop = stop_follower, .free = free_follower};

@@ -1,0 +1,28 @@
+/* link_kind.h - what each kind of link provides. Private to the links. */
+#ifndef SN_SOURCE_LINK_KIND_H
+#define SN_SOURCE_LINK_KIND_H
+
+#include "source/link.h"
+
+enum { SN_LINK_READ_BYTES = 64 * 1024 };
+
+/* The functions of link.h, on the kind's own state. */
+typedef struct {
+    /* Sets *state even if it fails. `setup` lives as long as that. */
+    sn_status (*open)(void **state, const sn_link_setup *setup, sn_error *err);
+    sn_status (*stop)(void *state, int64_t grace_us, sn_error *err);
+    bool (*is_done)(const void *state);  /* if NULL: once stopped */
+    bool (*is_whole)(const void *state); /* if NULL: always */
+    void (*free)(void *state);
+} sn_link_kind;
+
+extern const sn_link_kind sn_link_files, sn_link_follow, sn_link_tcp, sn_link_listen, sn_link_udp,
+    sn_link_serial;
+
+SN_MUST_USE sn_status sn_link_put_data(const sn_link_setup *setup, uint32_t channel, sn_bytes bytes,
+                                       sn_error *err);
+/* `whole` unless the channel may have broken off within a frame. */
+SN_MUST_USE sn_status sn_link_put_end(const sn_link_setup *setup, uint32_t channel, bool whole,
+                                      sn_error *err);
+
+#endif

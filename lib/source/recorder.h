@@ -1,0 +1,35 @@
+/* recorder.h - keep events in a folder of recordings, which it rotates and syncs.
+ *
+ * A recorder that cannot write warns, lets the events go by, and tries again later: a full disk
+ * must not stop the alarms. */
+#ifndef SN_SOURCE_RECORDER_H
+#define SN_SOURCE_RECORDER_H
+
+#include "record/run.h"
+#include "source/event.h"
+
+typedef struct {
+    const char *directory; /* made if it is missing */
+    int64_t rotate_us;     /* a file starts at each multiple of this */
+    int64_t sync_us;       /* what is written is on the disk within this */
+} sn_recorder_settings;
+
+typedef struct sn_recorder sn_recorder;
+
+/* Fails if the folder cannot be written, or another recorder has it. */
+SN_MUST_USE sn_status sn_recorder_open(sn_recorder **out, const sn_recorder_settings *settings,
+                                       const sn_run *run, int64_t now_us, sn_error *err);
+void sn_recorder_put(sn_recorder *recorder, const sn_event *event);
+/* Hands what it holds to the system, where it survives the death of the process. */
+void sn_recorder_flush(sn_recorder *recorder);
+/* Completes the recording. False if any event could not be kept. */
+bool sn_recorder_finish(sn_recorder *recorder);
+void sn_recorder_free(sn_recorder *recorder); /* accepts NULL */
+
+/* The recording doubles as a queue of any length. This marks the place from which to read back. */
+void sn_recorder_mark(sn_recorder *recorder);
+/* The next event put since the mark, borrowed until the next call. SN_END, which lifts the mark,
+ * once there is none; SN_EIO if any could not be kept. */
+SN_MUST_USE sn_status sn_recorder_read_back(sn_recorder *recorder, sn_event *event, sn_error *err);
+
+#endif

@@ -1,0 +1,59 @@
+/* recording.h - the format of raw recordings, sn-recording(5), both ways. It does no I/O.
+ *
+ * A recording is a run of chapters. Each starts by repeating the sources and channels that are
+ * open, so it can be read alone, and goes on in checked blocks of one deflate stream. */
+#ifndef SN_SOURCE_RECORDING_H
+#define SN_SOURCE_RECORDING_H
+
+#include "base/buffer.h"
+#include "source/event.h"
+
+#define SN_RECORDING_SUFFIX ".snraw"
+#define SN_RECORDING_MAGIC ((sn_bytes){"\x89SNRAW\r\n", 8})
+/* Every deflate flush ends with these bytes, so blocks leave them out. */
+#define SN_RECORDING_FLUSH_MARK ((sn_bytes){"\0\0\xFF\xFF", 4})
+
+enum {
+    SN_RECORDING_VERSION = 1,
+    SN_RECORDING_BLOCK_MAX = 32 << 20, /* bytes in a block, packed or not */
+};
+
+typedef struct sn_recording_writer sn_recording_writer;
+
+/* The start tells this run's chapters from every other's. */
+sn_recording_writer *sn_recording_writer_new(int64_t start_us);
+/* Starts a chapter in `out`. Events that are still held are dropped. */
+void sn_recording_begin(sn_recording_writer *writer, int64_t now_us, sn_buffer *out);
+/* Holds the event for the next block. */
+void sn_recording_put(sn_recording_writer *writer, const sn_event *event);
+/* The size of the events held. */
+size_t sn_recording_held(const sn_recording_writer *writer);
+/* Appends the events held, if any, to `out` as a block. A chapter must have begun. */
+void sn_recording_pack(sn_recording_writer *writer, sn_buffer *out);
+/* Whether the chapter has grown enough to be worth the start of another. */
+bool sn_recording_is_long(const sn_recording_writer *writer);
+void sn_recording_writer_free(sn_recording_writer *writer); /* accepts NULL */
+
+/* Whether `head`, the first bytes of a file, start the first chapter of a run. If so, sets the time
+ * at which the run started. */
+bool sn_recording_starts_run(sn_bytes head, int64_t *start_us);
+
+typedef struct sn_recording_reader sn_recording_reader;
+
+/* If `resumes`, the caller already knows the sources and channels of the first chapter. */
+sn_recording_reader *sn_recording_reader_new(bool resumes);
+/* Copies in any number of untrusted bytes, split anywhere. */
+void sn_recording_feed(sn_recording_reader *reader, sn_bytes bytes);
+/* Says that the file has no more bytes. */
+void sn_recording_close_file(sn_recording_reader *reader);
+/* SN_OK with an event, borrowed until the next call; SN_AGAIN when it needs more bytes; SN_END
+ * once a closed file is used up, after which the next may be fed; or SN_EDATA for damage, after
+ * which it goes on at the next chapter. Where chapters do not follow on, it gives a restart,
+ * then the sources and channels of the new one. */
+SN_MUST_USE sn_status sn_recording_next(sn_recording_reader *reader, sn_event *event,
+                                        sn_error *err);
+/* Whether the last chapter read was complete. After a crash it is not. */
+bool sn_recording_is_sealed(const sn_recording_reader *reader);
+void sn_recording_reader_free(sn_recording_reader *reader); /* accepts NULL */
+
+#endif
