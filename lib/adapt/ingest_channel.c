@@ -1,0 +1,268 @@
+#include "adapt/ingest_channel.h"
+
+#include "adapt/ingest_numbering.h"
+#include "adapt/ingest_timing.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+
+struct sn_channel {
+    sn_channel_context *context;
+    const sn_recipe *recipe;
+    const sn_adapter *adapter;
+    char *name;
+    sn_parser *parser; /* NULL once given up on */
+    sn_numbering *numbering;
+    sn_drift drift;
+    const sn_schema *unswapped, *swapped; /* the latest schema whose times were exchanged */
+    sn_account counts;                    /* not yet in the ledger */
+    uint64_t undated;                     /* of those passed, how many were then rejected */
+    sn_account *account;
+};
+
+/* The column that is to give the time, or SN_COLUMN_ABSENT if that stays as it is. */
+static uint32_t find_time_field(sn_channel *channel, const sn_schema *schema)
+{
+    const char *name = channel->recipe->time_field;
+
+    if (name == NULL)
+        return SN_COLUMN_ABSENT;
+    uint32_t field = sn_schema_find_typed(schema, name);
+    if (field != SN_COLUMN_ABSENT && sn_schema_column(schema, field)->type != SN_TYPE_TIME)
+        field = SN_COLUMN_ABSENT;
+    channel->context->outcome.time_field_found |= field != SN_COLUMN_ABSENT;
+    channel->context->outcome.time_field_sought = true;
+    if (field < SN_OWN_COLUMNS || field == SN_COLUMN_ABSENT)
+        return SN_COLUMN_ABSENT;
+    if (channel->unswapped != schema) {
+        sn_schema_hold(&channel->unswapped, schema);
+        sn_schema_release(channel->swapped);
+        channel->swapped = sn_swap_schema(schema, field);
+    }
+    return field;
+}
+
+/* The records at their final times, or NULL if none has one. The caller may change the result. */
+static sn_batch *date(sn_channel *channel, const sn_batch *batch)
+{
+    const uint32_t field = find_time_field(channel, batch->schema);
+    sn_batch *dated = field != SN_COLUMN_ABSENT ? sn_swap_times(batch, field, channel->swapped)
+                                                : sn_batch_share(batch, batch->schema);
+    const uint32_t undated = batch->rows - (dated != NULL ? dated->rows : 0);
+
+    channel->undated += undated;
+    if (undated > 0 && !channel->context->muted)
+        sn_warn(&channel->context->run->log, "%s: %" PRIu32 " rejected for having no %s",
+                channel->name, undated, channel->recipe->time_field);
+    if (dated != NULL && channel->recipe->clock != NULL)
+        sn_batch_replace(dated, SN_COLUMN_TIME, sn_drift_apply(&channel->drift, dated));
+    return dated;
+}
+
+static sn_status take_batch(sn_channel *channel, const sn_batch *batch, sn_error *err)
+{
+    sn_batch *dated = date(channel, batch);
+    sn_status st = SN_OK;
+
+    if (dated == NULL)
+        return SN_OK;
+    /* The column shows only if the input gave it, as one of our own CSV files may. */
+    if ((sn_schema_column(dated->schema, SN_COLUMN_SEQ)->marks & SN_MARK_HIDDEN) != 0)
+        sn_batch_replace(dated, SN_COLUMN_SEQ, sn_numbering_next(channel->numbering, dated));
+    if (!channel->context->muted)
+        st = sn_funnel_put_batch(channel->context->funnel, channel->name, dated, err);
+    sn_batch_release(dated);
+    return st;
+}
+
+static sn_status take_message(void *context, const sn_message *message, sn_error *err)
+{
+    sn_channel *channel = context;
+
+    if (message->kind == SN_MESSAGE_BATCH)
+        return take_batch(channel, message->batch, err);
+    if (message->kind != SN_MESSAGE_SCHEMA)
+        return SN_OK;
+    const bool swaps = find_time_field(channel, message->schema) != SN_COLUMN_ABSENT;
+    return sn_funnel_put_schema(channel->context->funnel, channel->name,
+                                swaps ? channel->swapped : message->schema, err);
+}
+
+static sn_status on_reject(void *context, const sn_reject *reject, sn_error *err)
+{
+    const sn_channel *channel = context;
+    const sn_channel_context *shared = channel->context;
+
+    if (shared->muted)
+        return SN_OK;
+    if (shared->settings.explain == NULL)
+        sn_warn(&shared->run->log, "%s: %s: %s", channel->name, reject->position, reject->cause);
+    if (shared->rejects == NULL)
+        return SN_OK;
+    return sn_rejects_put(shared->rejects, channel->name,
+                          shared->clocked ? shared->arrival_us : SN_NO_ARRIVAL, reject, err);
+}
+
+static sn_status on_explain(void *context, sn_bytes text, sn_error *err)
+{
+    const sn_channel_context *shared = ((const sn_channel *)context)->context;
+
+    return shared->muted ? SN_OK : shared->settings.explain(shared->settings.context, text, err);
+}
+
+static sn_status start_parser(sn_channel *channel, sn_error *err)
+{
+    const sn_parser_setup setup = {
+        .source = channel->name,
+        .device = channel->recipe->device,
+        .only_stream = channel->recipe->only_stream,
+        .stream_flags = channel->recipe->live ? SN_STREAM_CLOCKED : 0,
+        .sink = {channel, take_message},
+        .account = &channel->counts,
+        .log = channel->context->run->log,
+        .context = channel,
+        .on_reject = on_reject,
+        .on_explain = channel->context->settings.explain != NULL ? on_explain : NULL,
+    };
+
+    return sn_parser_new(&channel->parser, channel->adapter, &setup, err);
+}
+
+sn_status sn_channel_new(sn_channel **out, sn_channel_context *context, const sn_recipe *recipe,
+                         const sn_adapter *adapter, sn_bytes name, sn_error *err)
+{
+    sn_channel *channel = sn_alloc(1, sizeof *channel);
+    sn_status st = SN_OK;
+
+    channel->context = context;
+    channel->recipe = recipe;
+    channel->adapter = adapter;
+    channel->name = sn_bytes_dup(name);
+    channel->numbering = sn_numbering_new();
+    if (recipe->clock != NULL)
+        st = sn_drift_parse(&channel->drift, recipe->clock, err);
+    if (st == SN_OK)
+        st = start_parser(channel, err);
+    if (st != SN_OK) {
+        sn_channel_free(channel);
+        channel = NULL;
+    }
+    *out = channel;
+    return st;
+}
+
+static void add_counts(sn_account *sum, const sn_account *counts)
+{
+    sum->taken += counts->taken;
+    for (int fate = 0; fate < SN_FATES; fate++)
+        sum->fates[fate] += counts->fates[fate];
+}
+
+static void settle(sn_channel *channel)
+{
+    sn_channel_context *shared = channel->context;
+    sn_account counts = channel->counts;
+
+    /* The rows may have been counted at an earlier call, but the sums still come out right. */
+    counts.fates[SN_PASSED] -= channel->undated;
+    counts.fates[SN_REJECTED] += channel->undated;
+    channel->counts = (sn_account){0};
+    channel->undated = 0;
+    if (shared->muted)
+        return;
+    add_counts(&shared->outcome.total, &counts);
+    if (shared->settings.sink_counts) {
+        counts.taken -= counts.fates[SN_PASSED];
+        counts.fates[SN_PASSED] = 0;
+        if (counts.taken == 0)
+            return;
+    }
+    if (channel->account == NULL) {
+        const char *name = channel->recipe->name != NULL ? channel->recipe->name : channel->name;
+        channel->account = sn_ledger_account(shared->run->ledger, name);
+    }
+    add_counts(channel->account, &counts);
+}
+
+/* The parser can make nothing of the rest. A file is given up on. A live source must outlast
+ * whatever it is sent, so it starts afresh. */
+static sn_status recover(sn_channel *channel, sn_error *err)
+{
+    if (!channel->context->muted)
+        sn_warn(&channel->context->run->log, "%s: %s", channel->name, err->text);
+    const sn_status st = sn_parser_flush(channel->parser, err);
+
+    if (st != SN_OK && st != SN_EDATA)
+        return st;
+    sn_parser_free(channel->parser);
+    channel->parser = NULL;
+    if (!channel->recipe->live) {
+        channel->context->outcome.incomplete |= !channel->context->muted;
+        return SN_OK;
+    }
+    channel->counts.taken++;
+    channel->counts.fates[SN_REJECTED]++;
+    return start_parser(channel, err);
+}
+
+static void count_lost(sn_channel *channel, uint32_t count)
+{
+    channel->counts.taken += count;
+    channel->counts.fates[SN_SHED] += count;
+    if (!channel->context->muted)
+        sn_warn(&channel->context->run->log,
+                "%s: the system dropped %" PRIu32 " datagrams that were not read in time",
+                channel->name, count);
+}
+
+static sn_status parse(sn_channel *channel, const sn_event *event, sn_error *err)
+{
+    sn_parser *parser = channel->parser;
+    const int64_t arrival_us = channel->recipe->live ? event->arrival_us : SN_NO_ARRIVAL;
+
+    switch (event->kind) {
+    case SN_EVENT_DATA:
+        SN_TRY(sn_parser_feed(parser, event->bytes, arrival_us, err));
+        /* The order of records, and their arrivals, must not depend on when we next flush. */
+        return channel->context->clocked ? sn_parser_flush(parser, err) : SN_OK;
+    case SN_EVENT_PACKET: SN_TRY(sn_parser_feed(parser, event->bytes, arrival_us, err)); break;
+    case SN_EVENT_CUT: SN_TRY(sn_parser_drop(parser, err)); break;
+    case SN_EVENT_LOST: count_lost(channel, event->detail); return sn_parser_drop(parser, err);
+    default: break;
+    }
+    return sn_parser_finish(parser, err);
+}
+
+static sn_status conclude(sn_channel *channel, sn_status st, sn_error *err)
+{
+    if (st == SN_EDATA)
+        st = recover(channel, err);
+    settle(channel);
+    return st;
+}
+
+sn_status sn_channel_put(sn_channel *channel, const sn_event *event, sn_error *err)
+{
+    if (channel->parser != NULL)
+        SN_TRY(conclude(channel, parse(channel, event, err), err));
+    return channel->parser == NULL && event->kind == SN_EVENT_DATA ? SN_END : SN_OK;
+}
+
+sn_status sn_channel_flush(sn_channel *channel, sn_error *err)
+{
+    if (channel->parser == NULL)
+        return SN_OK;
+    return conclude(channel, sn_parser_flush(channel->parser, err), err);
+}
+
+void sn_channel_free(sn_channel *channel)
+{
+    if (channel == NULL)
+        return;
+    sn_parser_free(channel->parser);
+    sn_numbering_free(channel->numbering);
+    sn_schema_release(channel->unswapped);
+    sn_schema_release(channel->swapped);
+    free(channel->name);
+    free(channel);
+}

@@ -1,0 +1,32 @@
+/* ingest_funnel.h - join the records of every source into one output.
+ *
+ * A stream has one schema, which grows to hold each source's columns. Clocked records get their
+ * arrival, keep its order across streams, and have ticks between them. */
+#ifndef SN_ADAPT_INGEST_FUNNEL_H
+#define SN_ADAPT_INGEST_FUNNEL_H
+
+#include "base/log.h"
+#include "record/message.h"
+
+typedef struct sn_funnel sn_funnel;
+
+sn_funnel *sn_funnel_new(sn_sink sink, const sn_log *log);
+/* Adds SN_STREAM_CLOCKED or SN_STREAM_LIVE to every stream from now on. */
+void sn_funnel_add_flags(sn_funnel *funnel, uint32_t flags);
+/* Sets the arrival of the records that follow, and ticks if that passes a point of the grid. */
+SN_MUST_USE sn_status sn_funnel_advance(sn_funnel *funnel, int64_t arrival_us, sn_error *err);
+/* `source` is for warnings. */
+SN_MUST_USE sn_status sn_funnel_put_schema(sn_funnel *funnel, const char *source,
+                                           const sn_schema *schema, sn_error *err);
+SN_MUST_USE sn_status sn_funnel_put_batch(sn_funnel *funnel, const char *source,
+                                          const sn_batch *batch, sn_error *err);
+/* Sends the records that were held to fill a batch. */
+SN_MUST_USE sn_status sn_funnel_flush(sn_funnel *funnel, sn_error *err);
+void sn_funnel_free(sn_funnel *funnel); /* accepts NULL */
+
+/* A batch that the caller may change, sharing the columns of `batch`, which fit `schema`. */
+sn_batch *sn_batch_share(const sn_batch *batch, const sn_schema *schema);
+/* Takes over the reference to `vector`. */
+void sn_batch_replace(sn_batch *batch, uint32_t column, const sn_vector *vector);
+
+#endif

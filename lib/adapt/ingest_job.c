@@ -1,0 +1,161 @@
+#include "adapt/ingest_job.h"
+
+#include "adapt/ingest_timing.h"
+#include "adapt/replay.h"
+#include "adapt/sources.h"
+#include "base/memory.h"
+
+#include <sys/resource.h>
+
+/* Either the replay is set, or the three after it. */
+struct sn_ingest_job {
+    sn_shelf *shelf; /* for an adapter that corrects the replay */
+    sn_replay *replay;
+    sn_ingest *ingest;
+    sn_capture *capture;
+    sn_sources *sources;
+    bool recording_failed;
+};
+
+static sn_status start_replay(sn_ingest_job *job, const sn_ingest_job_settings *settings,
+                              const sn_run *run, sn_error *err)
+{
+    sn_replay_settings replay = {.operands = settings->request.operands,
+                                 .operand_count = settings->request.operand_count,
+                                 .ingest = settings->ingest,
+                                 .to_us = settings->to_us};
+    sn_recipe *corrections = &replay.ingest.corrections;
+    const sn_adapter *adapter;
+    sn_drift drift;
+
+    *corrections = settings->request.recipe;
+    job->shelf = sn_shelf_new(&settings->request.adapter_options);
+    if (corrections->clock != NULL)
+        SN_TRY(sn_drift_parse(&drift, corrections->clock, err));
+    if (corrections->adapter != NULL)
+        SN_TRY(sn_shelf_get(job->shelf, corrections, &adapter, err));
+    return sn_replay_new(&job->replay, &replay, run, run->out, err);
+}
+
+/* The usual limit of 1,024 would not do for a thousand instruments. */
+static void allow_many_descriptors(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static sn_status start_sources(sn_ingest_job *job, const sn_ingest_job_settings *settings,
+                               const sn_run *run, sn_error *err)
+{
+    sn_source_list list;
+    sn_status st;
+
+    allow_many_descriptors();
+    if ((st = sn_source_list_make(&list, &settings->request, err)) != SN_OK)
+        goto done;
+    if ((st = sn_ingest_new(&job->ingest, &settings->ingest, run, run->out, err)) != SN_OK)
+        goto done;
+    st = sn_capture_new(&job->capture, &settings->recording, run, sn_ingest_sink(job->ingest), err);
+    if (st == SN_OK)
+        st = sn_sources_open(&job->sources, &list, &settings->request, run, job->capture, err);
+done:
+    sn_source_list_free(&list);
+    return st;
+}
+
+sn_status sn_ingest_job_new(sn_ingest_job **out, const sn_ingest_job_settings *settings,
+                            const sn_run *run, sn_error *err)
+{
+    sn_ingest_job *job = sn_alloc(1, sizeof *job);
+    const sn_status st = settings->ingest.replayed ? start_replay(job, settings, run, err)
+                                                   : start_sources(job, settings, run, err);
+
+    if (st != SN_OK) {
+        sn_ingest_job_free(job);
+        job = NULL;
+    }
+    *out = job;
+    return st;
+}
+
+static sn_status flush(void *context, sn_error *err)
+{
+    sn_ingest_job *job = context;
+
+    if (job->replay != NULL)
+        return sn_replay_flush(job->replay, err);
+    sn_capture_flush(job->capture);
+    return sn_ingest_flush(job->ingest, err);
+}
+
+static sn_status reload(void *context, sn_error *err)
+{
+    sn_ingest_job *job = context;
+
+    return job->sources != NULL ? sn_sources_reload(job->sources, err) : SN_OK;
+}
+
+static sn_status finish(void *context, bool whole, sn_error *err)
+{
+    sn_ingest_job *job = context;
+
+    (void)whole;
+    job->recording_failed = job->capture != NULL && !sn_capture_finish(job->capture);
+    return flush(job, err);
+}
+
+sn_job sn_ingest_job_hooks(sn_ingest_job *job)
+{
+    return (sn_job){.context = job, .flush = flush, .reload = reload, .finish = finish};
+}
+
+bool sn_ingest_job_done(void *context)
+{
+    sn_ingest_job *job = context;
+
+    if (job->replay != NULL)
+        return sn_replay_done(job->replay);
+    return sn_sources_done(job->sources) && !sn_capture_is_behind(job->capture);
+}
+
+sn_status sn_ingest_job_drain(void *context, sn_error *err)
+{
+    sn_ingest_job *job = context;
+
+    return job->replay != NULL ? sn_replay_stop(job->replay, err)
+                               : sn_sources_drain(job->sources, err);
+}
+
+bool sn_ingest_job_whole(void *context)
+{
+    const sn_ingest_job *job = context;
+
+    return !sn_ingest_job_result(job).incomplete &&
+           (job->sources == NULL || sn_sources_whole(job->sources));
+}
+
+sn_ingest_outcome sn_ingest_job_result(const sn_ingest_job *job)
+{
+    return job->replay != NULL ? sn_replay_result(job->replay) : sn_ingest_result(job->ingest);
+}
+
+bool sn_ingest_job_recording_failed(const sn_ingest_job *job)
+{
+    return job->recording_failed;
+}
+
+void sn_ingest_job_free(sn_ingest_job *job)
+{
+    if (job == NULL)
+        return;
+    sn_sources_free(job->sources);
+    sn_capture_free(job->capture);
+    sn_ingest_free(job->ingest);
+    sn_replay_free(job->replay);
+    sn_shelf_free(job->shelf);
+    free(job);
+}

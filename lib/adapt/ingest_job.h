@@ -1,0 +1,34 @@
+/* ingest_job.h - the work of snadapt: sources or recordings in, records out. */
+#ifndef SN_ADAPT_INGEST_JOB_H
+#define SN_ADAPT_INGEST_JOB_H
+
+#include "adapt/ingest.h"
+#include "adapt/sources_list.h"
+#include "source/recorder.h"
+
+/* It must outlive the job. */
+typedef struct {
+    /* With `ingest.replayed`, the operands are recordings, and the recipe corrects them. */
+    sn_sources_request request;
+    sn_ingest_settings ingest;
+    sn_recorder_settings recording;
+    int64_t to_us; /* of a replay */
+} sn_ingest_job_settings;
+
+typedef struct sn_ingest_job sn_ingest_job;
+
+/* Records go to the run's output as its loop is stepped. */
+SN_MUST_USE sn_status sn_ingest_job_new(sn_ingest_job **out, const sn_ingest_job_settings *settings,
+                                        const sn_run *run, sn_error *err);
+sn_job sn_ingest_job_hooks(sn_ingest_job *job);
+/* For a tool's driver; the context is the job. */
+bool sn_ingest_job_done(void *context);
+SN_MUST_USE sn_status sn_ingest_job_drain(void *context, sn_error *err);
+bool sn_ingest_job_whole(void *context);
+
+sn_ingest_outcome sn_ingest_job_result(const sn_ingest_job *job);
+/* Once finished: whether some input is missing from the recording. */
+bool sn_ingest_job_recording_failed(const sn_ingest_job *job);
+void sn_ingest_job_free(sn_ingest_job *job); /* accepts NULL */
+
+#endif

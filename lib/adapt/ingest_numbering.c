@@ -1,0 +1,94 @@
+#include "adapt/ingest_numbering.h"
+
+#include "base/memory.h"
+
+typedef struct {
+    int64_t time_us;
+    int64_t count; /* of records at that time so far */
+} run;
+
+struct sn_numbering {
+    sn_dict *devices; /* the stream's name, a NUL, the device's name */
+    size_t name_bytes;
+    run *runs;
+    size_t run_capacity;
+    sn_buffer key;
+    uint32_t *places; /* by the batch's code for a device: its place in `runs` plus 1, or 0 */
+    size_t place_capacity;
+};
+
+sn_numbering *sn_numbering_new(void)
+{
+    sn_numbering *numbering = sn_alloc(1, sizeof *numbering);
+
+    numbering->devices = sn_dict_new();
+    return numbering;
+}
+
+static void clear_places(sn_numbering *numbering, const sn_batch *batch)
+{
+    const uint32_t *codes = batch->columns[SN_COLUMN_DEVICE]->codes;
+
+    for (uint32_t row = 0; row < batch->rows; row++)
+        numbering->places[codes[row]] = 0;
+}
+
+static uint32_t find_run(sn_numbering *numbering, const sn_batch *batch, uint32_t row)
+{
+    sn_buffer *key = &numbering->key;
+
+    key->size = 0;
+    sn_buffer_put_string(key, sn_schema_stream(batch->schema));
+    sn_buffer_put_char(key, '\0');
+    sn_buffer_put(key, sn_batch_device(batch, row));
+
+    uint32_t place = sn_dict_find(numbering->devices, sn_buffer_bytes(key));
+    if (place != SN_DICT_ABSENT)
+        return place;
+    if (sn_dict_count(numbering->devices) == SN_NUMBERING_DEVICES_MAX ||
+        numbering->name_bytes > SN_NUMBERING_BYTES_MAX) {
+        sn_dict_release(numbering->devices);
+        numbering->devices = sn_dict_new();
+        numbering->name_bytes = 0;
+        clear_places(numbering, batch);
+    }
+    place = sn_dict_add(numbering->devices, sn_buffer_bytes(key));
+    numbering->name_bytes += key->size;
+    numbering->runs =
+        sn_grow(numbering->runs, &numbering->run_capacity, place + 1, sizeof *numbering->runs);
+    numbering->runs[place] = (run){0};
+    return place;
+}
+
+const sn_vector *sn_numbering_next(sn_numbering *numbering, const sn_batch *batch)
+{
+    const sn_vector *devices = batch->columns[SN_COLUMN_DEVICE];
+    const int64_t *times = batch->columns[SN_COLUMN_TIME]->ints;
+    const uint32_t rows = batch->rows;
+    sn_vector *numbers = sn_vector_new(SN_TYPE_INT, rows);
+    uint32_t *places = numbering->places = sn_grow(numbering->places, &numbering->place_capacity,
+                                                   sn_dict_count(devices->dict), sizeof *places);
+
+    for (uint32_t row = 0; row < rows; row++) {
+        const uint32_t code = devices->codes[row];
+        if (places[code] == 0)
+            places[code] = find_run(numbering, batch, row) + 1;
+        run *current = &numbering->runs[places[code] - 1];
+        const int64_t number = current->time_us == times[row] ? current->count : 0;
+        *current = (run){times[row], number + 1};
+        numbers->ints[row] = number;
+    }
+    clear_places(numbering, batch);
+    return numbers;
+}
+
+void sn_numbering_free(sn_numbering *numbering)
+{
+    if (numbering == NULL)
+        return;
+    sn_dict_release(numbering->devices);
+    sn_buffer_free(&numbering->key);
+    free(numbering->runs);
+    free(numbering->places);
+    free(numbering);
+}

@@ -1,0 +1,22 @@
+/* ingest_numbering.h - give each record its _seq: its place in a run of one device's records that
+ * share a time.
+ *
+ * Each file or connection is numbered by itself. So a record that two files both hold has one
+ * identity, however the files are grouped into runs, and the store sees the duplicate. */
+#ifndef SN_ADAPT_INGEST_NUMBERING_H
+#define SN_ADAPT_INGEST_NUMBERING_H
+
+#include "record/batch.h"
+
+/* With more devices than this, or more bytes in their names, it forgets them all and starts anew.
+ */
+enum { SN_NUMBERING_DEVICES_MAX = 1 << 20, SN_NUMBERING_BYTES_MAX = 64 << 20 };
+
+typedef struct sn_numbering sn_numbering;
+
+sn_numbering *sn_numbering_new(void);
+/* The _seq column of the next batch. The caller releases it. Where batches end makes no odds. */
+const sn_vector *sn_numbering_next(sn_numbering *numbering, const sn_batch *batch);
+void sn_numbering_free(sn_numbering *numbering); /* accepts NULL */
+
+#endif

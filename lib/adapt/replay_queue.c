@@ -1,0 +1,163 @@
+#include "adapt/replay_queue.h"
+
+#include "base/memory.h"
+#include "base/time.h"
+
+typedef struct item {
+    struct item *next;
+    sn_message_kind kind;
+    const sn_batch *batch;
+    int64_t tick_us;
+    size_t memory;
+} item;
+
+typedef struct {
+    item *first, *last;
+    uint32_t row; /* in the first */
+    bool clocked;
+    int64_t previous_us; /* the time of the row before, or SN_TIME_MIN_US */
+} lane;
+
+struct sn_cue_queue {
+    sn_dict *names; /* of the lanes: a stream's, or "" for all that is clocked */
+    lane *lanes;
+    size_t capacity, memory;
+    lane *chosen;     /* by the last peek */
+    int64_t rival_us; /* when the next of the other lanes is due */
+};
+
+sn_cue_queue *sn_cue_queue_new(void)
+{
+    sn_cue_queue *queue = sn_alloc(1, sizeof *queue);
+
+    queue->names = sn_dict_new();
+    return queue;
+}
+
+void sn_cue_queue_add(sn_cue_queue *queue, const sn_message *message, bool clocked)
+{
+    const char *name = clocked ? "" : sn_schema_stream(message->schema);
+    const uint32_t count = sn_dict_count(queue->names);
+    const uint32_t code = sn_dict_add(queue->names, sn_bytes_of(name));
+    item *added = sn_alloc(1, sizeof *added);
+
+    *added = (item){.kind = message->kind, .tick_us = message->tick_us, .memory = sizeof *added};
+    if (message->kind != SN_MESSAGE_TICK) {
+        added->batch = sn_batch_retain(message->batch);
+        added->memory += sn_batch_memory(added->batch);
+    }
+    queue->memory += added->memory;
+
+    queue->lanes = sn_grow(queue->lanes, &queue->capacity, code + 1, sizeof(lane));
+    lane *into = &queue->lanes[code];
+    if (code == count)
+        *into = (lane){.clocked = clocked, .previous_us = SN_TIME_MIN_US};
+    *(into->first == NULL ? &into->first : &into->last->next) = added;
+    into->last = added;
+}
+
+static int64_t middle(int64_t a, int64_t b, int64_t c)
+{
+    const int64_t low = a < b ? a : b, high = a < b ? b : a;
+
+    return c < low ? low : c > high ? high : c;
+}
+
+static int64_t following_time_us(const lane *from)
+{
+    const item *first = from->first;
+
+    if (from->row + 1 < first->batch->rows)
+        return sn_batch_time_us(first->batch, from->row + 1);
+    for (const item *later = first->next; later != NULL; later = later->next)
+        if (later->kind == SN_MESSAGE_BATCH)
+            return sn_batch_time_us(later->batch, 0);
+    return SN_TIME_MAX_US;
+}
+
+static int64_t due_time_us(const lane *from)
+{
+    const item *first = from->first;
+
+    if (first->kind != SN_MESSAGE_BATCH)
+        return first->kind == SN_MESSAGE_TICK ? first->tick_us : SN_TIME_MIN_US;
+    if (!from->clocked)
+        return middle(from->previous_us, sn_batch_time_us(first->batch, from->row),
+                      following_time_us(from));
+    const sn_vector *arrivals = first->batch->columns[SN_COLUMN_ARRIVAL];
+    return sn_vector_is_null(arrivals, from->row) ? SN_TIME_MIN_US : arrivals->ints[from->row];
+}
+
+bool sn_cue_queue_peek(sn_cue_queue *queue, sn_cue *cue)
+{
+    int64_t first_us = INT64_MAX;
+
+    queue->chosen = NULL;
+    queue->rival_us = INT64_MAX;
+    for (uint32_t code = 0; code < sn_dict_count(queue->names); code++) {
+        lane *each = &queue->lanes[code];
+        const int64_t due_us = each->first != NULL ? due_time_us(each) : INT64_MAX;
+        if (due_us < first_us) {
+            queue->rival_us = first_us;
+            queue->chosen = each;
+            first_us = due_us;
+            *cue = (sn_cue){each->first->kind, due_us, each->clocked};
+        } else if (due_us < queue->rival_us) {
+            queue->rival_us = due_us;
+        }
+    }
+    return queue->chosen != NULL;
+}
+
+static void pop(sn_cue_queue *queue, lane *from)
+{
+    item *gone = from->first;
+
+    from->first = gone->next;
+    from->row = 0;
+    queue->memory -= gone->memory;
+    sn_batch_release(gone->batch);
+    free(gone);
+}
+
+sn_batch *sn_cue_queue_take(sn_cue_queue *queue, int64_t until_us,
+                            int64_t due_us[static SN_BATCH_ROWS])
+{
+    lane *from = queue->chosen;
+    const sn_batch *batch = from->first->batch;
+    const uint32_t start = from->row;
+
+    if (batch == NULL) {
+        pop(queue, from);
+        return NULL;
+    }
+    for (; from->row < batch->rows; from->row++) {
+        const int64_t at_us = due_time_us(from);
+        if (from->row > start && (at_us > until_us || at_us > queue->rival_us))
+            break;
+        due_us[from->row - start] = at_us;
+        if (from->first->kind == SN_MESSAGE_BATCH)
+            from->previous_us = sn_batch_time_us(batch, from->row);
+    }
+    sn_batch *taken = sn_batch_slice(batch, start, from->row - start);
+    if (from->row == batch->rows)
+        pop(queue, from);
+    return taken;
+}
+
+size_t sn_cue_queue_memory(const sn_cue_queue *queue)
+{
+    return queue->memory;
+}
+
+void sn_cue_queue_free(sn_cue_queue *queue)
+{
+    if (queue == NULL)
+        return;
+    for (size_t code = 0; code < queue->capacity; code++)
+        while (queue->lanes[code].first != NULL)
+            pop(queue, &queue->lanes[code]);
+    free(queue->lanes);
+    sn_dict_release(queue->names);
+    free(queue);
+}
