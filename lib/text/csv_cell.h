@@ -37,4 +37,9 @@ bool sn_csv_is_number(sn_bytes word);
 /* The decimal mark that a number shows its file to use, or 0 if it could be either. */
 char sn_csv_mark_shown(sn_bytes word);
 
+static inline double sn_csv_real(sn_value number)
+{
+    return number.type == SN_TYPE_INT ? (double)number.integer : number.real;
+}
+
 #endif

@@ -35,7 +35,7 @@ static sn_csv_stamp stamp_of_count(const sn_csv_clock *clock, const sn_csv_setup
                                    sn_value number)
 {
     const sn_csv_count *count = &clock->count;
-    const double real = number.type == SN_TYPE_INT ? (double)number.integer : number.real;
+    const double real = sn_csv_real(number);
     const double unit_us = count->unit_us > 0 ? count->unit_us : unit_by_size(real);
     int64_t elapsed_us;
 

@@ -138,6 +138,19 @@ static void read_zone(sn_csv_clock *clock, const char *text)
         clock->has_offset = sn_csv_offset(sn_bytes_of(zone), &clock->offset_us);
 }
 
+/* An abbreviation such as EST or IST names several zones, and may ignore summer time. */
+static void warn_of_vague_zone(const sn_csv_setup *setup, const sn_csv_label *label)
+{
+    const size_t size = strlen(label->units);
+    const bool is_abbreviation = (size == 3 || size == 4) && label->units[size - 1] == 'T' &&
+                                 strspn(label->units, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == size;
+
+    if (setup->zone == NULL && (is_abbreviation || strcasestr(label->whole, "local") != NULL))
+        sn_warn(&setup->log,
+                "%s: times in '%s' that name no zone are read as UTC; give --set zone=NAME",
+                setup->source, label->whole);
+}
+
 /* A number in the tens of thousands may count seconds, or a spreadsheet's days. */
 static sn_status check_serial(sn_csv_clock *clock, const evidence *e, sn_error *err)
 {
@@ -148,7 +161,7 @@ static sn_status check_serial(sn_csv_clock *clock, const evidence *e, sn_error *
                        &e->spelling->plain))
         return SN_OK;
 
-    const double days = number.type == SN_TYPE_INT ? (double)number.integer : number.real;
+    const double days = sn_csv_real(number);
     if (days < FIRST_SERIAL || days > LAST_SERIAL)
         return SN_OK;
     if (clock->wants_dates)
@@ -180,6 +193,8 @@ sn_status sn_csv_clock_choose(sn_csv_clock *clock, sn_csv_spelling *spelling,
     for (uint32_t i = 0; i < clock->cell_count; i++) {
         read_zone(clock, labels->items[clock->cells[i]].units);
         read_zone(clock, labels->items[clock->cells[i]].name);
+        if (!clock->has_offset)
+            warn_of_vague_zone(spelling->setup, &labels->items[clock->cells[i]]);
     }
     if (clock->cell_count != 1 || clock->count.unit_us > 0)
         return SN_OK;

@@ -8,7 +8,10 @@
 
 #include <math.h>
 
-enum { EXACT_DIGITS = 15 };
+enum {
+    EXACT_DIGITS = 15,
+    CACHED_ROWS = 64, /* a smaller batch does not repay clearing a cache */
+};
 
 static bool is_whole(sn_bytes plain)
 {
@@ -22,10 +25,10 @@ static bool is_whole(sn_bytes plain)
 static bool is_too_long(sn_value number, sn_bytes plain)
 {
     char printed[SN_NUMBER_TEXT_MAX];
-    const double real = number.type == SN_TYPE_INT ? (double)number.integer : number.real;
 
     return plain.size > EXACT_DIGITS && is_whole(plain) &&
-           !sn_bytes_equal(plain, (sn_bytes){printed, sn_print_float(printed, real)});
+           !sn_bytes_equal(plain,
+                           (sn_bytes){printed, sn_print_float(printed, sn_csv_real(number))});
 }
 
 static bool has_leading_zero(sn_bytes plain)
@@ -94,6 +97,14 @@ static bool suits_own_column(const sn_csv_column *column, sn_value value)
     return column->column != SN_COLUMN_SEQ || value.integer >= 0;
 }
 
+static bool is_missing_number(const sn_csv_options *options, sn_value number)
+{
+    for (size_t i = 0; i < options->missing_number_count; i++)
+        if (sn_csv_real(number) == options->missing_numbers[i])
+            return true;
+    return false;
+}
+
 /* Reads a word that is not missing, for a column that is not text. */
 static sn_csv_need read_value(const sn_csv_column *column, sn_csv_spelling *spelling, sn_bytes word,
                               sn_value *value)
@@ -106,6 +117,10 @@ static sn_csv_need read_value(const sn_csv_column *column, sn_csv_spelling *spel
 
     if (need == SN_CELL_NEEDS_MARK)
         return need;
+    if (need == SN_CELL_FITS && is_missing_number(spelling->setup->options, *value)) {
+        *value = absent(column, spelling);
+        return need;
+    }
     if (need == SN_CELL_FITS) {
         const sn_bytes plain = sn_buffer_bytes(&spelling->plain);
         type = type_for_number(column, *value, plain);
@@ -154,10 +169,10 @@ void sn_csv_column_start(sn_csv_column *column, uint32_t capacity, uint32_t rows
     column->vector = sn_vector_new(column->type, capacity);
     for (uint32_t row = 0; row < rows; row++)
         sn_vector_set(column->vector, row, sn_null(column->type));
-    if (column->type == SN_TYPE_TEXT) {
-        free(column->cache);
-        column->cache = sn_alloc(1, sizeof *column->cache);
-    }
+    free(column->cache);
+    column->cache = column->type == SN_TYPE_TEXT && capacity >= CACHED_ROWS
+                        ? sn_alloc(1, sizeof *column->cache)
+                        : NULL;
 }
 
 static bool fill_one(sn_csv_column *column, sn_csv_spelling *spelling, sn_bytes raw, uint32_t row)
@@ -195,13 +210,13 @@ static uint32_t fill_text(sn_csv_column *column, sn_csv_spelling *spelling, sn_c
     return rows.count;
 }
 
-/* Lists the rows that no kernel takes. Codes for missing values can look like any number. */
+/* Lists the rows that no kernel takes.  */
 static uint32_t run_kernel(sn_csv_column *column, const sn_csv_spelling *spelling, sn_csv_rows rows,
                            uint32_t at, uint32_t *misses)
 {
     const sn_csv_digits *digits = sn_csv_best_digits();
 
-    if (column->column >= SN_OWN_COLUMNS && spelling->setup->options->missing == NULL) {
+    if (column->column >= SN_OWN_COLUMNS) {
         if (column->type == SN_TYPE_FLOAT)
             return digits->floats(rows, column->cell, sn_csv_sure_mark(spelling),
                                   column->vector->floats + at, misses);
@@ -213,20 +228,51 @@ static uint32_t run_kernel(sn_csv_column *column, const sn_csv_spelling *spellin
     return rows.count;
 }
 
+/* A decimal that the kernels missed only for its length or its quotes. */
+static bool fill_decimal(sn_csv_column *column, sn_csv_spelling *spelling, sn_bytes raw,
+                         uint32_t row)
+{
+    if (column->type != SN_TYPE_FLOAT || column->column < SN_OWN_COLUMNS ||
+        sn_csv_sure_mark(spelling) != '.')
+        return false;
+
+    const sn_bytes text = sn_csv_unquote(raw, &spelling->unquoted).text;
+    return (text.size <= EXACT_DIGITS || !is_whole(text)) &&
+           sn_parse_float(text, &column->vector->floats[row]);
+}
+
+/* The quick paths take a code for a missing value as the number that it is. */
+static void null_missing_numbers(sn_csv_column *column, const sn_csv_spelling *spelling,
+                                 uint32_t at, uint32_t count)
+{
+    const sn_csv_options *options = spelling->setup->options;
+
+    if (options->missing_number_count == 0 || column->column < SN_OWN_COLUMNS ||
+        (column->type != SN_TYPE_INT && column->type != SN_TYPE_FLOAT))
+        return;
+    for (uint32_t row = at; row < at + count; row++)
+        if (is_missing_number(options, sn_vector_get(column->vector, row)))
+            sn_vector_set(column->vector, row, sn_null(column->type));
+}
+
 uint32_t sn_csv_column_fill(sn_csv_column *column, sn_csv_spelling *spelling, sn_csv_rows rows,
                             uint32_t at, uint32_t *misses)
 {
     /* An earlier call may have gone on into rows that were then not taken. */
     if (column->vector->nulls != NULL)
         memset(column->vector->nulls + at, 0, rows.count);
-    if (column->type == SN_TYPE_TEXT)
+    if (column->cache != NULL)
         return fill_text(column, spelling, rows, at);
 
     const uint32_t missed = run_kernel(column, spelling, rows, at, misses);
-    for (uint32_t i = 0; i < missed; i++)
-        if (!fill_one(column, spelling, sn_csv_raw_cell(rows, misses[i], column->cell),
-                      at + misses[i]))
-            return misses[i];
+    for (uint32_t i = 0; i < missed && misses[i] < rows.count; i++) {
+        const sn_bytes raw = sn_csv_raw_cell(rows, misses[i], column->cell);
+
+        if (!fill_decimal(column, spelling, raw, at + misses[i]) &&
+            !fill_one(column, spelling, raw, at + misses[i]))
+            rows.count = misses[i];
+    }
+    null_missing_numbers(column, spelling, at, rows.count);
     return rows.count;
 }
 

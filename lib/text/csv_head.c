@@ -103,13 +103,12 @@ static bool split_line(const search *s, char separator)
  * not all there. */
 static char separator_of_line(const search *s)
 {
-    const char given =
-        s->setup->options->separator != '\0' ? s->setup->options->separator : s->head->separator;
+    const char given = s->head->separator;
     char best = '\0';
     uint64_t best_score = 0;
 
     if (given != '\0')
-        return split_line(s, given) ? given : (char)'\0';
+        return given;
     for (size_t i = 0; i < SN_COUNT(separators); i++) {
         if (!split_line(s, separators[i]))
             return '\0';
@@ -166,7 +165,8 @@ static sn_status consider_line(const search *s)
     sn_buffer_free(&scratch);
     if (raw.size == strlen("sep=;") && sn_bytes_starts_with(raw, sn_bytes_of("sep=")) &&
         memchr(separators, raw.data[raw.size - 1], sizeof separators) != NULL) {
-        head->separator = raw.data[raw.size - 1];
+        if (s->setup->options->separator == '\0')
+            head->separator = raw.data[raw.size - 1];
     } else if (!is_blank) {
         if (is_settled_by_options(s, candidate.is_comment) ||
             (s->setup->options->header_line == 0 && sn_csv_is_header(s->setup, line, 0))) {
@@ -215,6 +215,8 @@ sn_status sn_csv_head_find(sn_csv_head *head, const sn_csv_setup *setup, sn_csv_
     if (sn_bytes_starts_with(text, sn_bytes_of("\xFF\xFE")) ||
         sn_bytes_starts_with(text, sn_bytes_of("\xFE\xFF")))
         return SN_FAIL(err, SN_EDATA, "it is in UTF-16; convert it with iconv -f UTF-16 -t UTF-8");
+    if (setup->options->separator != '\0')
+        head->separator = setup->options->separator;
     while (!has_seen_enough(head, setup)) {
         const search s = {head, setup, splitter, sn_bytes_after(text, head->offset), is_last};
 

@@ -19,7 +19,7 @@ typedef struct {
     size_t offset;
     uint64_t lines;
     uint32_t rows;  /* neither blank nor comments */
-    char separator; /* from a line "sep=;" */
+    char separator; /* from the options or a line "sep=;"; else 0 */
     sn_csv_candidate previous, best;
 } sn_csv_head;
 

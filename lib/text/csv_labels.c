@@ -1,5 +1,6 @@
 #include "text/csv_labels.h"
 
+#include "base/dict.h"
 #include "base/memory.h"
 #include "record/schema.h"
 #include "text/csv_options.h"
@@ -10,11 +11,12 @@
 enum { LABELS_MAX = SN_COLUMNS_MAX - SN_OWN_COLUMNS, UNITS_ROWS_MAX = 3, ROLE_NAME_MAX = 16 };
 
 /* Spelled without blanks and punctuation. */
+static const char stamp_names[] = "timestamp,timestamputc,datetime,datetimeutc,datetimegmt,timeutc,"
+                                  "timegmt,utctime,isotime,unixtime,epoch";
 static const char *const role_names[] = {
     [SN_ROLE_YEAR] = "year",
     [SN_ROLE_DATE] = "date,dateutc,dategmt,utcdate",
-    [SN_ROLE_STAMP] = "timestamp,timestamputc,datetime,datetimeutc,datetimegmt,timeutc,timegmt,"
-                      "utctime,isotime,unixtime,epoch",
+    [SN_ROLE_STAMP] = stamp_names,
     [SN_ROLE_TIME] = "time",
 };
 
@@ -26,8 +28,8 @@ static const char common_units[] = "-,%,m,cm,mm,km,s,ms,hz,v,mv,kv,ma,w,kw,degc,
 
 sn_bytes sn_csv_name_of(sn_bytes label, sn_bytes *units)
 {
-    const char close = label.size > 0 ? label.data[label.size - 1] : (char)'\0';
-    const char open = close == ')' ? '(' : '[';
+    const int close = label.size > 0 ? label.data[label.size - 1] : 0;
+    const int open = close == ')' ? '(' : '[';
     size_t depth = 0;
 
     *units = sn_bytes_of("");
@@ -208,6 +210,23 @@ uint32_t sn_csv_labels_find(const sn_csv_labels *labels, sn_bytes wanted)
             found = cell;
     }
     return found;
+}
+
+uint32_t sn_csv_labels_count_repeats(const sn_csv_labels *labels, sn_csv_rows rows, uint32_t row)
+{
+    sn_dict *known = sn_dict_new();
+    sn_buffer scratch = {0};
+    uint32_t count = 0;
+
+    for (uint32_t cell = 0; cell < labels->count; cell++)
+        sn_dict_add(known, sn_bytes_of(labels->items[cell].whole));
+    for (uint32_t cell = 0; cell < rows.rows[row].cells; cell++) {
+        const sn_bytes word = sn_csv_word(rows, row, cell, &scratch);
+        count += word.size > 0 && sn_dict_find(known, word) != SN_DICT_ABSENT;
+    }
+    sn_buffer_free(&scratch);
+    sn_dict_release(known);
+    return count;
 }
 
 sn_status sn_csv_labels_require(const sn_csv_labels *labels, const char *option, sn_bytes wanted,

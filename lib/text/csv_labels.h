@@ -41,6 +41,8 @@ SN_MUST_USE sn_status sn_csv_labels_read(sn_csv_labels *labels, sn_csv_rows rows
 SN_MUST_USE sn_status sn_csv_labels_list(sn_csv_labels *labels, const char *list, sn_error *err);
 /* Takes the row if it gives units, or is one of two more such rows below that one. */
 bool sn_csv_labels_take_units(sn_csv_labels *labels, sn_csv_rows rows, uint32_t row);
+/* How many cells of the row repeat one of the labels. */
+uint32_t sn_csv_labels_count_repeats(const sn_csv_labels *labels, sn_csv_rows rows, uint32_t row);
 /* The cell with this label or name, preferring the same letter case; or SN_CSV_NO_CELL. */
 uint32_t sn_csv_labels_find(const sn_csv_labels *labels, sn_bytes wanted);
 /* The same for a column that an option names: SN_EDATA if there is none. */

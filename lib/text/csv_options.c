@@ -84,7 +84,9 @@ static char character_named(const char *value)
     for (size_t i = 0; i < SN_COUNT(names); i++)
         if (strcmp(names[i].name, value) == 0)
             return names[i].character;
-    return strlen(value) == 1 ? value[0] : (char)'\0';
+    if (strlen(value) != 1)
+        return '\0';
+    return value[0];
 }
 
 static bool set_separator(sn_csv_options *options, const char *value)
@@ -140,6 +142,14 @@ static bool set_device(sn_csv_options *options, const char *value)
 
 static bool set_missing(sn_csv_options *options, const char *value)
 {
+    sn_bytes list = sn_bytes_of(value);
+    double *numbers = sn_resize(options->missing_numbers, count_entries(value), sizeof *numbers);
+
+    options->missing_numbers = numbers;
+    options->missing_number_count = 0;
+    for (sn_bytes code; sn_bytes_split(&list, ',', &code);)
+        options->missing_number_count +=
+            sn_parse_float(code, &numbers[options->missing_number_count]);
     return keep(&options->missing, value);
 }
 
@@ -207,6 +217,7 @@ void sn_csv_options_free(sn_csv_options *options)
     free(options->time);
     free(options->device);
     free(options->missing);
+    free(options->missing_numbers);
     free(options->types);
     *options = (sn_csv_options){0};
 }

@@ -25,6 +25,8 @@ typedef struct {
     char *time;    /* the columns that give the time, or "none" */
     char *device;
     char *missing;
+    double *missing_numbers; /* the codes that are numbers */
+    size_t missing_number_count;
     char *types; /* of NAME:TYPE */
     sn_csv_count count;
     int64_t interval_us;

@@ -124,6 +124,17 @@ static sn_status read_above_body(sn_csv_reader *r, sn_csv_rows rows, uint32_t *d
     return SN_OK;
 }
 
+/* A remark such as "Time,reset" among records must not cost the rows after it, so once there are
+ * records a header has to resemble the one before. */
+static bool is_new_header(const sn_csv_reader *r, sn_csv_rows rows)
+{
+    if (r->setup.options->columns != NULL || !sn_csv_is_header(&r->setup, rows, 0))
+        return false;
+    return r->body.rows + r->body.usual_rows == 0 ||
+           sn_csv_labels_count_repeats(&r->labels, rows, 0) >=
+               (rows.rows[0].cells == r->labels.count ? 1 : 2);
+}
+
 /* Deals with a row that the body would not take, or makes it one that the body will. */
 static sn_status read_odd_row(sn_csv_reader *r, sn_csv_rows rows, uint32_t *done, sn_error *err)
 {
@@ -137,7 +148,7 @@ static sn_status read_odd_row(sn_csv_reader *r, sn_csv_rows rows, uint32_t *done
         r->survey = (survey){.need = need, .doubtful = problem};
         return SN_OK;
     }
-    if (sn_csv_is_header(&r->setup, rows, 0) && r->setup.options->columns == NULL) {
+    if (is_new_header(r, rows)) {
         r->stage = AT_HEADER;
         return SN_OK;
     }

@@ -4,8 +4,9 @@
 
 #include "base/memory.h"
 
-/* Bytes scanned at once. A window of rows, and its marks, stay in the CPU's nearest caches. */
-enum { LINE_WINDOW = 128, ROWS_WINDOW = 16 << 10 };
+/* Bytes scanned at once. A window of rows, and its marks, stay in the CPU's nearest caches.
+ * Wide rows need a larger one, to give each column enough cells. */
+enum { LINE_WINDOW = 128, ROWS_WINDOW = 16 << 10, WIDE_WINDOW = 128 << 10, WIDE_ROW = 512 };
 
 typedef struct {
     const char *text;
@@ -154,7 +155,7 @@ static void split(sn_csv_splitter *splitter, sn_bytes text, char separator, bool
                   bool first_only)
 {
     const size_t most = text.size < SN_CSV_ROW_MAX ? text.size : SN_CSV_ROW_MAX;
-    size_t window = first_only ? LINE_WINDOW : ROWS_WINDOW;
+    size_t window = first_only ? LINE_WINDOW : splitter->has_wide_rows ? WIDE_WINDOW : ROWS_WINDOW;
     size_t size;
 
     splitter->used = 0;
@@ -176,6 +177,8 @@ static void split(sn_csv_splitter *splitter, sn_bytes text, char separator, bool
 void sn_csv_split(sn_csv_splitter *splitter, sn_bytes text, char separator, bool is_last)
 {
     split(splitter, text, separator, is_last, false);
+    if (splitter->found.count > 0)
+        splitter->has_wide_rows = splitter->used / splitter->found.count > WIDE_ROW;
 }
 
 void sn_csv_split_one(sn_csv_splitter *splitter, sn_bytes text, char separator, bool is_last)

@@ -34,6 +34,7 @@ typedef struct {
     size_t used;         /* bytes of the text that were dealt with; 0 if more are needed */
     uint32_t lines;      /* line ends among them */
     bool awaits_quote;   /* more bytes are needed, and only a quote among them can help */
+    bool has_wide_rows;
     sn_csv_index index;
     sn_csv_row *rows;
     size_t index_capacity, row_capacity;

@@ -36,7 +36,7 @@ TEST(scanners_agree)
 
         put_random(&text, &random, sn_bytes_of(alphabets[round % 4]), size + SN_CSV_MARGIN);
         for (size_t at = 0; at < size; at++)
-            mark_count += strchr(",\n\r\"", text.data[at]) != NULL;
+            mark_count += strchr(",\n\r\"", sn_buffer_bytes(&text).data[at]) != NULL;
         sn_csv_scan_portable(&plain, (sn_bytes){text.data, size}, ',');
         vector(&fast, (sn_bytes){text.data, size}, ',');
         assert_int_equal(plain.break_count, fast.break_count);

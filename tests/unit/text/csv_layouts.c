@@ -18,8 +18,7 @@ TEST(files_as_people_save_them_give_the_clean_result)
         "time\tdevice\tv\tnote\n1\ta\t1,5\tx y\n2\tb\t-2,25\tz\n",
         "time|device|v|note\n1|a|1.5|x y\n2|b|-2.25|z\n",
         "sep=;\ntime;device;v;note\n1;a;1.5;x y\n2;b;-2.25;z\n",
-        "Time , DEVICE , v , note\n1, a , 1.5 , \"x y\" \n2, b, \xE2\x88\x92"
-        "2.25, z\xC2\xA0\n",
+        "Time , DEVICE , v , note\n1, a , 1.5 , \"x y\" \n2, b, \u22122.25, z\u00A0\n",
         "\"time\",\"device\",\"v\",\"note\"\n\"1\",\"a\",\"1.5\",\"x y\"\n2,\"b\",\"-225e-2\",z\n",
         "time,device,v,note,\n1,a,1.5,x y,\n2,b,-2.25,z,\n,,,,\n",
         "\n\ntime,device,v,note\n\n1,a,1.5,x y\n  \n,,,\n2,b,-2.25,z\n\n",
@@ -27,6 +26,7 @@ TEST(files_as_people_save_them_give_the_clean_result)
         "y\n2,b,-2.25,z\n",
         "# Time, in UTC\ntime,device,v,note\n# start\n1,a,1.5,x y\n# pause\n2,b,-2.25,z\n",
         "Time,,,Other\ntime,device,v,note\n,,-,\n1,a,1.5,x y\n2,b,-2.25,z\n",
+        "Date,last week\ntime,device,v,note\n1,a,1.5,x y\n2,b,-2.25,z\n",
         "# time,device,v,note\n1,a,1.5,x y\n2,b,-2.25,z\n",
         "v,note,device,time\n1.5,x y,a,1\n-2.25,z,b,2\n",
         "time,device,v,note\n1,a,1.5,x y\nv,device,time,note\n-2.25,b,2,z\n",
@@ -59,6 +59,8 @@ TEST(bad_rows_are_rejected_by_line)
                "4: the row has 3 cells, but the header names 2\n"
                "5: the time is missing\n"
                "7: field time: 'Total' is not a time\n");
+    assert_csv("", "time,a,b\n1,2,3\ntime,reset\n2,4,5\n", T1 "d a=2 b=3\n" T2 "d a=4 b=5\n",
+               "3: the row has 2 cells, but the header names 3\n");
     assert_csv("", "time,v\n,5\n1,6\n", T1 "d v=6\n", "2: the time is missing\n");
 }
 

@@ -51,6 +51,9 @@ TEST(several_columns_or_the_header_complete_a_time)
     assert_csv("", "\"Date Time, GMT-04:00\",v\n2026-01-31 09:04:05,1\n", WHEN, "");
     assert_csv("", "time,v\nseconds since 2026-01-31T13:00:00Z,\n245,1\n", WHEN, "");
     assert_csv("start=2026-01-31T13:04:00Z", "time (ms),v\n5000,1\n", WHEN, "");
+    assert_csv(
+        "", "time (EST),v\n2026-01-31 13:04:05,1\n", WHEN,
+        "f: times in 'time (EST)' that name no zone are read as UTC; give --set zone=NAME\n");
     assert_csv("", "date,v\n46053.5445023148,1\n", WHEN, "");
     assert_csv("unit=spreadsheet", "time,v\n46053.5445023148,1\n", WHEN, "");
 }

@@ -55,7 +55,8 @@ TEST(missing_words_are_null_except_in_text)
     assert_column("", ',', "NaN|1|n/a|#DIV/0!|\"\"|-|inf|-1e999|",
                   "null|1|null|null|null|null|1e999|-1e999|", "");
     assert_column("", ',', "\"\"|NA||", "''|'NA'|null|", "");
-    assert_column("missing=-999,MM", ',', "1|-999|MM|2|-9990|", "1|null|null|2|-9990|", "");
+    assert_column("missing=-999,MM", ',', "1|-999|MM|-999.0|2|-9990|.5|-999.00|",
+                  "1|null|null|null|2|-9990|0.5|null|", "");
 }
 
 TEST(given_types_reject_what_does_not_fit)
