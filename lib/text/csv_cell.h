@@ -37,6 +37,14 @@ bool sn_csv_is_number(sn_bytes word);
 /* The decimal mark that a number shows its file to use, or 0 if it could be either. */
 char sn_csv_mark_shown(sn_bytes word);
 
+/* A quick unquoting, for a cell that will be taken only if it proves to hold no other quote. */
+static inline sn_bytes sn_csv_inside_quotes(sn_bytes raw)
+{
+    if (raw.size >= 2 && raw.data[0] == '"' && raw.data[raw.size - 1] == '"')
+        return (sn_bytes){raw.data + 1, raw.size - 2};
+    return raw;
+}
+
 static inline double sn_csv_real(sn_value number)
 {
     return number.type == SN_TYPE_INT ? (double)number.integer : number.real;

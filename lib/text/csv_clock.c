@@ -143,7 +143,8 @@ uint32_t sn_csv_clock_fill(sn_csv_clock *clock, sn_csv_spelling *spelling, sn_cs
                            sn_csv_stamp *stamps)
 {
     for (uint32_t row = 0; row < rows.count; row++) {
-        if (clock->cell_count == 1 && read_iso(clock, sn_csv_raw_cell(rows, row, clock->cells[0])))
+        if (clock->cell_count == 1 &&
+            read_iso(clock, sn_csv_inside_quotes(sn_csv_raw_cell(rows, row, clock->cells[0]))))
             stamps[row] = clock->latest;
         else if (sn_csv_clock_read(clock, spelling, rows, row, &stamps[row]) != SN_CELL_FITS)
             return row;

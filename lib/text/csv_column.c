@@ -228,16 +228,19 @@ static uint32_t run_kernel(sn_csv_column *column, const sn_csv_spelling *spellin
     return rows.count;
 }
 
-/* A decimal that the kernels missed only for its length or its quotes. */
-static bool fill_decimal(sn_csv_column *column, sn_csv_spelling *spelling, sn_bytes raw,
-                         uint32_t row)
+/* A plain number that the kernels missed only for its length or its quotes. */
+static bool fill_plain(sn_csv_column *column, const sn_csv_spelling *spelling, sn_bytes raw,
+                       uint32_t row)
 {
-    if (column->type != SN_TYPE_FLOAT || column->column < SN_OWN_COLUMNS ||
-        sn_csv_sure_mark(spelling) != '.')
-        return false;
+    const sn_bytes text = sn_csv_inside_quotes(raw);
 
-    const sn_bytes text = sn_csv_unquote(raw, &spelling->unquoted).text;
-    return (text.size <= EXACT_DIGITS || !is_whole(text)) &&
+    if (column->column < SN_OWN_COLUMNS || text.size == 0)
+        return false;
+    if (column->type == SN_TYPE_INT)
+        return text.size <= EXACT_DIGITS && text.data[0] != '+' && !has_leading_zero(text) &&
+               sn_parse_int(text, &column->vector->ints[row]);
+    return column->type == SN_TYPE_FLOAT && sn_csv_sure_mark(spelling) == '.' &&
+           (text.size <= EXACT_DIGITS || !is_whole(text)) &&
            sn_parse_float(text, &column->vector->floats[row]);
 }
 
@@ -268,7 +271,7 @@ uint32_t sn_csv_column_fill(sn_csv_column *column, sn_csv_spelling *spelling, sn
     for (uint32_t i = 0; i < missed && misses[i] < rows.count; i++) {
         const sn_bytes raw = sn_csv_raw_cell(rows, misses[i], column->cell);
 
-        if (!fill_decimal(column, spelling, raw, at + misses[i]) &&
+        if (!fill_plain(column, spelling, raw, at + misses[i]) &&
             !fill_one(column, spelling, raw, at + misses[i]))
             rows.count = misses[i];
     }
