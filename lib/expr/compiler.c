@@ -232,7 +232,7 @@ static sn_step *compile_name(sn_compiler *compiler, const sn_expr *node)
 
 static void check_call(sn_compiler *compiler, const sn_expr *node)
 {
-    if (!sn_expr_is_function(node->name)) {
+    if (sn_function_find(node->name) == NULL) {
         sn_suggestion nearest = {.wanted = node->name};
         sn_suggest_function(&nearest);
         sn_compile_fail(compiler, NULL, "no function '%s'%s", node->name, nearest.hint);

@@ -19,7 +19,7 @@ const sn_function *sn_function_find(const char *name)
     return NULL;
 }
 
-/* Operators are named by symbols and capitals. */
+/* Operators and internal functions are named by symbols and capitals. */
 bool sn_expr_is_function(const char *name)
 {
     return islower((unsigned char)name[0]) && sn_function_find(name) != NULL;

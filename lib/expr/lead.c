@@ -80,13 +80,27 @@ static const sn_expr *reduce_spike(sn_expr_list *calls, const sn_expr *call)
 
     for (uint32_t i = 1; i < call->count; i++)
         args[i + 2] = sn_expr_retain(call->args[i]);
-    return new_call("qartod_spike_among", call->place, args, call->count + 2);
+    return new_call("SPIKE", call->place, args, call->count + 2);
+}
+
+static const sn_expr *reduce_series(sn_expr_list *calls, const sn_expr *call)
+{
+    const bool has_method = call->count > 3;
+    const sn_expr *spread_args[] = {sn_expr_retain(call->args[0]),
+                                    has_method ? sn_expr_retain(call->args[3]) : NULL};
+    const sn_expr *spread = new_call("SPREAD", call->place, spread_args, has_method ? 2 : 1);
+    const sn_expr *args[] = {sn_expr_retain(call->args[0]), column_for(calls, spread, SN_LEAD_LAST),
+                             sn_expr_retain(call->args[1]), sn_expr_retain(call->args[2])};
+
+    sn_expr_release(spread);
+    return new_call("ATTENUATED", call->place, args, SN_COUNT(args));
 }
 
 static sn_status reduce(void *calls, const sn_expr *node, const sn_expr **replacement,
                         sn_error *err)
 {
-    int64_t offset = 1;
+    const sn_expr *reduced;
+    int64_t offset;
 
     if (!sn_call_looks_ahead(node))
         return SN_OK;
@@ -97,10 +111,14 @@ static sn_status reduce(void *calls, const sn_expr *node, const sn_expr **replac
                           "own",
                           node->name);
 
-    const bool is_lead = strcmp(node->name, "lead") == 0;
-    if (is_lead)
+    if (strcmp(node->name, "lead") == 0) {
         SN_TRY(offset_of(node, &offset, err));
-    const sn_expr *reduced = is_lead ? reduce_lead(calls, node, offset) : reduce_spike(calls, node);
+        reduced = reduce_lead(calls, node, offset);
+    } else if (strcmp(node->name, "qartod_spike") == 0) {
+        reduced = reduce_spike(calls, node);
+    } else {
+        reduced = reduce_series(calls, node);
+    }
     /* The other arguments may look ahead too. */
     const sn_status st = sn_expr_rewrite(replacement, reduced, reduce, calls, err);
     sn_expr_release(reduced);

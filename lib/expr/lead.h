@@ -5,6 +5,9 @@
 
 #include "expr/tree.h"
 
+/* The offset that stands for the last record of the series. */
+#define SN_LEAD_LAST UINT32_MAX
+
 typedef struct {
     char text[32];
 } sn_lead_name;

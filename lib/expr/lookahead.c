@@ -162,10 +162,14 @@ static void hold(sn_history *held, const sn_batch *batch, uint32_t row)
 
 static sn_status send_oldest(sn_lookahead *stage, sn_history *held, sn_error *err)
 {
+    const uint32_t last = held->count / stage->width - 1;
+
     for (uint32_t column = 0; column < stage->width; column++) {
-        const uint32_t at = stage->offsets[column] * stage->width + column;
-        if (at < held->count)
-            sn_builder_set(stage->builder, column, sn_history_at(held, at)->value);
+        const uint32_t record =
+            stage->offsets[column] == SN_LEAD_LAST ? last : stage->offsets[column];
+        if (record <= last)
+            sn_builder_set(stage->builder, column,
+                           sn_history_at(held, record * stage->width + column)->value);
     }
     for (uint32_t column = 0; column < stage->width; column++)
         sn_history_pop(held);
@@ -182,7 +186,7 @@ sn_status sn_lookahead_put(sn_lookahead *stage, const sn_batch *batch, sn_error 
     sn_history **held = sn_device_histories_by_row(stage->held, batch);
     for (uint32_t row = 0; st == SN_OK && row < batch->rows; row++) {
         hold(held[row], extended, row);
-        if (held[row]->count > stage->reach * stage->width)
+        if (held[row]->count / stage->width > stage->reach)
             st = send_oldest(stage, held[row], err);
     }
     free(held);

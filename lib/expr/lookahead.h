@@ -1,4 +1,4 @@
-/* lookahead.h - the stage that holds records back, for lead() and qartod_spike().
+/* lookahead.h - the stage that holds records back, for lead() and the tests that look ahead.
  *
  * sn_lookahead_extract turns an expression that looks ahead into one that reads extra columns, and
  * lists the calls that fill them. The stage adds those columns, hidden. It holds each device's

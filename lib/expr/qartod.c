@@ -117,7 +117,7 @@ static sn_value spike(const sn_call *call)
 
 static void check_spike(sn_compiler *compiler, sn_step *step)
 {
-    check_option(compiler, step, step->function->needs != 0 ? 3 : 5, "average", "differential");
+    check_option(compiler, step, 3, "average", "differential");
 }
 
 static sn_value rate_of_change(const sn_call *call)
@@ -205,6 +205,11 @@ static void check_flat_line(sn_compiler *compiler, sn_step *step)
     check_positive(compiler, step, 4);
 }
 
+static double size_of(sn_spread spread, bool by_range)
+{
+    return by_range ? spread.max - spread.min : sqrt(spread.squares / spread.count);
+}
+
 /* The arguments are the value, the two thresholds, the period, the method and the fewest values. */
 static sn_value attenuated_signal(const sn_call *call)
 {
@@ -221,7 +226,7 @@ static sn_value attenuated_signal(const sn_call *call)
     if (spread.count < sn_call_optional(call, 5).integer ||
         (by_range && spread.count < history->count))
         return sn_int(NOT_EVALUATED);
-    const double size = by_range ? spread.max - spread.min : sqrt(spread.squares / spread.count);
+    const double size = size_of(spread, by_range);
     return flag(is_below(size, call->args[1]), is_below(size, call->args[2]));
 }
 
@@ -229,6 +234,28 @@ static void check_attenuated_signal(sn_compiler *compiler, sn_step *step)
 {
     check_positive(compiler, step, 3);
     check_option(compiler, step, 4, "std", "range");
+}
+
+/* The arguments are the value and the method. */
+static sn_value spread_so_far(const sn_call *call)
+{
+    remember(call);
+    return sn_float(size_of(sn_history_spread(call->history), names_option(call, 1, "range")));
+}
+
+/* The arguments are the value, the spread of its series and the two thresholds. */
+static sn_value attenuated_by_spread(const sn_call *call)
+{
+    const sn_value *args = call->args;
+
+    if (is_missing(args[0]))
+        return sn_int(MISSING);
+    return flag(is_below(args[1].real, args[2]), is_below(args[1].real, args[3]));
+}
+
+static void check_attenuated_series(sn_compiler *compiler, sn_step *step)
+{
+    check_option(compiler, step, 3, "std", "range");
 }
 
 static sn_value aggregate(const sn_call *call)
@@ -246,11 +273,6 @@ const sn_function sn_qartod_functions[] = {
     {"qartod_gross_range", "fff|ff", SN_TYPE_INT, gross_range, .prepare = check_spans,
      .sees_nulls = true},
     {"qartod_climatology", "fbffff*bffff", SN_TYPE_INT, climatology, .sees_nulls = true},
-    /* lookahead.c turns this into the next. */
-    {"qartod_spike", "ff|fk", SN_TYPE_INT, .prepare = check_spike, .has_history = true,
-     .needs = SN_EXPR_LOOKS_BACK + SN_EXPR_LOOKS_AHEAD},
-    {"qartod_spike_among", "ffff|fk", SN_TYPE_INT, spike, .prepare = check_spike,
-     .sees_nulls = true},
     {"qartod_rate_of_change", "ff|f", SN_TYPE_INT, rate_of_change, .sees_nulls = true,
      .has_history = true, .needs = SN_EXPR_LOOKS_BACK},
     {"qartod_flat_line", "fccc|c", SN_TYPE_INT, flat_line, .prepare = check_flat_line,
@@ -259,5 +281,15 @@ const sn_function sn_qartod_functions[] = {
      .prepare = check_attenuated_signal, .sees_nulls = true, .has_history = true,
      .needs = SN_EXPR_LOOKS_BACK},
     {"qartod_aggregate", "i*i", SN_TYPE_INT, aggregate, .sees_nulls = true},
+
+    /* These are only checked here: lead.c reduces them to the rest, which users cannot name. */
+    {"qartod_spike", "ff|fk", SN_TYPE_INT, .prepare = check_spike, .has_history = true,
+     .needs = SN_EXPR_LOOKS_BACK + SN_EXPR_LOOKS_AHEAD},
+    {"qartod_attenuated_series", "fff|k", SN_TYPE_INT, .prepare = check_attenuated_series,
+     .has_history = true, .needs = SN_EXPR_LOOKS_BACK + SN_EXPR_LOOKS_AHEAD},
+    {"SPIKE", "ffff|fk", SN_TYPE_INT, spike, .sees_nulls = true},
+    {"SPREAD", "f|k", SN_TYPE_FLOAT, spread_so_far, .sees_nulls = true, .has_history = true,
+     .needs = SN_EXPR_LOOKS_BACK},
+    {"ATTENUATED", "ffff", SN_TYPE_INT, attenuated_by_spread, .sees_nulls = true},
     {0},
 };

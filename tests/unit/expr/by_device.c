@@ -190,6 +190,11 @@ TEST(the_spike_test_needs_both_neighbours)
     assert_stream("qartod_spike(x, 0.5, 0, 'differential')", rows, "2 1 3 3 2 9 2 2");
 }
 
+TEST(the_whole_series_can_flag_every_record)
+{
+    assert_stream("qartod_attenuated_series(x, 9, 1, 'range')", TWO_DEVICES, "3 3 9 3 3 4 4");
+}
+
 TEST(windowed_tests_go_on_after_a_restore)
 {
     const char *rows = "0 a 1, 1 a 5, 2 a 5, 3 a 5.1, 4 a -, 5 a 5, 6 a 9, 7 a 9, 20 a 9";
@@ -266,6 +271,7 @@ int main(void)
         cmocka_unit_test(damaged_or_newer_state_is_refused),
         cmocka_unit_test(a_record_goes_on_when_the_one_it_waits_for_comes),
         cmocka_unit_test(the_spike_test_needs_both_neighbours),
+        cmocka_unit_test(the_whole_series_can_flag_every_record),
         cmocka_unit_test(windowed_tests_go_on_after_a_restore),
         cmocka_unit_test(a_wild_time_leaves_the_window_again),
         cmocka_unit_test(qartod_settings_are_checked),
