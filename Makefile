@@ -104,7 +104,7 @@ bench:
 	@python3 tests/bench/run.py $(BUILD) $(ONLY)
 
 # `make lint FILES='...'` and `make format FILES='...'` take only those C files.
-FILES ?= $(shell find cmd lib tests -name '*.[ch]')
+FILES = $(shell find cmd lib tests -name '*.[ch]')
 
 lint:
 	@tests/lint $(FILES) -- $(SN_CPPFLAGS) -Itests/unit $(WARNINGS)

@@ -29,8 +29,8 @@ void sn_error_set_errno(sn_error *err, const char *format, ...) SN_PRINTF(2, 3);
 void sn_error_prefix(sn_error *err, const char *format, ...) SN_PRINTF(2, 3);
 
 /* For `return SN_FAIL(...)`. Macros, so that static analysis sees which status results. */
-#define SN_FAIL(err, status, ...) (sn_error_set((err), __VA_ARGS__), (status))
-#define SN_FAIL_ERRNO(err, ...) (sn_error_set_errno((err), __VA_ARGS__), SN_EIO)
+#define SN_FAIL(err, status, ...) (sn_error_set((err), __VA_ARGS__), (sn_status)(status))
+#define SN_FAIL_ERRNO(err, ...) (sn_error_set_errno((err), __VA_ARGS__), (sn_status)SN_EIO)
 
 /* Returns from the calling function unless `call` gives SN_OK. Only where nothing is owned. */
 #define SN_TRY(call) \

@@ -66,6 +66,11 @@ sn_status sn_signals_catch(sn_loop *loop, sn_signal_handler handler, sn_error *e
     return SN_OK;
 }
 
+void sn_signals_redirect(sn_signal_handler handler)
+{
+    current = handler;
+}
+
 bool sn_signals_stopping(void)
 {
     return first_stop_us != 0;

@@ -14,6 +14,8 @@ typedef struct {
 } sn_signal_handler;
 
 SN_MUST_USE sn_status sn_signals_catch(sn_loop *loop, sn_signal_handler handler, sn_error *err);
+/* Gives the signals to another handler. */
+void sn_signals_redirect(sn_signal_handler handler);
 /* Whether SIGINT or SIGTERM has come, for long work between steps of the loop. */
 bool sn_signals_stopping(void);
 

@@ -1,5 +1,6 @@
 #include "load/shedder.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "record/sampler.h"
 
@@ -11,26 +12,22 @@ typedef struct {
 struct sn_shedder {
     sn_shed_settings settings;
     const sn_run *run;
-    sn_dict *streams;
-    binding *bindings; /* by the stream's code */
-    size_t capacity;
+    sn_map *bindings; /* by stream */
 };
 
 sn_shedder *sn_shedder_new(const sn_shed_settings *settings, const sn_run *run)
 {
     sn_shedder *shedder = sn_alloc(1, sizeof *shedder);
 
-    *shedder = (sn_shedder){.settings = *settings, .run = run, .streams = sn_dict_new()};
+    *shedder =
+        (sn_shedder){.settings = *settings, .run = run, .bindings = sn_map_new(sizeof(binding))};
     return shedder;
 }
 
 static const sn_schema *sampled_schema(sn_shedder *shedder, const sn_schema *schema)
 {
-    const uint32_t code = sn_dict_add(shedder->streams, sn_bytes_of(sn_schema_stream(schema)));
+    binding *known = sn_map_get(shedder->bindings, sn_bytes_of(sn_schema_stream(schema)));
 
-    shedder->bindings = sn_grow(shedder->bindings, &shedder->capacity, code + 1, sizeof(binding));
-
-    binding *known = &shedder->bindings[code];
     if (known->in != schema) {
         sn_schema *out = sn_schema_copy(schema, NULL);
 
@@ -44,7 +41,8 @@ static const sn_schema *sampled_schema(sn_shedder *shedder, const sn_schema *sch
 
 /* Sends as progress each device's last row, where that was dropped, so that windows close and
  * the device is not taken for silent. */
-static sn_status send_progress(const sn_shedder *shedder, const sn_batch *batch, const uint32_t *kept, uint32_t kept_count, sn_error *err)
+static sn_status send_progress(const sn_shedder *shedder, const sn_batch *batch,
+                               const uint32_t *kept, uint32_t kept_count, sn_error *err)
 {
     const sn_vector *devices = batch->columns[SN_COLUMN_DEVICE];
     bool *seen = sn_alloc(sn_dict_count(devices->dict), sizeof *seen);
@@ -67,8 +65,10 @@ static sn_status shed(sn_shedder *shedder, const sn_batch *batch, sn_error *err)
     const sn_schema *schema = sampled_schema(shedder, batch->schema);
     sn_vector *weights = sn_vector_new(SN_TYPE_FLOAT, batch->rows);
     uint32_t rows[SN_BATCH_ROWS];
-    const uint32_t count = sn_sampler_choose(batch, sn_schema_seed(schema), shedder->settings.keep, rows, weights->floats);
-    sn_batch *kept = count < batch->rows ? sn_batch_take_as(batch, schema, rows, count) : sn_batch_conform(batch, schema);
+    const uint32_t count = sn_sampler_choose(batch, sn_schema_seed(schema), shedder->settings.keep,
+                                             rows, weights->floats);
+    sn_batch *kept = count < batch->rows ? sn_batch_take_as(batch, schema, rows, count)
+                                         : sn_batch_conform(batch, schema);
 
     sn_vector_release(kept->columns[SN_COLUMN_WEIGHT]);
     kept->columns[SN_COLUMN_WEIGHT] = weights;
@@ -77,7 +77,8 @@ static sn_status shed(sn_shedder *shedder, const sn_batch *batch, sn_error *err)
 
     const sn_status st = sn_send_batch(shedder->run->out, kept, err);
     sn_batch_release(kept);
-    return st == SN_OK && count < batch->rows ? send_progress(shedder, batch, rows, count, err) : st;
+    return st == SN_OK && count < batch->rows ? send_progress(shedder, batch, rows, count, err)
+                                              : st;
 }
 
 static sn_status put(void *context, const sn_message *message, sn_error *err)
@@ -96,13 +97,16 @@ sn_job sn_shedder_job(sn_shedder *shedder)
     return (sn_job){.context = shedder, .put = put};
 }
 
+static void clear_binding(void *item)
+{
+    const binding *known = item;
+
+    sn_schema_release(known->in);
+    sn_schema_release(known->out);
+}
+
 void sn_shedder_free(sn_shedder *shedder)
 {
-    for (size_t i = 0; i < shedder->capacity; i++) {
-        sn_schema_release(shedder->bindings[i].in);
-        sn_schema_release(shedder->bindings[i].out);
-    }
-    sn_dict_release(shedder->streams);
-    free(shedder->bindings);
+    sn_map_free(shedder->bindings, clear_binding);
     free(shedder);
 }

@@ -24,6 +24,7 @@ typedef struct {
     _Atomic uint64_t queued_bytes;           /* held in the tool for a blocked output */
     _Atomic int64_t lag_us;                  /* age of the latest live batch when it was taken */
     _Atomic int64_t cpu_us, ended_us;        /* set when the tool ends */
+    _Atomic bool failed;                     /* likewise */
     _Atomic double keep;                     /* the fraction that snmon asks for; starts at 1 */
 } sn_control;
 

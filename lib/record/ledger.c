@@ -1,5 +1,6 @@
 #include "record/ledger.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "record/builder.h"
 
@@ -30,9 +31,7 @@ struct sn_ledger {
     char *tool, *run;
     int64_t start_us;
     const sn_schema *schema;
-    sn_dict *inputs;
-    entry **entries; /* by the input's code */
-    size_t capacity;
+    sn_map *entries; /* by input */
 };
 
 const char *sn_fate_name(sn_fate fate)
@@ -48,28 +47,30 @@ sn_ledger *sn_ledger_new(const char *tool, const char *run, int64_t start_us)
     ledger->run = sn_strdup(run);
     ledger->start_us = start_us;
     ledger->schema = sn_schema_of(SN_LEDGER_STREAM, SN_STREAM_KEYED, columns, FIELDS);
-    ledger->inputs = sn_dict_new();
+    ledger->entries = sn_map_new(sizeof(entry));
     return ledger;
 }
 
 sn_account *sn_ledger_account(sn_ledger *ledger, const char *input)
 {
-    const uint32_t code = sn_dict_add(ledger->inputs, sn_bytes_of(input));
+    entry *e = sn_map_get(ledger->entries, sn_bytes_of(input));
 
-    ledger->entries = sn_grow(ledger->entries, &ledger->capacity, code + 1, sizeof(entry *));
-    if (ledger->entries[code] == NULL)
-        ledger->entries[code] = sn_alloc(1, sizeof(entry));
-    return &ledger->entries[code]->now;
+    return &e->now;
+}
+
+static entry *entry_at(const sn_ledger *ledger, uint32_t index)
+{
+    return sn_map_item(ledger->entries, index);
 }
 
 uint32_t sn_ledger_count(const sn_ledger *ledger)
 {
-    return sn_dict_count(ledger->inputs);
+    return sn_map_count(ledger->entries);
 }
 
 const char *sn_ledger_input(const sn_ledger *ledger, uint32_t index)
 {
-    return sn_dict_text(ledger->inputs, index).data;
+    return sn_map_key(ledger->entries, index).data;
 }
 
 const char *sn_ledger_run(const sn_ledger *ledger)
@@ -82,9 +83,9 @@ sn_account sn_ledger_total(const sn_ledger *ledger)
     sn_account total = {0};
 
     for (uint32_t i = 0; i < sn_ledger_count(ledger); i++) {
-        total.taken += ledger->entries[i]->now.taken;
+        total.taken += entry_at(ledger, i)->now.taken;
         for (sn_fate fate = 0; fate < SN_FATES; fate++)
-            total.fates[fate] += ledger->entries[i]->now.fates[fate];
+            total.fates[fate] += entry_at(ledger, i)->now.fates[fate];
     }
     return total;
 }
@@ -101,7 +102,7 @@ uint64_t sn_account_set_aside(const sn_account *account)
 sn_status sn_ledger_check(const sn_ledger *ledger, sn_error *err)
 {
     for (uint32_t i = 0; i < sn_ledger_count(ledger); i++) {
-        const sn_account *account = &ledger->entries[i]->now;
+        const sn_account *account = &entry_at(ledger, i)->now;
         uint64_t settled = 0;
 
         for (sn_fate fate = 0; fate < SN_FATES; fate++)
@@ -118,10 +119,10 @@ sn_status sn_ledger_check(const sn_ledger *ledger, sn_error *err)
 static sn_status add_record(const sn_ledger *ledger, uint32_t index, bool complete,
                             sn_builder *builder, sn_error *err)
 {
-    const sn_account *account = &ledger->entries[index]->now;
+    const sn_account *account = &entry_at(ledger, index)->now;
     sn_value values[FIELDS] = {
         [RUN] = sn_text(sn_bytes_of(ledger->run)),
-        [INPUT] = sn_text(sn_dict_text(ledger->inputs, index)),
+        [INPUT] = sn_text(sn_map_key(ledger->entries, index)),
         [TAKEN] = sn_int((int64_t)account->taken),
         [COMPLETE] = sn_bool(complete),
     };
@@ -138,7 +139,7 @@ sn_status sn_ledger_send(sn_ledger *ledger, bool complete, sn_sink sink, sn_erro
     sn_status st = SN_OK;
 
     for (uint32_t i = 0; st == SN_OK && i < sn_ledger_count(ledger); i++) {
-        entry *e = ledger->entries[i];
+        entry *e = entry_at(ledger, i);
 
         if (!complete && e->ever_sent && memcmp(&e->now, &e->sent, sizeof e->now) == 0)
             continue;
@@ -156,10 +157,7 @@ void sn_ledger_free(sn_ledger *ledger)
 {
     if (ledger == NULL)
         return;
-    for (size_t i = 0; i < ledger->capacity; i++)
-        free(ledger->entries[i]);
-    free(ledger->entries);
-    sn_dict_release(ledger->inputs);
+    sn_map_free(ledger->entries, NULL);
     sn_schema_release(ledger->schema);
     free(ledger->tool);
     free(ledger->run);

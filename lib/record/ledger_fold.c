@@ -1,54 +1,58 @@
 #include "record/ledger_fold.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "record/builder.h"
 #include "record/ledger.h"
 
 struct sn_ledger_fold {
     const sn_schema *schema;
-    sn_dict *keys;
-    const sn_batch **latest; /* one row each, by the key's code */
-    size_t capacity;
+    sn_map *entries; /* by key */
 };
+
+typedef struct {
+    const sn_batch *latest; /* of one row */
+} entry;
 
 sn_ledger_fold *sn_ledger_fold_new(void)
 {
     sn_ledger_fold *fold = sn_alloc(1, sizeof *fold);
 
-    fold->keys = sn_dict_new();
+    fold->entries = sn_map_new(sizeof(entry));
     return fold;
 }
 
-static uint32_t key_code(sn_ledger_fold *fold, const sn_batch *batch, uint32_t row)
+static entry *entry_of(sn_ledger_fold *fold, const sn_batch *batch, uint32_t row)
 {
     sn_buffer key = {0};
 
     for (uint32_t i = 0; i < sn_schema_count(batch->schema); i++) {
-        if (i <= SN_COLUMN_DEVICE || (sn_schema_column(batch->schema, i)->marks & SN_MARK_KEY) != 0) {
+        if (i <= SN_COLUMN_DEVICE ||
+            (sn_schema_column(batch->schema, i)->marks & SN_MARK_KEY) != 0) {
             sn_value_print(&key, sn_vector_get(batch->columns[i], row));
             sn_buffer_put_char(&key, '\0');
         }
     }
 
-    const uint32_t code = sn_dict_add(fold->keys, sn_buffer_bytes(&key));
+    entry *found = sn_map_get(fold->entries, sn_buffer_bytes(&key));
     sn_buffer_free(&key);
-    return code;
+    return found;
 }
 
 bool sn_ledger_fold_take(sn_ledger_fold *fold, const sn_batch *batch)
 {
-    if (strcmp(sn_schema_stream(batch->schema), SN_LEDGER_STREAM) != 0 || (sn_schema_flags(batch->schema) & SN_STREAM_KEYED) == 0)
+    if (strcmp(sn_schema_stream(batch->schema), SN_LEDGER_STREAM) != 0 ||
+        (sn_schema_flags(batch->schema) & SN_STREAM_KEYED) == 0)
         return false;
     if (fold->schema == NULL)
         fold->schema = sn_schema_retain(batch->schema);
     if (!sn_schema_equal(fold->schema, batch->schema))
         return false;
     for (uint32_t row = 0; row < batch->rows; row++) {
-        const uint32_t code = key_code(fold, batch, row);
+        entry *e = entry_of(fold, batch, row);
 
-        fold->latest = sn_grow(fold->latest, &fold->capacity, code + 1, sizeof(sn_batch *));
-        sn_batch_release(fold->latest[code]);
-        fold->latest[code] = sn_batch_slice(batch, row, 1);
+        sn_batch_release(e->latest);
+        e->latest = sn_batch_slice(batch, row, 1);
     }
     return true;
 }
@@ -60,8 +64,10 @@ sn_status sn_ledger_fold_send(const sn_ledger_fold *fold, sn_sink sink, sn_error
 
     sn_builder *builder = sn_builder_new(fold->schema, sink);
     sn_status st = SN_OK;
-    for (uint32_t code = 0; st == SN_OK && code < sn_dict_count(fold->keys); code++) {
-        sn_builder_copy(builder, fold->latest[code], 0);
+    for (uint32_t i = 0; st == SN_OK && i < sn_map_count(fold->entries); i++) {
+        const entry *e = sn_map_item(fold->entries, i);
+
+        sn_builder_copy(builder, e->latest, 0);
         st = sn_builder_end_row(builder, err);
     }
     if (st == SN_OK)
@@ -70,14 +76,16 @@ sn_status sn_ledger_fold_send(const sn_ledger_fold *fold, sn_sink sink, sn_error
     return st;
 }
 
+static void clear_entry(void *item)
+{
+    sn_batch_release(((entry *)item)->latest);
+}
+
 void sn_ledger_fold_free(sn_ledger_fold *fold)
 {
     if (fold == NULL)
         return;
-    for (size_t i = 0; i < fold->capacity; i++)
-        sn_batch_release(fold->latest[i]);
+    sn_map_free(fold->entries, clear_entry);
     sn_schema_release(fold->schema);
-    sn_dict_release(fold->keys);
-    free(fold->latest);
     free(fold);
 }

@@ -99,7 +99,8 @@ static sn_status on_ready(void *context, sn_error *err)
         return finish(op, SN_INPUT_FAILED, err);
     }
     if (sn_input_is_file(op->input))
-        sn_log_progress(&op->feed->log, sn_input_name(op->input), sn_input_offset(op->input), sn_input_size(op->input));
+        sn_log_progress(&op->feed->log, sn_input_name(op->input), sn_input_offset(op->input),
+                        sn_input_size(op->input));
     update_watches(op);
     return SN_OK;
 }
@@ -167,16 +168,19 @@ static sn_status on_grace(void *context, sn_error *err)
     return stop(feed, left_us == 0, err);
 }
 
-sn_feed *sn_feed_new(sn_loop *loop, const sn_log *log, const char *const *paths, size_t count, sn_feed_handler handler)
+sn_feed *sn_feed_new(sn_loop *loop, const sn_log *log, const char *const *paths, size_t count,
+                     sn_feed_handler handler)
 {
     sn_feed *feed = sn_alloc(1, sizeof *feed);
 
-    *feed = (sn_feed){.loop = loop, .log = *log, .handler = handler, .count = count > 0 ? count : 1};
+    *feed =
+        (sn_feed){.loop = loop, .log = *log, .handler = handler, .count = count > 0 ? count : 1};
     feed->operands = sn_alloc(feed->count, sizeof *feed->operands);
     for (size_t i = 0; i < feed->count; i++) {
         const char *path = count > 0 ? paths[i] : "-";
         struct stat info;
-        const bool is_fifo = strcmp(path, "-") != 0 && stat(path, &info) == 0 && S_ISFIFO(info.st_mode);
+        const bool is_fifo =
+            strcmp(path, "-") != 0 && stat(path, &info) == 0 && S_ISFIFO(info.st_mode);
 
         feed->operands[i] = (operand){.feed = feed, .path = path, .in_turn = !is_fifo};
     }

@@ -49,7 +49,8 @@ sn_status sn_input_open(sn_input **out, const char *path, sn_error *err)
 {
     const bool standard = strcmp(path, "-") == 0;
     const char *name = standard ? "standard input" : path;
-    const int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    const int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                            : open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
     *out = NULL;
     if (fd < 0)
@@ -86,7 +87,8 @@ uint64_t sn_input_size(const sn_input *input)
 /* Whether too little has come to tell gzip from anything else. */
 static bool must_see_more(const sn_input *input)
 {
-    return input->coding == UNDECIDED && !input->at_end && input->pending.size < strlen(GZIP_MAGIC) &&
+    return input->coding == UNDECIDED && !input->at_end &&
+           input->pending.size < strlen(GZIP_MAGIC) &&
            sn_bytes_starts_with(sn_bytes_of(GZIP_MAGIC), input->pending);
 }
 
@@ -100,7 +102,8 @@ static sn_status refill(sn_input *input, sn_error *err)
     memmove(input->raw, input->pending.data, input->pending.size);
     input->pending.data = input->raw;
 
-    const ssize_t got = read(input->fd, input->raw + input->pending.size, CHUNK_SIZE - input->pending.size);
+    const ssize_t got =
+        read(input->fd, input->raw + input->pending.size, CHUNK_SIZE - input->pending.size);
     if (got < 0)
         return errno == EAGAIN || errno == EINTR ? SN_AGAIN : SN_FAIL_ERRNO(err, "%s", input->name);
     input->at_end = got == 0;
@@ -114,7 +117,8 @@ static sn_status decide_coding(sn_input *input, sn_error *err)
     input->coding = sn_bytes_starts_with(input->pending, sn_bytes_of(GZIP_MAGIC)) ? GZIP : PLAIN;
     if (input->coding == PLAIN)
         return SN_OK;
-    if ((input->unpacked != NULL ? inflateReset(&input->zlib) : inflateInit2(&input->zlib, GZIP_ONLY)) != Z_OK)
+    if ((input->unpacked != NULL ? inflateReset(&input->zlib)
+                                 : inflateInit2(&input->zlib, GZIP_ONLY)) != Z_OK)
         return SN_FAIL(err, SN_EIO, "%s: zlib cannot start", input->name);
     input->unpacked = sn_resize(input->unpacked, CHUNK_SIZE, 1);
     return SN_OK;
@@ -141,10 +145,12 @@ static sn_status unpack(sn_input *input, sn_bytes *bytes, sn_error *err)
     if (bytes->size > 0)
         return SN_OK;
     if (damaged)
-        return SN_FAIL(err, SN_EDATA, "%s: byte %" PRIu64 ": the gzip data is damaged: %s", input->name,
-                       input->offset - input->pending.size, zlib->msg != NULL ? zlib->msg : zError(result));
+        return SN_FAIL(err, SN_EDATA, "%s: byte %" PRIu64 ": the gzip data is damaged: %s",
+                       input->name, input->offset - input->pending.size,
+                       zlib->msg != NULL ? zlib->msg : zError(result));
     if (input->at_end && result != Z_STREAM_END)
-        return SN_FAIL(err, SN_EDATA, "%s: byte %" PRIu64 ": the gzip data is cut short", input->name, input->offset);
+        return SN_FAIL(err, SN_EDATA, "%s: byte %" PRIu64 ": the gzip data is cut short",
+                       input->name, input->offset);
     return SN_AGAIN;
 }
 

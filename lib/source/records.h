@@ -2,9 +2,13 @@
 #ifndef SN_SOURCE_RECORDS_H
 #define SN_SOURCE_RECORDS_H
 
+#include "base/time.h"
 #include "record/decoder.h"
 #include "record/run.h"
 #include "source/feed.h"
+
+/* After a signal, how long a filter waits for the tools before it to end their stream. */
+#define SN_INTAKE_GRACE_US (5 * SN_SECOND_US)
 
 /* The state that the inputs of one run share. */
 typedef struct {
@@ -13,10 +17,8 @@ typedef struct {
     size_t faults; /* how often an input was found damaged or cut; each was reported */
 } sn_record_intake;
 
-/* Like sn_decoder_next, for input named `name`, but it reports damage and goes on, leaves out the
- * end marks, and counts each batch as taken. So it gives SN_OK, SN_AGAIN or SN_END. */
-SN_MUST_USE sn_status sn_intake_next(sn_record_intake *intake, sn_decoder *decoder, const char *name, sn_message *message);
-/* A handler for sn_feed that sends each message to the intake's sink. */
+/* A handler for sn_feed that counts each batch as taken, and sends every message but the end
+ * marks to the sink. It reports damage and goes on. */
 sn_feed_handler sn_intake_handler(sn_record_intake *intake);
 
 #endif

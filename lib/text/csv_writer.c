@@ -44,9 +44,12 @@ static void rebind(csv_writer *w, const sn_schema *schema)
         const char *name = sn_schema_column(schema, i)->name;
         const uint32_t in_header = sn_schema_find(w->header, name);
 
-        if (sn_column_is_shown(schema, i) && (in_header == SN_COLUMN_ABSENT || !sn_column_is_shown(w->header, in_header)))
+        if (sn_column_is_shown(schema, i) &&
+            (in_header == SN_COLUMN_ABSENT || !sn_column_is_shown(w->header, in_header)))
             w->omission = SN_FAIL(&w->why, SN_EDATA,
-                                  "column '%s' came after the CSV header was written, and was left out; use -f jsonl, or pass the stream through sncat --sort", name);
+                                  "column '%s' came after the CSV header was written, and was left "
+                                  "out; use -f jsonl, or pass the stream through sncat --sort",
+                                  name);
     }
 }
 
@@ -76,7 +79,9 @@ static sn_status put(void *writer, const sn_message *message, sn_buffer *out, sn
     if (w->header == NULL)
         put_header(w, message->schema, out);
     if (strcmp(sn_schema_stream(w->header), sn_schema_stream(message->schema)) != 0)
-        return SN_FAIL(err, SN_ECONFIG, "CSV holds one stream, but there are both '%s' and '%s'; choose one with -s, or use -f jsonl",
+        return SN_FAIL(err, SN_ECONFIG,
+                       "CSV holds one stream, but there are both '%s' and '%s'; choose one with "
+                       "-s, or use -f jsonl",
                        sn_schema_stream(w->header), sn_schema_stream(message->schema));
     if (message->schema != w->current)
         rebind(w, message->schema);

@@ -13,7 +13,8 @@ static bool looks_like_formula(sn_bytes text)
 
     while (at < text.size && text.data[at] == '\'')
         at++;
-    return at < text.size && text.data[at] != '\0' && strchr("=+-@\t\r", text.data[at]) != NULL && !sn_parse_float(text, &number);
+    return at < text.size && text.data[at] != '\0' && strchr("=+-@\t\r", text.data[at]) != NULL &&
+           !sn_parse_float(text, &number);
 }
 
 static bool needs_quotes(sn_bytes text)
@@ -21,7 +22,8 @@ static bool needs_quotes(sn_bytes text)
     if (text.size == 0 || sn_csv_trim(text).size < text.size)
         return true;
     for (size_t i = 0; i < text.size; i++)
-        if (text.data[i] == ',' || text.data[i] == ';' || text.data[i] == '"' || (uint8_t)text.data[i] < ' ')
+        if (text.data[i] == ',' || text.data[i] == ';' || text.data[i] == '"' ||
+            (uint8_t)text.data[i] < ' ')
             return true;
     return false;
 }
@@ -66,6 +68,21 @@ void sn_escape_json(sn_buffer *out, sn_bytes text)
     sn_buffer_put_char(out, '"');
 }
 
+void sn_json_put(sn_buffer *out, sn_value value)
+{
+    if (value.is_null) {
+        sn_buffer_put_string(out, "null");
+    } else if (value.type == SN_TYPE_TEXT) {
+        sn_escape_json(out, value.text);
+    } else if (value.type == SN_TYPE_TIME) {
+        sn_buffer_put_char(out, '"');
+        sn_value_print(out, value);
+        sn_buffer_put_char(out, '"');
+    } else {
+        sn_value_print(out, value);
+    }
+}
+
 void sn_escape_terminal(sn_buffer *out, sn_bytes text)
 {
     while (text.size > 0) {
@@ -84,7 +101,8 @@ size_t sn_terminal_width(sn_bytes escaped)
 {
     size_t width = 0, size;
 
-    for (uint32_t code; (size = sn_utf8_next(escaped, &code)) > 0; escaped = sn_bytes_after(escaped, size))
+    for (uint32_t code; (size = sn_utf8_next(escaped, &code)) > 0;
+         escaped = sn_bytes_after(escaped, size))
         width += (size_t)abs(wcwidth((wchar_t)code)); /* -1 outside a UTF-8 locale */
     return width;
 }

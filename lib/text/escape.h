@@ -2,13 +2,15 @@
 #ifndef SN_TEXT_ESCAPE_H
 #define SN_TEXT_ESCAPE_H
 
-#include "base/buffer.h"
+#include "record/value.h"
 
 /* One CSV cell, quoted if need be. Text that a spreadsheet would run as a formula gets an
  * apostrophe before it. So does such text behind apostrophes, which lets a reader undo this. */
 void sn_escape_csv(sn_buffer *out, sn_bytes text);
 /* A JSON string, with its quotes. A byte that is not UTF-8 becomes U+FFFD. */
 void sn_escape_json(sn_buffer *out, sn_bytes text);
+/* Any value as JSON. A time is a string. */
+void sn_json_put(sn_buffer *out, sn_value value);
 /* For a terminal: control characters, and bytes that are not UTF-8, become \xNN. */
 void sn_escape_terminal(sn_buffer *out, sn_bytes text);
 /* How many columns of a terminal the result of sn_escape_terminal takes. */

@@ -24,7 +24,8 @@ static void put_key(sn_buffer *out, const sn_schema *schema, const char *name)
     sn_buffer key = {0};
 
     sn_buffer_put_string(&key, name);
-    while (strcmp(name, "stream") == 0 && sn_schema_find(schema, sn_buffer_string(&key)) != SN_COLUMN_ABSENT)
+    while (strcmp(name, "stream") == 0 &&
+           sn_schema_find(schema, sn_buffer_string(&key)) != SN_COLUMN_ABSENT)
         sn_buffer_put_char(&key, '_');
     sn_buffer_put_char(out, ',');
     sn_escape_json(out, sn_buffer_bytes(&key));
@@ -46,21 +47,6 @@ static void rebind(jsonl_writer *w, const sn_schema *schema)
     }
 }
 
-static void put_value(sn_buffer *out, sn_value value)
-{
-    if (value.is_null) {
-        sn_buffer_put_string(out, "null");
-    } else if (value.type == SN_TYPE_TEXT) {
-        sn_escape_json(out, value.text);
-    } else if (value.type == SN_TYPE_TIME) {
-        sn_buffer_put_char(out, '"');
-        sn_value_print(out, value);
-        sn_buffer_put_char(out, '"');
-    } else {
-        sn_value_print(out, value);
-    }
-}
-
 static void put_row(const jsonl_writer *w, const sn_batch *batch, uint32_t row, sn_buffer *out)
 {
     const uint32_t count = sn_schema_count(batch->schema);
@@ -70,7 +56,7 @@ static void put_row(const jsonl_writer *w, const sn_batch *batch, uint32_t row, 
         if (w->ends[i] == start)
             continue;
         sn_buffer_put(out, (sn_bytes){w->labels.data + start, w->ends[i] - start});
-        put_value(out, sn_vector_get(batch->columns[i], row));
+        sn_json_put(out, sn_vector_get(batch->columns[i], row));
     }
     sn_buffer_put_string(out, "}\n");
 }

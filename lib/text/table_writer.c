@@ -24,11 +24,13 @@ static void *create(void)
 }
 
 /* Leaves a cell's text in w->cell, and returns its width. */
-static size_t render(table_writer *w, line_kind kind, const sn_batch *batch, uint32_t row, uint32_t column)
+static size_t render(table_writer *w, line_kind kind, const sn_batch *batch, uint32_t row,
+                     uint32_t column)
 {
     const sn_column *heading = sn_schema_column(batch->schema, column);
-    const sn_value value = kind == VALUES ? sn_vector_get(batch->columns[column], row)
-                                          : sn_text(sn_bytes_of(kind == NAMES ? heading->name : heading->units));
+    const sn_value value =
+        kind == VALUES ? sn_vector_get(batch->columns[column], row)
+                       : sn_text(sn_bytes_of(kind == NAMES ? heading->name : heading->units));
 
     w->cell.size = 0;
     if (value.type != SN_TYPE_TEXT || value.is_null) {
@@ -45,7 +47,8 @@ static bool fit_line(table_writer *w, line_kind kind, const sn_batch *batch, uin
     bool widened = false;
 
     for (uint32_t i = 0; i < sn_schema_count(batch->schema); i++) {
-        const size_t width = sn_column_is_shown(batch->schema, i) ? render(w, kind, batch, row, i) : 0;
+        const size_t width =
+            sn_column_is_shown(batch->schema, i) ? render(w, kind, batch, row, i) : 0;
         if (width > w->widths[i] && width <= WIDEST) {
             w->widths[i] = width;
             widened = true;
@@ -56,7 +59,8 @@ static bool fit_line(table_writer *w, line_kind kind, const sn_batch *batch, uin
 
 /* Numbers are set to the right. Blanks are put only where something follows them, so a line
  * with nothing on it is not printed at all. */
-static void put_line(table_writer *w, line_kind kind, const sn_batch *batch, uint32_t row, sn_buffer *out)
+static void put_line(table_writer *w, line_kind kind, const sn_batch *batch, uint32_t row,
+                     sn_buffer *out)
 {
     const size_t start = out->size;
     size_t blanks = 0;

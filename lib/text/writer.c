@@ -21,7 +21,8 @@ const sn_writer_format sn_wire_format = {"sn", false, wire_create, wire_put, NUL
 
 const sn_writer_format *sn_writer_format_find(const char *name)
 {
-    static const sn_writer_format *const formats[] = {&sn_wire_format, &sn_table_format, &sn_csv_format, &sn_jsonl_format};
+    static const sn_writer_format *const formats[] = {&sn_wire_format, &sn_table_format,
+                                                      &sn_csv_format, &sn_jsonl_format};
 
     for (size_t i = 0; i < SN_COUNT(formats); i++)
         if (sn_bytes_is_word(sn_bytes_of(name), formats[i]->name))
@@ -31,5 +32,6 @@ const sn_writer_format *sn_writer_format_find(const char *name)
 
 bool sn_column_is_shown(const sn_schema *schema, uint32_t column)
 {
-    return column <= SN_COLUMN_DEVICE || (sn_schema_column(schema, column)->marks & SN_MARK_HIDDEN) == 0;
+    return column <= SN_COLUMN_DEVICE ||
+           (sn_schema_column(schema, column)->marks & SN_MARK_HIDDEN) == 0;
 }

@@ -46,7 +46,8 @@ static void emit(sn_console *console)
 {
     sn_error ignored;
 
-    if (sn_file_write(STDERR_FILENO, "standard error", sn_buffer_bytes(&console->line), &ignored) != SN_OK)
+    if (sn_file_write(STDERR_FILENO, "standard error", sn_buffer_bytes(&console->line), &ignored) !=
+        SN_OK)
         console->is_terminal = false;
     console->line.size = 0;
 }
@@ -78,7 +79,8 @@ static topic *find_topic(sn_console *console, const char *key)
     for (size_t i = 0; i < console->count; i++)
         if (console->topics[i].key == key)
             return &console->topics[i];
-    console->topics = sn_grow(console->topics, &console->capacity, console->count + 1, sizeof(topic));
+    console->topics =
+        sn_grow(console->topics, &console->capacity, console->count + 1, sizeof(topic));
     console->topics[console->count].key = key;
     return &console->topics[console->count++];
 }

@@ -5,8 +5,6 @@
 
 #define FLUSH_EVERY_US (100 * SN_MILLISECOND_US)
 #define LEDGER_EVERY_US (5 * SN_SECOND_US)
-/* After a signal, how long a filter waits for the tools before it to end their stream. */
-#define DRAIN_GRACE_US (5 * SN_SECOND_US)
 
 typedef struct {
     sn_tool *tool;
@@ -20,7 +18,8 @@ static sn_status send_ledger_if_due(drive *d, int64_t now_us, sn_error *err)
 {
     const sn_run *run = &d->tool->run;
 
-    if (run->out.put == NULL || (sn_ledger_count(run->ledger) == d->accounts_sent && now_us - d->ledger_sent_us < LEDGER_EVERY_US))
+    if (run->out.put == NULL || (sn_ledger_count(run->ledger) == d->accounts_sent &&
+                                 now_us - d->ledger_sent_us < LEDGER_EVERY_US))
         return SN_OK;
     d->accounts_sent = sn_ledger_count(run->ledger);
     d->ledger_sent_us = now_us;
@@ -62,7 +61,8 @@ static sn_status step(drive *d, sn_driver driver, sn_error *err)
     tool->stop_wanted = tool->reload_wanted = false;
 
     const int64_t now_us = sn_loop_steady_us(tool->run.loop);
-    return now_us - d->flushed_us >= FLUSH_EVERY_US ? flush(d, err) : send_ledger_if_due(d, now_us, err);
+    return now_us - d->flushed_us >= FLUSH_EVERY_US ? flush(d, err)
+                                                    : send_ledger_if_due(d, now_us, err);
 }
 
 sn_status sn_tool_drive(sn_tool *tool, sn_driver driver, sn_job job, sn_error *err)
@@ -99,7 +99,7 @@ static bool filter_done(void *context)
 static sn_status filter_drain(void *context, sn_error *err)
 {
     (void)err;
-    sn_feed_drain(((filter *)context)->feed, DRAIN_GRACE_US);
+    sn_feed_drain(((filter *)context)->feed, SN_INTAKE_GRACE_US);
     return SN_OK;
 }
 
@@ -114,9 +114,11 @@ sn_status sn_tool_filter(sn_tool *tool, sn_operands inputs, sn_job job, sn_error
 {
     filter f = {.intake = {.run = &tool->run, .sink = {job.context, job.put}}};
 
-    f.feed = sn_feed_new(tool->run.loop, &tool->run.log, inputs.items, inputs.count, sn_intake_handler(&f.intake));
+    f.feed = sn_feed_new(tool->run.loop, &tool->run.log, inputs.items, inputs.count,
+                         sn_intake_handler(&f.intake));
 
-    const sn_status st = sn_tool_drive(tool, (sn_driver){&f, filter_done, filter_drain, filter_whole}, job, err);
+    const sn_status st =
+        sn_tool_drive(tool, (sn_driver){&f, filter_done, filter_drain, filter_whole}, job, err);
     sn_feed_free(f.feed);
     return st;
 }

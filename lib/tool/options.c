@@ -3,7 +3,6 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 
-
 #include <getopt.h>
 #include <stdio.h>
 
@@ -42,7 +41,8 @@ static void print_help(const sn_usage *usage, option_table table)
     const char *lead = "Usage:";
     sn_bytes line;
 
-    for (sn_bytes rest = sn_bytes_of(usage->synopsis); sn_bytes_split(&rest, '\n', &line); lead = "      ")
+    for (sn_bytes rest = sn_bytes_of(usage->synopsis); sn_bytes_split(&rest, '\n', &line);
+         lead = "      ")
         printf("%s %s %.*s\n", lead, usage->name, SN_BYTES_ARG(line));
     printf("%s\n\n", usage->summary);
     for (size_t i = 0; i < table.count; i++)
@@ -78,7 +78,8 @@ static bool apply(option_table table, int code, char *const *argv, sn_error *err
             return false;
         }
         if ((code == '?' || code == ':') && optopt == code_of(table, i)) {
-            sn_error_set(err, "--%s %s", option->name, code == ':' ? "needs a value" : "takes no value");
+            sn_error_set(err, "--%s %s", option->name,
+                         code == ':' ? "needs a value" : "takes no value");
             return false;
         }
     }
@@ -89,7 +90,8 @@ static bool apply(option_table table, int code, char *const *argv, sn_error *err
     return false;
 }
 
-static bool apply_all(option_table table, bool stop_at_operand, int argc, char **argv, sn_error *err)
+static bool apply_all(option_table table, bool stop_at_operand, int argc, char **argv,
+                      sn_error *err)
 {
     struct option *words = sn_alloc(table.count + 1, sizeof *words);
     sn_buffer letters = {0};
@@ -99,18 +101,22 @@ static bool apply_all(option_table table, bool stop_at_operand, int argc, char *
     for (size_t i = 0; i < table.count; i++) {
         const sn_option *option = &table.items[i];
 
-        words[i] = (struct option){option->name, option->argument != NULL ? required_argument : no_argument, NULL, code_of(table, i)};
+        words[i] = (struct option){option->name,
+                                   option->argument != NULL ? required_argument : no_argument, NULL,
+                                   code_of(table, i)};
         if (option->letter != 0)
             sn_buffer_printf(&letters, "%c%s", option->letter, option->argument != NULL ? ":" : "");
     }
-    for (int code; ok && (code = getopt_long(argc, argv, sn_buffer_string(&letters), words, NULL)) != -1;)
+    for (int code;
+         ok && (code = getopt_long(argc, argv, sn_buffer_string(&letters), words, NULL)) != -1;)
         ok = apply(table, code, argv, err);
     sn_buffer_free(&letters);
     free(words);
     return ok;
 }
 
-int sn_options_parse(const sn_usage *usage, const sn_option *shared, size_t shared_count, int argc, char **argv)
+int sn_options_parse(const sn_usage *usage, const sn_option *shared, size_t shared_count, int argc,
+                     char **argv)
 {
     bool help = false, version = false;
     const sn_option about[] = {

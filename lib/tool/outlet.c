@@ -25,7 +25,10 @@ sn_outlet *sn_outlet_new(const sn_run *run, sn_console *console)
 {
     sn_outlet *outlet = sn_alloc(1, sizeof *outlet);
 
-    *outlet = (sn_outlet){.run = run, .console = console, .fd = STDOUT_FILENO, .is_terminal = isatty(STDOUT_FILENO) == 1};
+    *outlet = (sn_outlet){.run = run,
+                          .console = console,
+                          .fd = STDOUT_FILENO,
+                          .is_terminal = isatty(STDOUT_FILENO) == 1};
     return outlet;
 }
 
@@ -39,14 +42,19 @@ static sn_bytes unwritten(const sn_outlet *outlet)
     return sn_bytes_after(sn_buffer_bytes(&outlet->buffer), outlet->written);
 }
 
+void sn_outlet_discard(sn_outlet *outlet)
+{
+    outlet->buffer.size = outlet->written = 0;
+    outlet->run->control->queued_bytes = 0;
+}
+
 sn_status sn_outlet_drain(sn_outlet *outlet, sn_error *err)
 {
     const sn_bytes bytes = unwritten(outlet);
 
     if (bytes.size > 0 && outlet->is_terminal)
         sn_console_clear(outlet->console);
-    outlet->buffer.size = outlet->written = 0;
-    outlet->run->control->queued_bytes = 0;
+    sn_outlet_discard(outlet);
     return sn_file_write(outlet->fd, NAME, bytes, err);
 }
 
@@ -82,7 +90,8 @@ void sn_outlet_queue(sn_outlet *outlet)
 {
     struct stat info;
 
-    if (outlet->writable != NULL || fstat(STDOUT_FILENO, &info) != 0 || !(S_ISFIFO(info.st_mode) || outlet->is_terminal))
+    if (outlet->writable != NULL || fstat(STDOUT_FILENO, &info) != 0 ||
+        !(S_ISFIFO(info.st_mode) || outlet->is_terminal))
         return;
 
     /* Opened afresh, as O_NONBLOCK on the inherited descriptor would reach all who share it. */

@@ -20,6 +20,8 @@ SN_MUST_USE sn_status sn_outlet_flush(sn_outlet *outlet, sn_error *err);
 void sn_outlet_queue(sn_outlet *outlet);
 /* Enlarges the pipe, if it is one: fewer switches between tools, at the cost of lag. */
 void sn_outlet_deepen(sn_outlet *outlet);
+/* Forgets what has not been written. */
+void sn_outlet_discard(sn_outlet *outlet);
 /* Writes everything, however long that takes. */
 SN_MUST_USE sn_status sn_outlet_drain(sn_outlet *outlet, sn_error *err);
 void sn_outlet_free(sn_outlet *outlet);

@@ -12,13 +12,16 @@ struct sn_output {
     sn_outlet *outlet;
     sn_ledger_fold *ledger;
     uint64_t unselected;
+    bool muted;
 };
 
-sn_output *sn_output_new(const sn_writer_format *format, const sn_list *streams, const sn_run *run, sn_outlet *outlet)
+sn_output *sn_output_new(const sn_writer_format *format, const sn_list *streams, const sn_run *run,
+                         sn_outlet *outlet)
 {
     sn_output *output = sn_alloc(1, sizeof *output);
 
-    *output = (sn_output){format, format->create(), streams, sn_dict_new(), run, outlet, sn_ledger_fold_new(), 0};
+    *output = (sn_output){format, format->create(),     streams, sn_dict_new(), run,
+                          outlet, sn_ledger_fold_new(), 0,       false};
     return output;
 }
 
@@ -34,6 +37,8 @@ static sn_status write_message(void *context, const sn_message *message, sn_erro
 {
     sn_output *output = context;
 
+    if (output->muted)
+        return SN_OK;
     SN_TRY(output->format->put(output->writer, message, sn_outlet_buffer(output->outlet), err));
     return sn_outlet_added(output->outlet, err);
 }
@@ -46,13 +51,16 @@ static sn_status put(void *context, const sn_message *message, sn_error *err)
     if (schema == NULL)
         return write_message(output, message, err);
 
-    const uint32_t records = message->kind == SN_MESSAGE_BATCH && !sn_schema_is_system(schema) ? message->batch->rows : 0;
+    const uint32_t records = message->kind == SN_MESSAGE_BATCH && !sn_schema_is_system(schema)
+                                 ? message->batch->rows
+                                 : 0;
     sn_dict_add(output->seen, sn_bytes_of(sn_schema_stream(schema)));
     if (!is_selected(output, schema)) {
         output->unselected += records;
         return SN_OK;
     }
-    if (message->kind == SN_MESSAGE_BATCH && output->format->is_text && sn_ledger_fold_take(output->ledger, message->batch))
+    if (message->kind == SN_MESSAGE_BATCH && output->format->is_text &&
+        sn_ledger_fold_take(output->ledger, message->batch))
         return SN_OK;
     if (records > 0 && (sn_schema_flags(schema) & SN_STREAM_LIVE) == 0)
         sn_outlet_deepen(output->outlet);
@@ -65,12 +73,18 @@ sn_sink sn_output_sink(sn_output *output)
     return (sn_sink){output, put};
 }
 
+void sn_output_mute(sn_output *output)
+{
+    output->muted = true;
+}
+
 static void warn_unseen(const sn_output *output, const char *stream)
 {
     sn_buffer others = {0};
 
     for (uint32_t code = 0; code < sn_dict_count(output->seen); code++)
-        sn_buffer_printf(&others, "%s%s", code == 0 ? "; the streams are " : ", ", sn_dict_text(output->seen, code).data);
+        sn_buffer_printf(&others, "%s%s", code == 0 ? "; the streams are " : ", ",
+                         sn_dict_text(output->seen, code).data);
     sn_warn(&output->run->log, "no stream '%s' came%s", stream, sn_buffer_string(&others));
     sn_buffer_free(&others);
 }
@@ -82,9 +96,10 @@ void sn_output_settle(sn_output *output)
         account->taken += output->unselected;
         account->fates[SN_FILTERED] += output->unselected;
     }
-    for (size_t i = 0; i < output->streams->count; i++) {
+    for (size_t i = 0; !output->muted && i < output->streams->count; i++) {
         const char *stream = output->streams->items[i];
-        if (sn_dict_find(output->seen, sn_bytes_of(stream)) == SN_DICT_ABSENT && strcmp(stream, SN_LEDGER_STREAM) != 0)
+        if (sn_dict_find(output->seen, sn_bytes_of(stream)) == SN_DICT_ABSENT &&
+            strcmp(stream, SN_LEDGER_STREAM) != 0)
             warn_unseen(output, stream);
     }
 }

@@ -9,8 +9,11 @@
 typedef struct sn_output sn_output;
 
 /* Borrows all four. No `streams` means every one. */
-sn_output *sn_output_new(const sn_writer_format *format, const sn_list *streams, const sn_run *run, sn_outlet *outlet);
+sn_output *sn_output_new(const sn_writer_format *format, const sn_list *streams, const sn_run *run,
+                         sn_outlet *outlet);
 sn_sink sn_output_sink(sn_output *output);
+/* From now on, nothing is written. */
+void sn_output_mute(sn_output *output);
 /* Counts in the ledger the records that were not selected, and warns of a selected stream that
  * never came. Call it before the ledger's last word. */
 void sn_output_settle(sn_output *output);

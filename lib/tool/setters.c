@@ -49,24 +49,29 @@ static bool parse_at_least(sn_bytes text, int64_t least, uint64_t *out)
 
 bool sn_set_unsigned(void *target, const char *argument, sn_error *err)
 {
-    return expect(parse_at_least(sn_bytes_of(argument), 0, target), "a whole number, 0 or more", err);
+    return expect(parse_at_least(sn_bytes_of(argument), 0, target), "a whole number, 0 or more",
+                  err);
 }
 
 bool sn_set_count(void *target, const char *argument, sn_error *err)
 {
-    return expect(parse_at_least(sn_bytes_of(argument), 1, target), "a whole number, 1 or more", err);
+    return expect(parse_at_least(sn_bytes_of(argument), 1, target), "a whole number, 1 or more",
+                  err);
 }
 
 bool sn_set_size(void *target, const char *argument, sn_error *err)
 {
     static const char suffixes[] = "KMG";
     sn_bytes number = sn_bytes_of(argument);
-    const char *suffix = number.size > 0 ? strchr(suffixes, toupper((unsigned char)argument[number.size - 1])) : NULL;
+    const char *suffix = number.size > 0
+                             ? strchr(suffixes, toupper((unsigned char)argument[number.size - 1]))
+                             : NULL;
     const uint64_t unit = suffix != NULL ? UINT64_C(1) << (10 * (suffix - suffixes + 1)) : 1;
     uint64_t count = 0;
 
     number.size -= suffix != NULL;
-    return expect(parse_at_least(number, 1, &count) && !__builtin_mul_overflow(count, unit, (uint64_t *)target),
+    return expect(parse_at_least(number, 1, &count) &&
+                      !__builtin_mul_overflow(count, unit, (uint64_t *)target),
                   "a size such as 500K, 64M or 2G", err);
 }
 
@@ -74,7 +79,8 @@ bool sn_set_positive(void *target, const char *argument, sn_error *err)
 {
     double *value = target;
 
-    return expect(sn_parse_float(sn_bytes_of(argument), value) && *value > 0, "a number above 0", err);
+    return expect(sn_parse_float(sn_bytes_of(argument), value) && *value > 0, "a number above 0",
+                  err);
 }
 
 bool sn_set_fraction(void *target, const char *argument, sn_error *err)
@@ -82,12 +88,14 @@ bool sn_set_fraction(void *target, const char *argument, sn_error *err)
     double *value = target;
 
     /* The floor keeps the weights, which are its inverse, and their squares finite. */
-    return expect(sn_parse_float(sn_bytes_of(argument), value) && *value >= 1e-12 && *value <= 1, "a fraction above 0 and at most 1", err);
+    return expect(sn_parse_float(sn_bytes_of(argument), value) && *value >= 1e-12 && *value <= 1,
+                  "a fraction above 0 and at most 1", err);
 }
 
 bool sn_set_duration(void *target, const char *argument, sn_error *err)
 {
-    return expect(sn_parse_duration(sn_bytes_of(argument), target), "a duration such as 500ms, 30s, 5m, 2h, 7d, 1w, 1mo, 1q or 1y", err);
+    return expect(sn_parse_duration(sn_bytes_of(argument), target),
+                  "a duration such as 500ms, 30s, 5m, 2h, 7d, 1w, 1mo, 1q or 1y", err);
 }
 
 bool sn_set_micros(void *target, const char *argument, sn_error *err)
@@ -102,6 +110,7 @@ bool sn_set_micros(void *target, const char *argument, sn_error *err)
 
 bool sn_set_time(void *target, const char *argument, sn_error *err)
 {
-    return expect(sn_parse_moment(sn_bytes_of(argument), sn_system_clock.wall_us(NULL), NULL, target),
-                  "a time such as 2026-01-31T12:00:00Z, 2026-01-31, -2h or now", err);
+    return expect(
+        sn_parse_moment(sn_bytes_of(argument), sn_system_clock.wall_us(NULL), NULL, target),
+        "a time such as 2026-01-31T12:00:00Z, 2026-01-31, -2h or now", err);
 }

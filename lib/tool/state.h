@@ -8,7 +8,7 @@
 struct sn_tool {
     const sn_usage *usage;
     sn_operands operands;
-    const sn_writer_format *format;
+    const sn_writer_format *format; /* NULL unless the user chose one */
     sn_list streams;
 
     sn_run run;

@@ -6,6 +6,7 @@
 #include "base/signals.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <malloc.h>
@@ -47,13 +48,15 @@ static bool set_format(void *target, const char *argument, sn_error *err)
 static void parse_options(sn_tool *tool, int argc, char **argv)
 {
     const sn_option output_options[] = {
-        {"format", 'f', "FORMAT", "sn, table, csv or jsonl (table on a terminal, else sn)", set_format, &tool->format},
-        {"stream", 's', "STREAM", "write only this stream; may be repeated", sn_set_list, &tool->streams},
+        {"format", 'f', "FORMAT", "sn, table, csv or jsonl (table on a terminal, else sn)",
+         set_format, &tool->format},
+        {"stream", 's', "STREAM", "write only this stream; may be repeated", sn_set_list,
+         &tool->streams},
     };
 
-    tool->format = isatty(STDOUT_FILENO) == 1 ? &sn_table_format : &sn_wire_format;
-
-    const int first = sn_options_parse(tool->usage, output_options, tool->usage->writes_records ? SN_COUNT(output_options) : 0, argc, argv);
+    const int first =
+        sn_options_parse(tool->usage, output_options,
+                         tool->usage->writes_records ? SN_COUNT(output_options) : 0, argc, argv);
     tool->operands = (sn_operands){(const char *const *)argv + first, (size_t)(argc - first)};
 }
 
@@ -69,7 +72,8 @@ static sn_status on_signal(void *context, int number, bool from_terminal, sn_err
 
 static sn_ledger *open_ledger(const char *name, int64_t now_us)
 {
-    const uint64_t id = sn_hash_word(sn_hash_word((uint64_t)getpid(), (uint64_t)now_us), (uint64_t)sn_system_clock.steady_us(NULL));
+    const uint64_t id = sn_hash_word(sn_hash_word((uint64_t)getpid(), (uint64_t)now_us),
+                                     (uint64_t)sn_system_clock.steady_us(NULL));
     char run[32];
 
     /* The letter keeps it text in every reader. */
@@ -83,11 +87,24 @@ static sn_status open_control(sn_tool *tool, int64_t now_us, sn_error *err)
     const char *directory = getenv("SN_RUN");
 
     if (directory != NULL && *directory != '\0' && !tool->usage->runs_command) {
-        if (sn_control_create(&tool->run.control, directory, tool->usage->name, now_us, err) == SN_OK)
+        if (sn_control_create(&tool->run.control, directory, tool->usage->name, now_us, err) ==
+            SN_OK)
             return SN_OK;
         sn_warn(&tool->run.log, "SN_RUN: %s; going on unwatched", err->text);
     }
     return sn_control_create(&tool->run.control, NULL, tool->usage->name, now_us, err);
+}
+
+static void open_output(sn_tool *tool)
+{
+    const sn_writer_format *usual = isatty(STDOUT_FILENO) == 1 ? &sn_table_format : &sn_wire_format;
+
+    tool->outlet = sn_outlet_new(&tool->run, tool->console);
+    if (tool->usage->writes_records) {
+        tool->output = sn_output_new(tool->format != NULL ? tool->format : usual, &tool->streams,
+                                     &tool->run, tool->outlet);
+        tool->run.out = sn_output_sink(tool->output);
+    }
 }
 
 sn_tool *sn_tool_start(const sn_usage *usage, int argc, char **argv)
@@ -103,16 +120,13 @@ sn_tool *sn_tool_start(const sn_usage *usage, int argc, char **argv)
     tool->run.log = sn_console_log(tool->console);
     tool->run.loop = sn_loop_new(&sn_system_clock);
     tool->run.ledger = open_ledger(usage->name, now_us);
-    if (sn_signals_catch(tool->run.loop, (sn_signal_handler){tool, on_signal, !usage->runs_command}, &err) != SN_OK ||
+    if (sn_signals_catch(tool->run.loop, (sn_signal_handler){tool, on_signal, true}, &err) !=
+            SN_OK ||
         open_control(tool, now_us, &err) != SN_OK) {
         sn_console_say(tool->console, err.text);
         exit(SN_EXIT_FAIL);
     }
-    tool->outlet = sn_outlet_new(&tool->run, tool->console);
-    if (usage->writes_records) {
-        tool->output = sn_output_new(tool->format, &tool->streams, &tool->run, tool->outlet);
-        tool->run.out = sn_output_sink(tool->output);
-    }
+    open_output(tool);
     return tool;
 }
 
@@ -155,6 +169,27 @@ void sn_tool_select(sn_tool *tool, const char *stream)
         sn_set_list(&tool->streams, stream, NULL);
 }
 
+void sn_tool_forgo_records(sn_tool *tool)
+{
+    sn_output_mute(tool->output);
+    sn_outlet_discard(tool->outlet);
+}
+
+sn_status sn_tool_redirect(sn_tool *tool, const char *path, int *former, sn_error *err)
+{
+    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+    if (fd < 0)
+        return SN_FAIL_ERRNO(err, "%s", path);
+    *former = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    dup2(fd, STDOUT_FILENO);
+    close(fd);
+    sn_output_free(tool->output);
+    sn_outlet_free(tool->outlet);
+    open_output(tool);
+    return SN_OK;
+}
+
 void sn_tool_queue_output(sn_tool *tool)
 {
     sn_outlet_queue(tool->outlet);
@@ -188,7 +223,8 @@ static void summarise_set_aside(sn_tool *tool)
         sn_buffer_printf(&line, "%s: %" PRIu64 " taken", input, account->taken);
         for (sn_fate fate = SN_REJECTED; fate < SN_FATES; fate++)
             if (account->fates[fate] > 0)
-                sn_buffer_printf(&line, ", %" PRIu64 " %s", account->fates[fate], sn_fate_name(fate));
+                sn_buffer_printf(&line, ", %" PRIu64 " %s", account->fates[fate],
+                                 sn_fate_name(fate));
         sn_console_say(tool->console, sn_buffer_string(&line));
     }
     sn_buffer_free(&line);
@@ -219,12 +255,13 @@ static sn_status close_output(sn_tool *tool, sn_status st)
     return st != SN_ECLOSED ? note(tool, st, sn_outlet_drain(tool->outlet, &err), &err) : st;
 }
 
-static void record_ending(const sn_tool *tool)
+static void record_ending(const sn_tool *tool, bool failed)
 {
     struct timespec used = {0};
 
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
     tool->run.control->cpu_us = used.tv_sec * SN_SECOND_US + used.tv_nsec / 1000;
+    tool->run.control->failed = failed;
     tool->run.control->ended_us = sn_loop_wall_us(tool->run.loop);
 }
 
@@ -234,7 +271,7 @@ int sn_tool_finish(sn_tool *tool, sn_status status, const sn_error *err)
 
     const sn_status st = close_output(tool, note(tool, SN_OK, status, err));
     const bool failed = tool->lost_input || tool->complained || (st != SN_OK && st != SN_ECLOSED);
-    record_ending(tool);
+    record_ending(tool, failed);
     sn_console_admit(tool->console);
     if (st != SN_ECLOSED)
         summarise_set_aside(tool);

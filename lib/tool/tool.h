@@ -48,6 +48,11 @@ SN_MUST_USE sn_status sn_tool_drive(sn_tool *tool, sn_driver driver, sn_job job,
 /* Acts as if the user had said `-s stream`, unless they chose streams themselves. That is how a
  * tool gets an sn_* stream shown as text. The name is borrowed. */
 void sn_tool_select(sn_tool *tool, const char *stream);
+/* For a run that writes something else instead of records: the run's `out` discards all. */
+void sn_tool_forgo_records(sn_tool *tool);
+/* Makes the file at `path` the standard output, before anything has been written. *former is the
+ * old one, which the caller closes. */
+SN_MUST_USE sn_status sn_tool_redirect(sn_tool *tool, const char *path, int *former, sn_error *err);
 /* From now on a blocked standard output does not block the tool: bytes queue in memory, and the
  * loop writes them. The control block's queued_bytes tells how many; the caller bounds them. */
 void sn_tool_queue_output(sn_tool *tool);

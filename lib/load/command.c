@@ -1,0 +1,99 @@
+#include "load/command.h"
+
+#include "base/memory.h"
+
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { RUNNING = -1 };
+
+struct sn_command {
+    pid_t pid;
+    int status;
+    int pid_fd; /* wakes the loop when the command ends */
+    sn_watch *ending;
+};
+
+static sn_status on_ending(void *context, sn_error *err)
+{
+    const sn_command *command = context;
+
+    (void)err;
+    sn_watch_pause(command->ending, true);
+    return SN_OK;
+}
+
+/* Returns 0 or an errno value. The signals that we ignore are not the command's to inherit. */
+static int spawn(pid_t *pid, const char *const *argv, int output_fd)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t ignored;
+
+    sigemptyset(&ignored);
+    sigaddset(&ignored, SIGPIPE);
+    sigaddset(&ignored, SIGXFSZ);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &ignored);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
+
+    const int failure =
+        posix_spawnp(pid, argv[0], &actions, &attributes, sn_unconst(argv), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return failure;
+}
+
+sn_status sn_command_start(sn_command **out, const char *const *argv, int output_fd, sn_loop *loop,
+                           sn_error *err)
+{
+    pid_t pid;
+
+    *out = NULL;
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, there would be no status to wait for */
+
+    const int failure = spawn(&pid, argv, output_fd);
+    if (failure != 0)
+        return SN_FAIL(err, SN_EIO, "cannot run %s: %s", argv[0], strerror(failure));
+
+    sn_command *command = sn_alloc(1, sizeof *command);
+    *command =
+        (sn_command){.pid = pid, .status = RUNNING, .pid_fd = (int)syscall(SYS_pidfd_open, pid, 0)};
+    if (command->pid_fd >= 0)
+        command->ending = sn_loop_on_readable(loop, command->pid_fd, on_ending, command);
+    *out = command;
+    return SN_OK;
+}
+
+bool sn_command_ended(sn_command *command)
+{
+    int how;
+
+    for (pid_t pid; (pid = waitpid(-1, &how, WNOHANG)) > 0;)
+        if (pid == command->pid)
+            command->status = WIFEXITED(how) ? WEXITSTATUS(how) : SN_KILLED_STATUS + WTERMSIG(how);
+    return command->status != RUNNING;
+}
+
+int sn_command_status(const sn_command *command)
+{
+    return command->status;
+}
+
+void sn_command_free(sn_command *command)
+{
+    if (command == NULL)
+        return;
+    sn_watch_remove(command->ending);
+    if (command->pid_fd >= 0)
+        close(command->pid_fd);
+    free(command);
+}

@@ -1,0 +1,21 @@
+/* command.h - the command that snmon runs. */
+#ifndef SN_LOAD_COMMAND_H
+#define SN_LOAD_COMMAND_H
+
+#include "base/loop.h"
+
+enum { SN_KILLED_STATUS = 128 };
+
+typedef struct sn_command sn_command;
+
+/* Starts argv[0], found on the PATH, with `output_fd` as its standard output. From then on this
+ * process adopts the orphans among its descendants. */
+SN_MUST_USE sn_status sn_command_start(sn_command **out, const char *const *argv, int output_fd,
+                                       sn_loop *loop, sn_error *err);
+/* Waits for whatever has ended, without blocking, and tells whether the command has. */
+bool sn_command_ended(sn_command *command);
+/* As a shell would give it: the exit status, or SN_KILLED_STATUS plus the signal that killed it. */
+int sn_command_status(const sn_command *command);
+void sn_command_free(sn_command *command); /* accepts NULL */
+
+#endif

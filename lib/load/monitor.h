@@ -1,0 +1,29 @@
+/* monitor.h - the job of snmon: run a command, and measure the tools that it starts. */
+#ifndef SN_LOAD_MONITOR_H
+#define SN_LOAD_MONITOR_H
+
+#include "load/roster.h"
+#include "record/run.h"
+
+typedef struct {
+    const char *directory;      /* for the control blocks; NULL for a temporary one */
+    const char *const *command; /* ends in NULL; or is NULL, to watch until a signal */
+    int command_output;         /* its standard output */
+    int64_t period_us;          /* between reports */
+} sn_monitor_settings;
+
+typedef struct sn_monitor sn_monitor;
+
+SN_MUST_USE sn_status sn_monitor_start(sn_monitor **out, const sn_monitor_settings *settings,
+                                       const sn_run *run, sn_error *err);
+/* These take the monitor, and suit an sn_driver, an sn_job and an sn_signal_handler. */
+bool sn_monitor_done(void *monitor);
+sn_status sn_monitor_finish(void *monitor, bool whole, sn_error *err);
+sn_status sn_monitor_on_signal(void *monitor, int number, bool from_terminal, sn_error *err);
+
+const sn_roster *sn_monitor_roster(const sn_monitor *monitor);
+/* The command's exit status, or 0 if a signal drained its tools cleanly. */
+int sn_monitor_status(const sn_monitor *monitor);
+void sn_monitor_free(sn_monitor *monitor); /* accepts NULL */
+
+#endif

@@ -1,0 +1,18 @@
+/* process.h - what the kernel tells of another process. */
+#ifndef SN_LOAD_PROCESS_H
+#define SN_LOAD_PROCESS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* False once it has ended, even if it has not been waited for. */
+bool sn_process_is_alive(pid_t pid);
+/* CPU time used so far, or -1 if the process is gone. */
+int64_t sn_process_cpu_us(pid_t pid);
+/* Bytes waiting in the pipe that is its standard input. */
+uint64_t sn_process_backlog(pid_t pid);
+/* Sends a signal to all of this process's descendants, or just to those that handle it. */
+void sn_process_signal_descendants(int number, bool only_if_handled);
+
+#endif

@@ -1,0 +1,221 @@
+#include "load/roster.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "load/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { REMEMBERED_MAX = 256 }; /* a command may start tools for years */
+
+struct sn_roster {
+    char *directory;
+    bool temporary;
+    sn_member *members;
+    size_t count, capacity;
+};
+
+sn_status sn_roster_open(sn_roster **out, const char *directory, sn_error *err)
+{
+    char *path = directory != NULL ? sn_strdup(directory) : sn_file_temporary_pattern();
+    const bool made =
+        directory != NULL ? mkdir(path, 0700) == 0 || errno == EEXIST : mkdtemp(path) != NULL;
+    char *absolute = made ? realpath(path, NULL) : NULL; /* the command may change directory */
+    DIR *listing = absolute != NULL ? opendir(absolute) : NULL;
+    const sn_status st = listing != NULL ? SN_OK : SN_FAIL_ERRNO(err, "%s", path);
+
+    *out = NULL;
+    free(path);
+    if (listing == NULL) {
+        free(absolute);
+        return st;
+    }
+    closedir(listing);
+    *out = sn_alloc(1, sizeof **out);
+    **out = (sn_roster){.directory = absolute, .temporary = directory == NULL};
+    return SN_OK;
+}
+
+const char *sn_roster_directory(const sn_roster *roster)
+{
+    return roster->directory;
+}
+
+static char *block_path(const sn_roster *roster, int64_t pid)
+{
+    return sn_format("%s/%" PRId64 SN_CONTROL_SUFFIX, roster->directory, pid);
+}
+
+static void admit(sn_roster *roster, int64_t pid)
+{
+    sn_control *control;
+    sn_error ignored;
+
+    for (size_t i = 0; i < roster->count; i++)
+        if (roster->members[i].pid == pid && roster->members[i].state == SN_TOOL_RUNNING)
+            return;
+
+    char *path = block_path(roster, pid);
+    const sn_status st = sn_control_attach(&control, path, &ignored);
+    free(path);
+    if (st != SN_OK)
+        return;
+
+    sn_member member = {.pid = pid,
+                        .started_us = control->started_us,
+                        .input_pipe = control->input_pipe,
+                        .output_pipe = control->output_pipe,
+                        .control = control,
+                        .reported.at_us = control->started_us};
+    memcpy(member.tool, control->tool, sizeof member.tool - 1);
+    roster->members = sn_grow(roster->members, &roster->capacity, roster->count + 1, sizeof member);
+    roster->members[roster->count++] = member;
+}
+
+static void admit_new(sn_roster *roster)
+{
+    DIR *listing = opendir(roster->directory);
+
+    for (const struct dirent *entry; listing != NULL && (entry = readdir(listing)) != NULL;) {
+        const char *suffix = strchr(entry->d_name, '.');
+        int64_t pid;
+
+        if (suffix != NULL && strcmp(suffix, SN_CONTROL_SUFFIX) == 0 &&
+            sn_parse_int((sn_bytes){entry->d_name, (size_t)(suffix - entry->d_name)}, &pid))
+            admit(roster, pid);
+    }
+    if (listing != NULL)
+        closedir(listing);
+}
+
+static void detach(const sn_roster *roster, sn_member *member)
+{
+    char *path = block_path(roster, member->pid);
+
+    if (member->state != SN_TOOL_RUNNING || roster->temporary)
+        unlink(path);
+    free(path);
+    sn_control_close(member->control);
+    member->control = NULL;
+}
+
+static void measure(const sn_roster *roster, sn_member *member, int64_t now_us)
+{
+    const sn_control *control = member->control;
+    const pid_t pid = (pid_t)member->pid;
+    const bool alive =
+        sn_process_is_alive(pid); /* asked first, as a tool says goodbye, then dies */
+    const int64_t ended_us = control->ended_us;
+    const int64_t cpu_us = ended_us != 0 ? control->cpu_us : sn_process_cpu_us(pid);
+
+    member->now = (sn_gauge){ended_us != 0 ? ended_us : now_us, control->taken, control->sent,
+                             control->set_aside, cpu_us >= 0 ? cpu_us : member->now.cpu_us};
+    member->lag_us = control->lag_us;
+    member->backlog = 0;
+    if (ended_us != 0 || !alive) {
+        member->state = ended_us == 0     ? SN_TOOL_KILLED
+                        : control->failed ? SN_TOOL_FAILED
+                                          : SN_TOOL_DONE;
+        detach(roster, member);
+        return;
+    }
+    member->backlog =
+        control->queued_bytes + (member->input_pipe != 0 ? sn_process_backlog(pid) : 0);
+    if (member->backlog > member->peak_backlog)
+        member->peak_backlog = member->backlog;
+}
+
+static const sn_member *feeder_of(const sn_roster *roster, const sn_member *member)
+{
+    for (size_t i = 0; member->input_pipe != 0 && i < roster->count; i++)
+        if (roster->members[i].output_pipe == member->input_pipe)
+            return &roster->members[i];
+    return NULL;
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    const sn_member *a = left, *b = right;
+
+    if (a->pipeline_us != b->pipeline_us)
+        return a->pipeline_us < b->pipeline_us ? -1 : 1;
+    return a->stage != b->stage ? (a->stage < b->stage ? -1 : 1)
+                                : (a->pid > b->pid) - (a->pid < b->pid);
+}
+
+static void put_in_order(sn_roster *roster)
+{
+    for (size_t i = 0; i < roster->count; i++) {
+        sn_member *member = &roster->members[i];
+        const sn_member *head = member;
+
+        member->stage = 1;
+        for (const sn_member *before;
+             member->stage < roster->count && (before = feeder_of(roster, head)) != NULL;
+             head = before)
+            member->stage++;
+        member->pipeline_us = head->started_us;
+    }
+    qsort(roster->members, roster->count, sizeof *roster->members, compare_members);
+}
+
+static void forget_oldest(sn_roster *roster)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < roster->count; i++)
+        if (!roster->members[i].end_reported || roster->count - i + kept <= REMEMBERED_MAX)
+            roster->members[kept++] = roster->members[i];
+    roster->count = kept;
+}
+
+void sn_roster_update(sn_roster *roster, int64_t now_us)
+{
+    forget_oldest(roster);
+
+    const size_t known = roster->count;
+    admit_new(roster);
+    if (roster->count > known)
+        put_in_order(roster);
+    for (size_t i = 0; i < roster->count; i++)
+        if (roster->members[i].state == SN_TOOL_RUNNING)
+            measure(roster, &roster->members[i], now_us);
+}
+
+size_t sn_roster_count(const sn_roster *roster)
+{
+    return roster->count;
+}
+
+sn_member *sn_roster_member(const sn_roster *roster, size_t index)
+{
+    return &roster->members[index];
+}
+
+size_t sn_roster_tally(const sn_roster *roster, sn_tool_state state)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < roster->count; i++)
+        count += roster->members[i].state == state;
+    return count;
+}
+
+void sn_roster_close(sn_roster *roster)
+{
+    if (roster == NULL)
+        return;
+    for (size_t i = 0; i < roster->count; i++)
+        if (roster->members[i].control != NULL)
+            detach(roster, &roster->members[i]);
+    if (roster->temporary)
+        rmdir(roster->directory);
+    free(roster->members);
+    free(roster->directory);
+    free(roster);
+}

@@ -1,0 +1,14 @@
+/* describe.h - sum up each stream as one record a column, under the stream's own name. */
+#ifndef SN_ORDER_DESCRIBE_H
+#define SN_ORDER_DESCRIBE_H
+
+#include "record/run.h"
+
+typedef struct sn_describer sn_describer;
+
+/* Hidden columns are described only if `all_columns`. */
+sn_describer *sn_describer_new(const sn_run *run, bool all_columns);
+sn_job sn_describer_job(sn_describer *describer);
+void sn_describer_free(sn_describer *describer);
+
+#endif

@@ -1,0 +1,205 @@
+#include "order/pool.h"
+
+#include "base/map.h"
+#include "base/memory.h"
+#include "record/builder.h"
+
+typedef struct {
+    const sn_schema *latest; /* as it came */
+    const sn_schema *widest;
+} stream;
+
+/* A batch in time order, and how much of it has left. */
+typedef struct {
+    sn_pool_place next;
+    uint64_t serial;
+    const sn_batch *batch;
+    const stream *stream;
+    uint32_t row;
+    size_t memory;
+} cursor;
+
+struct sn_pool {
+    sn_map *streams;
+    cursor *heap;
+    size_t count, capacity, memory;
+    uint64_t serial;
+};
+
+sn_pool *sn_pool_new(void)
+{
+    sn_pool *pool = sn_alloc(1, sizeof *pool);
+
+    pool->streams = sn_map_new(sizeof(stream));
+    return pool;
+}
+
+static bool goes_before(const cursor *a, const cursor *b)
+{
+    if (a->next.time_us == b->next.time_us && a->next.source == b->next.source)
+        return a->serial < b->serial;
+    return sn_pool_place_before(a->next, b->next);
+}
+
+static void push(sn_pool *pool, cursor added)
+{
+    size_t at = pool->count++;
+
+    pool->heap = sn_grow(pool->heap, &pool->capacity, pool->count, sizeof added);
+    for (; at > 0 && goes_before(&added, &pool->heap[(at - 1) / 2]); at = (at - 1) / 2)
+        pool->heap[at] = pool->heap[(at - 1) / 2];
+    pool->heap[at] = added;
+    pool->memory += added.memory;
+}
+
+static void replace_top(sn_pool *pool, cursor moved)
+{
+    size_t at = 0;
+
+    for (size_t child; (child = 2 * at + 1) < pool->count; at = child) {
+        child += child + 1 < pool->count && goes_before(&pool->heap[child + 1], &pool->heap[child]);
+        if (!goes_before(&pool->heap[child], &moved))
+            break;
+        pool->heap[at] = pool->heap[child];
+    }
+    pool->heap[at] = moved;
+}
+
+static int compare_rows(const void *left, const void *right, void *batch)
+{
+    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const int64_t a_us = sn_batch_time_us(batch, a), b_us = sn_batch_time_us(batch, b);
+
+    return a_us != b_us ? (a_us > b_us) - (a_us < b_us) : (a > b) - (a < b);
+}
+
+static const sn_batch *in_time_order(const sn_batch *batch)
+{
+    uint32_t rows[SN_BATCH_ROWS];
+    bool ordered = true;
+
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        rows[row] = row;
+        ordered &= row == 0 || sn_batch_time_us(batch, row - 1) <= sn_batch_time_us(batch, row);
+    }
+    if (ordered)
+        return sn_batch_retain(batch);
+    qsort_r(rows, batch->rows, sizeof rows[0], compare_rows, sn_unconst(batch));
+    return sn_batch_take(batch, rows, batch->rows);
+}
+
+static sn_status widen(stream *known, const sn_schema *schema, sn_error *err)
+{
+    sn_schema *timeless = sn_schema_copy(schema, NULL);
+    const sn_schema *both;
+
+    sn_schema_set_flags(timeless,
+                        sn_schema_flags(schema) & ~(uint32_t)(SN_STREAM_LIVE | SN_STREAM_CLOCKED));
+
+    const sn_status st =
+        sn_schema_union(&both, known->widest != NULL ? known->widest : timeless, timeless, err);
+    sn_schema_release(timeless);
+    if (st != SN_OK)
+        return st;
+    sn_schema_release(known->widest);
+    known->widest = both;
+    sn_schema_hold(&known->latest, schema);
+    return SN_OK;
+}
+
+sn_status sn_pool_add(sn_pool *pool, const sn_message *message, size_t source, sn_error *err)
+{
+    if (message->kind != SN_MESSAGE_SCHEMA && message->kind != SN_MESSAGE_BATCH)
+        return SN_OK;
+
+    stream *known = sn_map_get(pool->streams, sn_bytes_of(sn_schema_stream(message->schema)));
+    if (known->latest == NULL || !sn_schema_equal(known->latest, message->schema))
+        SN_TRY(widen(known, message->schema, err));
+    if (message->kind == SN_MESSAGE_BATCH) {
+        const sn_batch *batch = in_time_order(message->batch);
+        push(pool, (cursor){{sn_batch_time_us(batch, 0), source},
+                            pool->serial++,
+                            batch,
+                            known,
+                            0,
+                            sn_batch_memory(batch) + sizeof(cursor)});
+    }
+    return SN_OK;
+}
+
+size_t sn_pool_memory(const sn_pool *pool)
+{
+    return pool->memory;
+}
+
+/* Moves the earliest record to the builder. */
+static sn_status take_top(sn_pool *pool, sn_builder *builder, sn_error *err)
+{
+    cursor top = pool->heap[0];
+
+    if (top.batch->schema != top.stream->widest) {
+        const sn_batch *conformed = sn_batch_conform(top.batch, top.stream->widest);
+        sn_batch_release(top.batch);
+        top.batch = conformed;
+    }
+    sn_builder_copy(builder, top.batch, top.row);
+    if (++top.row < top.batch->rows) {
+        top.next.time_us = sn_batch_time_us(top.batch, top.row);
+    } else {
+        sn_batch_release(top.batch);
+        pool->memory -= top.memory;
+        top = pool->heap[--pool->count];
+    }
+    replace_top(pool, top);
+    return sn_builder_end_row(builder, err);
+}
+
+static bool may_release(const sn_pool *pool, sn_pool_place limit, size_t keep_bytes)
+{
+    return pool->memory > keep_bytes && !sn_pool_place_before(limit, pool->heap[0].next);
+}
+
+sn_status sn_pool_release(sn_pool *pool, sn_pool_place limit, size_t keep_bytes, sn_sink sink,
+                          sn_error *err)
+{
+    sn_status st = SN_OK;
+
+    while (st == SN_OK && may_release(pool, limit, keep_bytes)) {
+        const stream *current = pool->heap[0].stream;
+        sn_builder *builder = sn_builder_new(current->widest, sink);
+
+        while (st == SN_OK && may_release(pool, limit, keep_bytes) &&
+               pool->heap[0].stream == current)
+            st = take_top(pool, builder, err);
+        if (st == SN_OK)
+            st = sn_builder_flush(builder, err);
+        sn_builder_free(builder);
+    }
+    return st;
+}
+
+sn_status sn_pool_announce(const sn_pool *pool, sn_sink sink, sn_error *err)
+{
+    for (uint32_t i = 0; i < sn_map_count(pool->streams); i++)
+        SN_TRY(sn_send_schema(sink, ((const stream *)sn_map_item(pool->streams, i))->widest, err));
+    return SN_OK;
+}
+
+static void clear_stream(void *item)
+{
+    const stream *known = item;
+
+    sn_schema_release(known->latest);
+    sn_schema_release(known->widest);
+}
+
+void sn_pool_free(sn_pool *pool)
+{
+    if (pool == NULL)
+        return;
+    for (size_t i = 0; i < pool->count; i++)
+        sn_batch_release(pool->heap[i].batch);
+    sn_map_free(pool->streams, clear_stream);
+    free(pool->heap);
+    free(pool);
+}

@@ -1,0 +1,37 @@
+/* pool.h - hold records of any streams, and let them go earliest first.
+ *
+ * Records of one time leave in order of their source, then as they came. A stream leaves under
+ * one schema that holds every one seen so far, and is no longer live or clocked. */
+#ifndef SN_ORDER_POOL_H
+#define SN_ORDER_POOL_H
+
+#include "record/message.h"
+
+typedef struct sn_pool sn_pool;
+
+/* A place in the order. */
+typedef struct {
+    int64_t time_us;
+    size_t source;
+} sn_pool_place;
+
+#define SN_POOL_LAST ((sn_pool_place){INT64_MAX, SIZE_MAX})
+
+static inline bool sn_pool_place_before(sn_pool_place a, sn_pool_place b)
+{
+    return a.time_us != b.time_us ? a.time_us < b.time_us : a.source < b.source;
+}
+
+sn_pool *sn_pool_new(void);
+/* Takes a schema or a batch, and ignores other messages. */
+SN_MUST_USE sn_status sn_pool_add(sn_pool *pool, const sn_message *message, size_t source,
+                                  sn_error *err);
+size_t sn_pool_memory(const sn_pool *pool);
+/* Sends records up to and including `limit`, for as long as over `keep_bytes` are held. */
+SN_MUST_USE sn_status sn_pool_release(sn_pool *pool, sn_pool_place limit, size_t keep_bytes,
+                                      sn_sink sink, sn_error *err);
+/* Sends the schema of every stream. */
+SN_MUST_USE sn_status sn_pool_announce(const sn_pool *pool, sn_sink sink, sn_error *err);
+void sn_pool_free(sn_pool *pool); /* accepts NULL */
+
+#endif

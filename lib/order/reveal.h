@@ -1,0 +1,10 @@
+/* reveal.h - pass records on with no column hidden. */
+#ifndef SN_ORDER_REVEAL_H
+#define SN_ORDER_REVEAL_H
+
+#include "record/run.h"
+
+/* A sink function like sn_run_pass, whose context is the run. */
+SN_MUST_USE sn_status sn_reveal_pass(void *run, const sn_message *message, sn_error *err);
+
+#endif

@@ -1,0 +1,169 @@
+#include "order/sort.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "order/merge.h"
+#include "record/encoder.h"
+
+#include <unistd.h>
+
+enum {
+    FAN_IN = 16, /* this many spills of one generation are merged into one of the next */
+    WRITE_SIZE = 1 << 18,
+};
+
+typedef struct {
+    int fd;
+    uint32_t generation;
+} spill;
+
+struct sn_sort {
+    const sn_run *run;
+    size_t memory_bytes;
+    sn_sink sink;
+    sn_pool *pool;
+    spill *spills; /* oldest first, which keeps the sort stable */
+    size_t count, capacity;
+    sn_encoder *encoder;
+    sn_buffer unwritten;
+};
+
+sn_sort *sn_sort_new(const sn_run *run, size_t memory_bytes, sn_sink sink)
+{
+    sn_sort *sort = sn_alloc(1, sizeof *sort);
+
+    *sort = (sn_sort){.run = run,
+                      .memory_bytes = memory_bytes,
+                      .sink = sink,
+                      .pool = sn_pool_new(),
+                      .encoder = sn_encoder_new()};
+    return sort;
+}
+
+/* A sink that writes to the newest spill. */
+static sn_status write_spill(void *context, const sn_message *message, sn_error *err)
+{
+    sn_sort *sort = context;
+
+    SN_TRY(sn_encoder_put(sort->encoder, message, &sort->unwritten, err));
+    if (sort->unwritten.size < WRITE_SIZE && message->kind != SN_MESSAGE_END)
+        return SN_OK;
+
+    const sn_bytes bytes = sn_buffer_bytes(&sort->unwritten);
+    sort->unwritten.size = 0;
+    return sn_file_write(sort->spills[sort->count - 1].fd,
+                         "temporary file (TMPDIR chooses the place)", bytes, err);
+}
+
+static sn_status begin_spill(sn_sort *sort, uint32_t generation, sn_error *err)
+{
+    int fd;
+
+    SN_TRY(sn_file_temporary(&fd, err));
+    sort->spills = sn_grow(sort->spills, &sort->capacity, sort->count + 1, sizeof(spill));
+    sort->spills[sort->count++] = (spill){fd, generation};
+    return SN_OK;
+}
+
+static sn_status end_spill(sn_sort *sort, sn_error *err)
+{
+    return write_spill(sort, &(sn_message){.kind = SN_MESSAGE_END}, err);
+}
+
+/* The spills are read in a run of their own, so that their records are not counted again. */
+static sn_status merge_spills(const sn_sort *sort, const spill *spills, size_t count, sn_sink sink,
+                              sn_error *err)
+{
+    char **paths = sn_alloc(count, sizeof *paths);
+    sn_run inner = *sort->run;
+    sn_status st = SN_OK;
+
+    inner.loop = sn_loop_new(&sn_system_clock);
+    inner.ledger = sn_ledger_new("sort", "", 0);
+    inner.log.progress = NULL;
+    for (size_t i = 0; i < count; i++)
+        paths[i] = sn_format("/proc/self/fd/%d", spills[i].fd);
+
+    sn_merge *merge = sn_merge_new(&inner, (const char *const *)paths, count, sort->pool, 0, sink);
+    while (st == SN_OK && !sn_merge_done(merge)) {
+        st = sn_loop_step(inner.loop, err);
+        sn_log_progress(&sort->run->log, "merging", sn_ledger_total(inner.ledger).taken,
+                        sn_ledger_total(sort->run->ledger).taken);
+    }
+    if (st == SN_OK)
+        st = sn_merge_whole(merge)
+                 ? sn_merge_finish(merge, true, err)
+                 : SN_FAIL(err, SN_EIO, "a temporary file could not be read back");
+    sn_merge_free(merge);
+    for (size_t i = 0; i < count; i++)
+        free(paths[i]);
+    free(paths);
+    sn_ledger_free(inner.ledger);
+    sn_loop_free(inner.loop);
+    return st;
+}
+
+/* Keeps the number of open files, and of buffers in the last merge, logarithmic. */
+static sn_status compact_spills(sn_sort *sort, sn_error *err)
+{
+    while (sort->count >= FAN_IN && sort->spills[sort->count - FAN_IN].generation ==
+                                        sort->spills[sort->count - 1].generation) {
+        const size_t first = sort->count - FAN_IN;
+
+        SN_TRY(begin_spill(sort, sort->spills[first].generation + 1, err));
+        SN_TRY(merge_spills(sort, sort->spills + first, FAN_IN, (sn_sink){sort, write_spill}, err));
+        SN_TRY(end_spill(sort, err));
+        for (size_t i = 0; i < FAN_IN; i++)
+            close(sort->spills[first + i].fd);
+        sort->spills[first] = sort->spills[sort->count - 1];
+        sort->count = first + 1;
+    }
+    return SN_OK;
+}
+
+static sn_status spill_pool(sn_sort *sort, sn_error *err)
+{
+    SN_TRY(begin_spill(sort, 0, err));
+    SN_TRY(sn_pool_release(sort->pool, SN_POOL_LAST, 0, (sn_sink){sort, write_spill}, err));
+    SN_TRY(end_spill(sort, err));
+    return compact_spills(sort, err);
+}
+
+static sn_status put(void *context, const sn_message *message, sn_error *err)
+{
+    sn_sort *sort = context;
+
+    if (message->schema != NULL && sn_schema_is_system(message->schema))
+        return sn_send(sort->sink, message, err);
+    SN_TRY(sn_pool_add(sort->pool, message, 0, err));
+    return sn_pool_memory(sort->pool) > sort->memory_bytes ? spill_pool(sort, err) : SN_OK;
+}
+
+static sn_status finish(void *context, bool whole, sn_error *err)
+{
+    sn_sort *sort = context;
+
+    (void)whole;
+    if (sort->count > 0) {
+        SN_TRY(spill_pool(sort, err));
+        return merge_spills(sort, sort->spills, sort->count, sort->sink, err);
+    }
+    SN_TRY(sn_pool_release(sort->pool, SN_POOL_LAST, 0, sort->sink, err));
+    return sn_pool_announce(sort->pool, sort->sink, err);
+}
+
+sn_job sn_sort_job(sn_sort *sort)
+{
+    return (sn_job){.context = sort, .put = put, .finish = finish};
+}
+
+void sn_sort_free(sn_sort *sort)
+{
+    for (size_t i = 0; i < sort->count; i++)
+        close(sort->spills[i].fd);
+    sn_buffer_free(&sort->unwritten);
+    sn_encoder_free(sort->encoder);
+    sn_pool_free(sort->pool);
+    free(sort->spills);
+    free(sort);
+}
