@@ -249,7 +249,7 @@ const sn_function sn_comparison_functions[] = {
     COMPARISON("<=", LESS + EQUAL),
     COMPARISON(">", GREATER),
     COMPARISON(">=", GREATER + EQUAL),
-    {"IS", "aa", SN_TYPE_BOOL, is_same, .build = build_is, .sees_nulls = true},
+    {"IS", "aa", SN_TYPE_BOOL, .scalar = is_same, .build = build_is, .sees_nulls = true},
     {"BETWEEN", "aaa", .build = build_between},
     {"min", "aa*a", .scalar = extreme, .build = build_extreme, .variant = LESS},
     {"max", "aa*a", .scalar = extreme, .build = build_extreme, .variant = GREATER},

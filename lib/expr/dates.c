@@ -196,8 +196,8 @@ static sn_step *build_date(sn_compiler *compiler, const sn_function *function, s
 
 #define DATE_FUNCTION(name, signature, type, which) \
     { \
-        name, signature, type, date_function, .build = build_date, .prepare = plan_date, \
-                                              .variant = (which) \
+        name, signature, type, .scalar = date_function, .build = build_date, .prepare = plan_date, \
+                               .variant = (which) \
     }
 
 const sn_function sn_date_functions[] = {

@@ -270,26 +270,26 @@ static sn_value aggregate(const sn_call *call)
 }
 
 const sn_function sn_qartod_functions[] = {
-    {"qartod_gross_range", "fff|ff", SN_TYPE_INT, gross_range, .prepare = check_spans,
+    {"qartod_gross_range", "fff|ff", SN_TYPE_INT, .scalar = gross_range, .prepare = check_spans,
      .sees_nulls = true},
-    {"qartod_climatology", "fbffff*bffff", SN_TYPE_INT, climatology, .sees_nulls = true},
-    {"qartod_rate_of_change", "ff|f", SN_TYPE_INT, rate_of_change, .sees_nulls = true,
+    {"qartod_climatology", "fbffff*bffff", SN_TYPE_INT, .scalar = climatology, .sees_nulls = true},
+    {"qartod_rate_of_change", "ff|f", SN_TYPE_INT, .scalar = rate_of_change, .sees_nulls = true,
      .has_history = true, .needs = SN_EXPR_LOOKS_BACK},
-    {"qartod_flat_line", "fccc|c", SN_TYPE_INT, flat_line, .prepare = check_flat_line,
+    {"qartod_flat_line", "fccc|c", SN_TYPE_INT, .scalar = flat_line, .prepare = check_flat_line,
      .sees_nulls = true, .has_history = true, .needs = SN_EXPR_LOOKS_BACK},
-    {"qartod_attenuated_signal", "fffc|kn", SN_TYPE_INT, attenuated_signal,
+    {"qartod_attenuated_signal", "fffc|kn", SN_TYPE_INT, .scalar = attenuated_signal,
      .prepare = check_attenuated_signal, .sees_nulls = true, .has_history = true,
      .needs = SN_EXPR_LOOKS_BACK},
-    {"qartod_aggregate", "i*i", SN_TYPE_INT, aggregate, .sees_nulls = true},
+    {"qartod_aggregate", "i*i", SN_TYPE_INT, .scalar = aggregate, .sees_nulls = true},
 
     /* These are only checked here: lead.c reduces them to the rest, which users cannot name. */
     {"qartod_spike", "ff|fk", SN_TYPE_INT, .prepare = check_spike, .has_history = true,
      .needs = SN_EXPR_LOOKS_BACK + SN_EXPR_LOOKS_AHEAD},
     {"qartod_attenuated_series", "fff|k", SN_TYPE_INT, .prepare = check_attenuated_series,
      .has_history = true, .needs = SN_EXPR_LOOKS_BACK + SN_EXPR_LOOKS_AHEAD},
-    {"SPIKE", "ffff|fk", SN_TYPE_INT, spike, .sees_nulls = true},
-    {"SPREAD", "f|k", SN_TYPE_FLOAT, spread_so_far, .sees_nulls = true, .has_history = true,
-     .needs = SN_EXPR_LOOKS_BACK},
-    {"ATTENUATED", "ffff", SN_TYPE_INT, attenuated_by_spread, .sees_nulls = true},
+    {"SPIKE", "ffff|fk", SN_TYPE_INT, .scalar = spike, .sees_nulls = true},
+    {"SPREAD", "f|k", SN_TYPE_FLOAT, .scalar = spread_so_far, .sees_nulls = true,
+     .has_history = true, .needs = SN_EXPR_LOOKS_BACK},
+    {"ATTENUATED", "ffff", SN_TYPE_INT, .scalar = attenuated_by_spread, .sees_nulls = true},
     {0},
 };

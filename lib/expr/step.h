@@ -52,7 +52,8 @@ struct sn_function {
      *     f  float, null for text that is no number    F  float, as CAST gives it
      *     Constants:  n  int    c  float    k  text    z  a zone's name    D  a duration */
     const char *signature;
-    sn_type type; /* of the result; 0 for that of the last argument */
+    sn_type type;   /* of the result; 0 for that of the last argument */
+    uint32_t needs; /* SN_EXPR_LOOKS_BACK and SN_EXPR_LOOKS_AHEAD */
 
     /* One of these computes it, a row or a batch at a time. */
     sn_value (*scalar)(const sn_call *call);
@@ -63,12 +64,11 @@ struct sn_function {
     /* If not NULL, checks the constants of a new step. It fails through sn_compile_fail. */
     void (*prepare)(sn_compiler *compiler, sn_step *step);
 
-    int32_t variant;        /* tells apart the rows that share their code */
-    double (*math)(double); /* likewise */
+    double (*math)(double); /* tells apart the rows that share their code */
+    int32_t variant;        /* likewise */
     bool sees_nulls;        /* otherwise `scalar` is not called for one, and the result is null */
     bool takes_months;      /* whether an argument may be a duration in months */
     bool has_history;       /* `scalar` is given the device's */
-    uint32_t needs;         /* SN_EXPR_LOOKS_BACK and SN_EXPR_LOOKS_AHEAD */
 };
 
 /* Each ends in a row without a name. Operators have their names in tree.h. */

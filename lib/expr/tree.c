@@ -141,7 +141,10 @@ bool sn_expr_equal(const sn_expr *a, const sn_expr *b)
 
 const sn_expr *sn_expr_find(const sn_expr *expr, sn_expr_test test, void *context)
 {
-    const sn_expr *found = test(context, expr) ? expr : NULL;
+    const sn_expr *found = NULL;
+
+    if (test(context, expr))
+        return expr;
     for (uint32_t i = 0; found == NULL && i < expr->count; i++)
         found = sn_expr_find(expr->args[i], test, context);
     return found;

@@ -9,12 +9,6 @@
 
 enum { ROWS = 40, EXPRESSIONS = 20000 };
 
-static const sn_column columns[] = {
-    {"i", SN_TYPE_INT, "", 0},   {"j", SN_TYPE_INT, "", 0},  {"x", SN_TYPE_FLOAT, "", 0},
-    {"y", SN_TYPE_FLOAT, "", 0}, {"b", SN_TYPE_BOOL, "", 0}, {"s", SN_TYPE_TEXT, "", 0},
-    {"u", SN_TYPE_TEXT, "", 0},  {"t", SN_TYPE_TIME, "", 0},
-};
-
 static sn_value random_value(sn_random *random, sn_type type)
 {
     static const char *const texts[] = {
@@ -34,18 +28,18 @@ static sn_value random_value(sn_random *random, sn_type type)
 /* The columns j, y and u have no nulls, which takes other paths through the kernels. */
 static const sn_batch *random_batch(sn_random *random)
 {
-    sn_schema *schema = sn_schema_of("probe", 0, columns, SN_COUNT(columns));
+    sn_schema *schema = schema_from_text("i:int j:int x:float y:float b:bool s:text u:text t:time");
     sn_batch *batch = sn_batch_new(schema, ROWS);
 
-    for (uint32_t c = 0; c < SN_COUNT(columns); c++) {
-        sn_vector *vector = sn_vector_new(columns[c].type, ROWS);
+    for (uint32_t c = SN_OWN_COLUMNS; c < sn_schema_count(schema); c++) {
+        const sn_column *column = sn_schema_column(schema, c);
+        sn_vector *vector = sn_vector_new(column->type, ROWS);
         for (uint32_t row = 0; row < ROWS; row++) {
-            const bool null =
-                strpbrk(columns[c].name, "jyu") == NULL && !sn_random_below(random, 5);
+            const bool null = strpbrk(column->name, "jyu") == NULL && !sn_random_below(random, 5);
             sn_vector_set(vector, row,
                           null ? sn_null(vector->type) : random_value(random, vector->type));
         }
-        batch->columns[SN_OWN_COLUMNS + c] = vector;
+        batch->columns[c] = vector;
     }
     sn_batch_complete(batch);
     sn_schema_release(schema);
@@ -84,8 +78,8 @@ static sqlite3 *database_of(const sn_batch *batch)
     sqlite3_stmt *insert =
         prepare(db, "INSERT INTO probe VALUES (?, ?, ?, ?, ?, ?, ?, datetime(?, 'unixepoch'))");
     for (uint32_t row = 0; row < batch->rows; row++) {
-        for (uint32_t c = 0; c < SN_COUNT(columns); c++)
-            bind_value(insert, (int)c + 1, sn_vector_get(batch->columns[SN_OWN_COLUMNS + c], row));
+        for (uint32_t c = SN_OWN_COLUMNS; c < sn_schema_count(batch->schema); c++)
+            bind_value(insert, (int)c - SN_OWN_COLUMNS + 1, sn_vector_get(batch->columns[c], row));
         assert_int_equal(sqlite3_step(insert), SQLITE_DONE);
         sqlite3_reset(insert);
     }

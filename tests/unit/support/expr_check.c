@@ -7,7 +7,7 @@
 
 enum { ROWS_MAX = 100 };
 
-static sn_schema *schema_from_text(const char *columns)
+sn_schema *schema_from_text(const char *columns)
 {
     sn_schema *schema = sn_schema_new("probe", 0);
     sn_bytes rest = sn_bytes_of(columns);

@@ -4,7 +4,9 @@
 
 #include "expr/evaluator.h"
 
-/* `columns` is like "x:float s:text". `rows` is like "0 a 1.5 hi, 10 b - ho": each has seconds,
+/* `columns` is like "x:float s:text". The caller releases the schema. */
+sn_schema *schema_from_text(const char *columns);
+/* `rows` is like "0 a 1.5 hi, 10 b - ho": each has seconds,
  * a device and the columns, with - for null. The caller releases the batch. */
 const sn_batch *batch_from_text(const char *columns, const char *rows);
 
