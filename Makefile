@@ -99,7 +99,7 @@ demo:
 	@PATH='$(abspath $(BUILD))/bin':"$$PATH" adapters/seafloor/demo $(BUILD)/demo
 
 bench:
-	@tests/setup build bench
+	@BUILD=$(BUILD) tests/setup build bench
 	@$(SUBMAKE) all
 	@python3 tests/bench/run.py $(BUILD) $(ONLY)
 

@@ -30,3 +30,19 @@ eventually() {
     echo "never succeeded: $*" >&2
     return 1
 }
+
+# sn5 VERB...: the independent reader and writer of sn(5), which deals in JSON lines.
+sn5() {
+    python3 "$ORACLE/sn5.py" "$@"
+}
+
+# numbered_records COUNT SPAN [STREAMS]: JSON lines numbered in the column n, from three devices, at
+# seeded random times within SPAN seconds.
+numbered_records() {
+    awk -v count="$1" -v span="$2" -v streams="${3:-1}" 'BEGIN {
+        srand(1)
+        for (n = 0; n < count; n++)
+            printf "{\"stream\":\"s%d\",\"time\":%d,\"device\":\"box%d\",\"_seq\":%d,\"n\":%d}\n",
+                int(n / 50) % streams, int(rand() * span), n % 3, n, n
+    }'
+}
