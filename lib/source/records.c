@@ -18,9 +18,8 @@ static void count_taken(const sn_run *run, const sn_batch *batch)
         run->control->lag_us = sn_loop_wall_us(run->loop) - batch->sent_us;
 }
 
-/* Gives SN_OK, SN_AGAIN or SN_END. */
-static sn_status next_message(sn_record_intake *intake, sn_decoder *decoder, const char *name,
-                              sn_message *message)
+sn_status sn_intake_next(sn_record_intake *intake, sn_decoder *decoder, const char *name,
+                         sn_message *message)
 {
     for (;;) {
         sn_error damage;
@@ -52,7 +51,8 @@ static sn_status deliver(reader *r, sn_error *err)
     sn_message message;
     sn_status st;
 
-    while ((st = next_message(r->intake, r->decoder, sn_input_name(r->input), &message)) == SN_OK) {
+    while ((st = sn_intake_next(r->intake, r->decoder, sn_input_name(r->input), &message)) ==
+           SN_OK) {
         /* The feed would take SN_EDATA for a fault of this input, and go on to the next. */
         if ((st = sn_send(r->intake->sink, &message, err)) != SN_OK)
             return st == SN_EDATA ? SN_EIO : st;

@@ -54,7 +54,8 @@ static sn_status put(void *context, const sn_message *message, sn_error *err)
     const uint32_t records = message->kind == SN_MESSAGE_BATCH && !sn_schema_is_system(schema)
                                  ? message->batch->rows
                                  : 0;
-    sn_dict_add(output->seen, sn_bytes_of(sn_schema_stream(schema)));
+    if (strcmp(sn_schema_stream(schema), SN_LEDGER_STREAM) != 0)
+        sn_dict_add(output->seen, sn_bytes_of(sn_schema_stream(schema)));
     if (!is_selected(output, schema)) {
         output->unselected += records;
         return SN_OK;

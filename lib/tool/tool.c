@@ -230,10 +230,10 @@ static void summarise_set_aside(sn_tool *tool)
     sn_buffer_free(&line);
 }
 
-/* Reports a failure, and returns the first status that was not SN_OK. */
+/* Reports a failure, unless it is a write that fails again, and returns the first one. */
 static sn_status note(sn_tool *tool, sn_status so_far, sn_status status, const sn_error *err)
 {
-    if (status != SN_OK && status != SN_ECLOSED)
+    if (status != SN_OK && status != SN_ECLOSED && (so_far == SN_OK || status != SN_EIO))
         sn_console_say(tool->console, err->text);
     return so_far != SN_OK ? so_far : status;
 }
