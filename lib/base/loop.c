@@ -6,8 +6,11 @@
 #include <errno.h>
 #include <poll.h>
 #include <time.h>
+#include <unistd.h>
 
 #define NEVER INT64_MAX
+
+enum { CROWD = 200, GATHER_US_A_WATCH = 4 };
 
 typedef enum { DESCRIPTOR, TIMER, IDLE, REMOVED } watch_kind;
 
@@ -179,11 +182,24 @@ static sn_status poll_descriptors(sn_loop *loop, int64_t wait_us, sn_error *err)
     return ready > 0 ? SN_OK : SN_AGAIN;
 }
 
+/* A step costs time for every watch. So a crowded loop pauses before it waits, which lets events
+ * gather, and keeps that cost to a few percent of a core however many there are. */
+static void let_events_gather(const sn_loop *loop)
+{
+    const int64_t pause_us = (int64_t)loop->count * GATHER_US_A_WATCH,
+                  next_us = time_to_next_us(loop);
+
+    if (loop->count >= CROWD && loop->clock.skip == NULL)
+        usleep((useconds_t)(pause_us < next_us ? pause_us : next_us));
+}
+
 static sn_status idle_and_wait(sn_loop *loop, sn_error *err)
 {
     for (size_t i = 0; i < loop->count; i++)
         if (is_active(loop->watches[i], IDLE))
             SN_TRY(loop->watches[i]->callback(loop->watches[i]->context, err));
+
+    let_events_gather(loop);
 
     const int64_t wait_us = time_to_next_us(loop);
     if (loop->clock.skip == NULL || wait_us == NEVER)

@@ -14,6 +14,7 @@ static void count_taken(const sn_run *run, const sn_batch *batch)
     if (sn_schema_is_system(batch->schema))
         return;
     sn_ledger_account(run->ledger, sn_schema_stream(batch->schema))->taken += batch->rows;
+    run->control->taken += batch->rows; /* at once: the output may block before the next flush */
     if (batch->sent_us != 0)
         run->control->lag_us = sn_loop_wall_us(run->loop) - batch->sent_us;
 }

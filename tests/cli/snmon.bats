@@ -17,7 +17,7 @@ load common
     numbered_records 30000 1000 | sn5 write >in.sn
     mkfifo stalled
     exec 5<>stalled
-    snmon -o load.csv -f csv --period 50ms -- sh -c 'sncat in.sn | snshed -f jsonl >stalled' 2>said 3>&- &
+    snmon -o load.csv -f csv --period 50ms -- sh -c 'sncat in.sn in.sn in.sn | snshed -f jsonl >stalled' 2>said 3>&- &
     eventually grep -E 'snshed,[0-9]+,2,running,.*,[1-9][0-9]{4,},$' load.csv
     kill -KILL "$(awk -F, '$2 == "snshed" {print $3; exit}' load.csv)"
     wait $! || status=$?
