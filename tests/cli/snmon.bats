@@ -6,7 +6,7 @@ load common
     numbered_records 1000 1000 | sn5 write >in.sn
     snmon -o load.sn -- sh -c 'sncat in.sn | snshed --keep 0.5 | sncat -f jsonl' >got 2>said
     kept=$(wc -l <got)
-    [ "$(grep done said | awk '{print $1, $2, $3, $4}' | xargs)" = \
+    [ "$(grep ' done' said | awk '{print $1, $2, $3, $4}' | xargs)" = \
         "sncat 1000 1000 0 snshed 1000 $kept $((1000 - kept)) sncat $kept $kept 0" ]
     sncat -s sn_load -f csv load.sn >load.csv
     [ "$(head -n 1 load.csv)" = time,device,pid,stage,state,taken,sent,set_aside,rate,cpu,backlog,lag ]
