@@ -83,10 +83,10 @@ bool sn_monitor_done(void *context)
     return monitor->stop_signal == 0 || sn_roster_tally(monitor->roster, SN_TOOL_RUNNING) == 0;
 }
 
-sn_status sn_monitor_finish(void *monitor, bool whole, sn_error *err)
+sn_status sn_monitor_finish(void *context, bool whole, sn_error *err)
 {
     (void)whole;
-    return report(monitor, err);
+    return report(context, err);
 }
 
 sn_status sn_monitor_on_signal(void *context, int number, bool from_terminal, sn_error *err)

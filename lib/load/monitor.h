@@ -16,10 +16,10 @@ typedef struct sn_monitor sn_monitor;
 
 SN_MUST_USE sn_status sn_monitor_start(sn_monitor **out, const sn_monitor_settings *settings,
                                        const sn_run *run, sn_error *err);
-/* These take the monitor, and suit an sn_driver, an sn_job and an sn_signal_handler. */
-bool sn_monitor_done(void *monitor);
-sn_status sn_monitor_finish(void *monitor, bool whole, sn_error *err);
-sn_status sn_monitor_on_signal(void *monitor, int number, bool from_terminal, sn_error *err);
+/* These take the monitor as their context, and suit a driver, a job and a signal handler. */
+bool sn_monitor_done(void *context);
+sn_status sn_monitor_finish(void *context, bool whole, sn_error *err);
+sn_status sn_monitor_on_signal(void *context, int number, bool from_terminal, sn_error *err);
 
 const sn_roster *sn_monitor_roster(const sn_monitor *monitor);
 /* The command's exit status, or 0 if a signal drained its tools cleanly. */

@@ -12,11 +12,11 @@ typedef struct sn_merge sn_merge;
  * step, unless they are live. Borrows the paths and the pool. */
 sn_merge *sn_merge_new(const sn_run *run, const char *const *paths, size_t count, sn_pool *pool,
                        size_t lookahead_bytes, sn_sink sink);
-/* These four take the merge, and suit an sn_driver and an sn_job. */
-bool sn_merge_done(void *merge);
-sn_status sn_merge_drain(void *merge, sn_error *err);
-bool sn_merge_whole(void *merge);
-sn_status sn_merge_finish(void *merge, bool whole, sn_error *err);
+/* These four take the merge as their context, and suit an sn_driver and an sn_job. */
+bool sn_merge_done(void *context);
+sn_status sn_merge_drain(void *context, sn_error *err);
+bool sn_merge_whole(void *context);
+sn_status sn_merge_finish(void *context, bool whole, sn_error *err);
 /* How many records were sent after a later one of their stream. */
 uint64_t sn_merge_disorder(const sn_merge *merge);
 void sn_merge_free(sn_merge *merge); /* accepts NULL */
