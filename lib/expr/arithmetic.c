@@ -75,11 +75,6 @@ static const sn_vector *float_kernel(const sn_step *step, uint32_t rows)
     return sn_kernel_finish_floats(out, step, rows);
 }
 
-static sn_value seconds_between(const sn_call *call)
-{
-    return sn_float((double)(call->args[0].integer - call->args[1].integer) / (double)SN_SECOND_US);
-}
-
 static sn_value move_time(const sn_call *call)
 {
     const int32_t direction = call->step->function->variant;
@@ -92,7 +87,8 @@ static sn_value move_time(const sn_call *call)
 
 static sn_step *build_time_sum(sn_compiler *compiler, int32_t operation, sn_step *a, sn_step *b)
 {
-    static const sn_function difference = {.type = SN_TYPE_FLOAT, .scalar = seconds_between};
+    static const sn_function difference = {
+        .type = SN_TYPE_INT, .kernel = int_kernel, .variant = SUBTRACT};
     static const sn_function moves[] = {
         [ADD] = {.type = SN_TYPE_TIME, .scalar = move_time, .variant = 1},
         [SUBTRACT] = {.type = SN_TYPE_TIME, .scalar = move_time, .variant = -1},
@@ -104,7 +100,9 @@ static sn_step *build_time_sum(sn_compiler *compiler, int32_t operation, sn_step
 
     if (operation == SUBTRACT && (b->type == SN_TYPE_TIME || b->type == SN_TYPE_TEXT)) {
         args[1] = sn_convert(compiler, b, SN_TYPE_TIME);
-        return sn_compile_emit(compiler, &difference, args, 2);
+        sn_step *apart_us = sn_compile_emit(compiler, &difference, args, 2);
+        return sn_compile_binary(compiler, "/", apart_us,
+                                 sn_compile_constant(compiler, sn_int(SN_SECOND_US)));
     }
     if (offset->node->duration.months == 0)
         args[1] = sn_convert(compiler, offset, SN_TYPE_FLOAT);

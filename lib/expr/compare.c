@@ -11,7 +11,7 @@ enum { LESS = 1, EQUAL = 2, GREATER = 4, ANY = 7 };
 static int order_int_float(int64_t whole, double real)
 {
     if ((double)whole != real)
-        return (double)whole < real ? -1 : 1;
+        return 2 * ((double)whole > real) - 1;
     if (real >= 0x1p63)
         return -1;
     return (whole > (int64_t)real) - (whole < (int64_t)real);
@@ -34,12 +34,27 @@ static int32_t outcome_of(sn_value a, sn_value b)
     return order < 0 ? LESS : order == 0 ? EQUAL : GREATER;
 }
 
-static sn_value compare_values(const sn_call *call)
+static sn_value compare_texts(const sn_call *call)
 {
     return sn_bool((outcome_of(call->args[0], call->args[1]) & call->step->function->variant) != 0);
 }
 
-/* For two floats, or two of the types that are held as ints. Every comparison is < or =, with its
+static void compare_mixed(int64_t *results, const sn_step *step, uint32_t rows)
+{
+    const bool float_first = step->args[0]->type == SN_TYPE_FLOAT;
+    const int64_t *ints = step->args[float_first]->result->ints;
+    const double *floats = step->args[!float_first]->result->floats;
+    const uint32_t int_mask = sn_step_mask(step->args[float_first]);
+    const uint32_t float_mask = sn_step_mask(step->args[!float_first]);
+    const uint32_t holds = (uint32_t)step->function->variant;
+
+    for (uint32_t row = 0; row < rows; row++) {
+        const int order = order_int_float(ints[row & int_mask], floats[row & float_mask]);
+        results[row] = (holds >> (uint32_t)(1 + (float_first ? -order : order))) & 1U;
+    }
+}
+
+/* For anything but text. Every comparison is < or =, with its
  * sides perhaps swapped and its answer perhaps inverted. */
 static const sn_vector *compare_kernel(const sn_step *step, uint32_t rows)
 {
@@ -53,7 +68,9 @@ static const sn_vector *compare_kernel(const sn_step *step, uint32_t rows)
     sn_vector *out = sn_vector_new(SN_TYPE_BOOL, rows);
     int64_t *results = out->ints;
 
-    if (left->type == SN_TYPE_FLOAT) {
+    if ((left->type == SN_TYPE_FLOAT) != (right->type == SN_TYPE_FLOAT)) {
+        compare_mixed(results, step, rows);
+    } else if (left->type == SN_TYPE_FLOAT) {
         const double *a = left->result->floats;
         const double *b = right->result->floats;
         for (uint32_t row = 0; tested == EQUAL && row < rows; row++)
@@ -104,21 +121,22 @@ static void suit_sides(sn_compiler *compiler, sn_step **sides)
 static sn_step *build_comparison(sn_compiler *compiler, const sn_function *function, sn_step **args,
                                  uint32_t count)
 {
-    static const sn_function by_value[] = {
-        [1] = {.type = SN_TYPE_BOOL, .scalar = compare_values, .variant = 1},
-        [2] = {.type = SN_TYPE_BOOL, .scalar = compare_values, .variant = 2},
-        [3] = {.type = SN_TYPE_BOOL, .scalar = compare_values, .variant = 3},
-        [4] = {.type = SN_TYPE_BOOL, .scalar = compare_values, .variant = 4},
-        [5] = {.type = SN_TYPE_BOOL, .scalar = compare_values, .variant = 5},
-        [6] = {.type = SN_TYPE_BOOL, .scalar = compare_values, .variant = 6},
+    static const sn_function of_texts[] = {
+        [LESS] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = LESS},
+        [EQUAL] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = EQUAL},
+        [LESS + EQUAL] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = LESS + EQUAL},
+        [GREATER] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = GREATER},
+        [LESS +
+            GREATER] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = LESS + GREATER},
+        [GREATER +
+            EQUAL] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = GREATER + EQUAL},
     };
 
     suit_sides(compiler, args);
     if (compiler->failed)
         return NULL;
-    const bool alike = args[0]->type != SN_TYPE_TEXT && args[1]->type != SN_TYPE_TEXT &&
-                       (args[0]->type == SN_TYPE_FLOAT) == (args[1]->type == SN_TYPE_FLOAT);
-    return sn_compile_emit(compiler, alike ? function : &by_value[function->variant], args, count);
+    const bool texts = args[0]->type == SN_TYPE_TEXT || args[1]->type == SN_TYPE_TEXT;
+    return sn_compile_emit(compiler, texts ? &of_texts[function->variant] : function, args, count);
 }
 
 static sn_value is_same(const sn_call *call)

@@ -141,8 +141,12 @@ const sn_vector *sn_truth_of(const sn_vector *vector, uint32_t rows)
     if (vector->nulls != NULL)
         memcpy(sn_vector_make_nulls(out), vector->nulls, rows);
     for (uint32_t row = 0; row < rows; row++) {
-        const sn_value value = sn_vector_get(vector, row);
-        out->ints[row] = !value.is_null && truth_of(value);
+        if (vector->type == SN_TYPE_TEXT)
+            out->ints[row] =
+                !sn_vector_is_null(vector, row) && truth_of(sn_vector_get(vector, row));
+        else
+            out->ints[row] =
+                vector->type == SN_TYPE_FLOAT ? vector->floats[row] != 0 : vector->ints[row] != 0;
     }
     return out;
 }

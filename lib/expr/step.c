@@ -36,13 +36,30 @@ static inline void call_into(caller *c, sn_vector *out, uint32_t row)
         has_result &= !c->args[i].is_null;
     c->scratch.size = 0;
 
-    const sn_value result = has_result ? function->scalar(&c->call) : sn_null(out->type);
+    if (!has_result) {
+        sn_vector_set(out, row, sn_null(out->type));
+        return;
+    }
+
+    const sn_value result = function->scalar(&c->call);
     if (result.is_null || (out->type == SN_TYPE_TEXT && result.text.size > SN_TEXT_MAX))
         sn_vector_set(out, row, sn_null(out->type));
     else if (out->type == SN_TYPE_TEXT)
         sn_vector_set(out, row, result);
     else
         out->ints[row] = result.integer; /* or a float's bits */
+}
+
+/* sn_vector_get, field by field: copying whole values would take most of a cheap call's time. */
+static inline void load(sn_value *value, const sn_vector *vector, uint32_t row)
+{
+    value->type = vector->type;
+    value->is_null = sn_vector_is_null(vector, row);
+    if (vector->type != SN_TYPE_TEXT)
+        value->integer = vector->ints[row];
+    else
+        value->text =
+            value->is_null ? (sn_bytes){0} : sn_dict_text(vector->dict, vector->codes[row]);
 }
 
 static const sn_vector *run_by_row(const sn_step *step, uint32_t rows, const sn_batch *batch,
@@ -55,7 +72,7 @@ static const sn_vector *run_by_row(const sn_step *step, uint32_t rows, const sn_
     for (uint32_t row = 0; row < rows; row++) {
         for (uint32_t i = 0; i < step->count; i++)
             if (!step->args[i]->constant)
-                c.args[i] = sn_vector_get(step->args[i]->result, row);
+                load(&c.args[i], step->args[i]->result, row);
         if (histories != NULL) {
             c.call.history = &histories[row][step->index];
             c.call.time_us = sn_batch_time_us(batch, row);
