@@ -40,9 +40,10 @@ void sn_error_set_errno(sn_error *err, const char *format, ...)
 
 void sn_error_prefix(sn_error *err, const char *format, ...)
 {
+    const sn_error former = *err;
     va_list arguments;
 
     va_start(arguments, format);
-    compose(err, err->text, format, arguments);
+    compose(err, former.text, format, arguments);
     va_end(arguments);
 }
