@@ -11,6 +11,7 @@
 typedef struct sn_element sn_element;
 
 const char *sn_element_name(const sn_element *element);
+uint32_t sn_element_line(const sn_element *element);
 bool sn_element_is(const sn_element *element, const char *name);
 /* The first child element, and the next sibling; NULL if there is none. They count as read. */
 sn_element *sn_element_first(sn_element *element);

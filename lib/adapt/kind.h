@@ -9,6 +9,7 @@
 typedef struct {
     const char *name;
     const char *stream;  /* --set stream, or else the name with _ for - */
+    bool renames_stream; /* whether --set stream was given */
     const sn_zone *zone; /* --set zone, or else the adapter's zone attribute; NULL for UTC */
     bool has_start;      /* whether --set start was given */
     int64_t start_us;    /* 0 if not */
@@ -34,6 +35,9 @@ typedef struct {
     sn_status (*finish)(void *state, sn_error *err);
     void (*close)(void *state);
 } sn_parser_kind;
+
+/* The kind that an adapter chose, and the program that it compiled to. */
+const sn_parser_kind *sn_adapter_kind(const sn_adapter *adapter, const void **program);
 
 /* Adds `count` to what was taken, and to `fate`. */
 static inline void sn_parser_count(const sn_parser_setup *setup, sn_fate fate, uint64_t count)

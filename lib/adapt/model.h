@@ -15,6 +15,7 @@ enum {
     SN_LINE_BYTES_MAX = 1 << 16,
     SN_REPEAT_MAX = 4096,
     SN_PICKS_MAX = 8,
+    SN_START_VARIABLE = 0,
 };
 
 typedef struct sn_pattern sn_pattern; /* pattern.h */
@@ -68,6 +69,24 @@ typedef struct {
     uint32_t low_bit, bit_count; /* a count of 0 takes all */
     const char *encoding;        /* of text; NULL for UTF-8 */
 } sn_raw;
+
+static inline bool sn_coding_is_binary(sn_coding coding)
+{
+    return coding < SN_CODING_INT;
+}
+
+/* The type of a raw value, unless it is read as a time by a format. */
+static inline sn_type sn_coding_type(sn_coding coding)
+{
+    switch (coding) {
+    case SN_CODING_IEEE:
+    case SN_CODING_FLOAT: return SN_TYPE_FLOAT;
+    case SN_CODING_BYTES:
+    case SN_CODING_TEXT: return SN_TYPE_TEXT;
+    case SN_CODING_BOOL: return SN_TYPE_BOOL;
+    default: return SN_TYPE_INT;
+    }
+}
 
 /* A constant, unless it names a variable. */
 typedef struct {
@@ -128,6 +147,11 @@ typedef struct {
     uint32_t width;
     uint32_t least, most; /* columns that there must be */
 } sn_split;
+
+static inline bool sn_split_cuts(const sn_split *split)
+{
+    return split->separators.size > 0 || split->width > 0;
+}
 
 typedef struct {
     sn_locator place;
@@ -227,7 +251,7 @@ typedef struct {
     const sn_adapter_basics *basics;
     sn_layout *layouts;
     sn_step *steps;
-    sn_variable *variables; /* the first is `start` */
+    sn_variable *variables;
     sn_stream *streams;
     uint32_t layout_count, step_count, variable_count, stream_count;
 
@@ -239,6 +263,9 @@ typedef struct {
     sn_bytes hex_marker;
     bool hex_stamp_last;
 } sn_model;
+
+/* The kind of parser whose program is a model. It compiles the whole <adapter>. */
+extern const sn_parser_kind sn_layouts_kind;
 
 /* NULL for an adapter of another kind, such as csv. */
 const sn_model *sn_adapter_model(const sn_adapter *adapter);

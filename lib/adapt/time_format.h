@@ -21,6 +21,8 @@ typedef struct {
 
 /* SN_ECONFIG, naming the directive, unless the format is good. The others need a good one. */
 SN_MUST_USE sn_status sn_time_format_check(const char *format, sn_error *err);
+/* Whether it gives more than a time of day. */
+bool sn_time_format_has_date(const char *format);
 /* Reads the whole of `text`. */
 bool sn_time_format_read(const char *format, sn_bytes text, sn_time_reading *reading);
 /* Reads the start of `text`, and returns how many bytes that took; 0 if it does not fit. */

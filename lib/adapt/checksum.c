@@ -1,0 +1,126 @@
+#include "adapt/checksum.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#define CRC(bits, poly) .algorithm = SN_CHECKSUM_CRC, .width = (bits), .polynomial = (poly)
+
+static const struct {
+    const char *name;
+    sn_checksum checksum;
+} methods[] = {
+    {"xor8", {.algorithm = SN_CHECKSUM_XOR, .width = 8}},
+    {"sum8", {.algorithm = SN_CHECKSUM_SUM, .width = 8}},
+    {"sum16", {.algorithm = SN_CHECKSUM_SUM, .width = 16}},
+    {"sum32", {.algorithm = SN_CHECKSUM_SUM, .width = 32}},
+    {"zero8", {.algorithm = SN_CHECKSUM_SUM, .width = 8, .negate = true}},
+    {"wordsum16", {.algorithm = SN_CHECKSUM_WORD_SUM, .width = 16}},
+    {"crc", {CRC(16, 0)}},
+    {"crc8", {CRC(8, 0x07)}},
+    {"crc16-arc", {CRC(16, 0x8005), .reflect = true}},
+    {"crc16-ccitt", {CRC(16, 0x1021), .seed = 0xFFFF}},
+    {"crc16-modbus", {CRC(16, 0x8005), .seed = 0xFFFF, .reflect = true}},
+    {"crc16-xmodem", {CRC(16, 0x1021)}},
+    {"crc32", {CRC(32, 0x04C11DB7), .seed = UINT32_MAX, .reflect = true, .final_xor = UINT32_MAX}},
+};
+
+bool sn_checksum_find(const char *method, sn_checksum *checksum)
+{
+    for (size_t i = 0; i < SN_COUNT(methods); i++) {
+        if (strcmp(methods[i].name, method) == 0) {
+            *checksum = methods[i].checksum;
+            return true;
+        }
+    }
+    return false;
+}
+
+static uint32_t reverse_bits(uint32_t value, uint32_t width)
+{
+    uint32_t reversed = 0;
+    for (uint32_t bit = 0; bit < width; bit++)
+        reversed = reversed << 1U | (value >> bit & 1U);
+    return reversed;
+}
+
+/* The register is kept at the low end of a word if reflected, and else at the high end, so that
+ * one loop serves every width. */
+static uint32_t align(const sn_checksum *checksum, uint32_t value)
+{
+    if (checksum->reflect && value != 0)
+        return reverse_bits(value, checksum->width);
+    return value << (32 - checksum->width);
+}
+
+void sn_checksum_prepare(sn_checksum *checksum)
+{
+    if (checksum->algorithm != SN_CHECKSUM_CRC)
+        return;
+    const uint32_t polynomial = align(checksum, checksum->polynomial);
+    checksum->table = sn_alloc(256, sizeof *checksum->table);
+    for (uint32_t byte = 0; byte < 256; byte++) {
+        uint32_t crc = checksum->reflect ? byte : byte << 24U;
+        for (int bit = 0; bit < 8; bit++)
+            crc = checksum->reflect ? crc >> 1U ^ (crc & 1U) * polynomial
+                                    : crc << 1U ^ (crc >> 31U) * polynomial;
+        checksum->table[byte] = crc;
+    }
+}
+
+static uint32_t compute_crc(const sn_checksum *checksum, const uint8_t *data, size_t size)
+{
+    uint32_t crc = align(checksum, checksum->seed);
+
+    if (checksum->reflect) {
+        for (size_t i = 0; i < size; i++)
+            crc = crc >> 8U ^ checksum->table[(crc ^ data[i]) & 0xFFU];
+        return crc;
+    }
+    for (size_t i = 0; i < size; i++)
+        crc = crc << 8U ^ checksum->table[crc >> 24U ^ data[i]];
+    return crc >> (32 - checksum->width);
+}
+
+static uint32_t compute_xor(const sn_checksum *checksum, const uint8_t *data, size_t size)
+{
+    uint32_t sum = checksum->seed;
+    for (size_t i = 0; i < size; i++)
+        sum ^= data[i];
+    return sum;
+}
+
+static uint32_t compute_sum(const sn_checksum *checksum, const uint8_t *data, size_t size)
+{
+    enum { STRETCH = 32 }; /* a fixed count, which compilers turn into vector instructions */
+    uint32_t sum = checksum->seed;
+    size_t i = 0;
+
+    for (; size - i >= STRETCH; i += STRETCH)
+        for (size_t j = 0; j < STRETCH; j++)
+            sum += data[i + j];
+    for (; i < size; i++)
+        sum += data[i];
+    return sum;
+}
+
+static uint32_t compute_word_sum(const sn_checksum *checksum, const uint8_t *data, size_t size)
+{
+    uint32_t sum = checksum->seed;
+    for (size_t i = 0; i < size; i++)
+        sum += (uint32_t)data[i] << ((i % 2 == 1) == checksum->little_endian ? 8U : 0U);
+    return sum;
+}
+
+uint32_t sn_checksum_compute(const sn_checksum *checksum, sn_bytes bytes)
+{
+    static uint32_t (*const algorithms[])(const sn_checksum *, const uint8_t *, size_t) = {
+        [SN_CHECKSUM_XOR] = compute_xor,
+        [SN_CHECKSUM_SUM] = compute_sum,
+        [SN_CHECKSUM_WORD_SUM] = compute_word_sum,
+        [SN_CHECKSUM_CRC] = compute_crc,
+    };
+    const uint32_t sum =
+        algorithms[checksum->algorithm](checksum, (const uint8_t *)bytes.data, bytes.size);
+    return ((checksum->negate ? 0 - sum : sum) ^ checksum->final_xor) &
+           UINT32_MAX >> (32 - checksum->width);
+}

@@ -1,0 +1,190 @@
+/* The part of compiler.h that reads a <field> or a <derive>. */
+#include "adapt/compiler.h"
+
+#include "adapt/formula.h"
+#include "adapt/pattern.h"
+#include "adapt/time_format.h"
+
+#define ISO_8601 "%FT%T%z|%FT%T|%F %T%z|%F %T|%FT%H:%M%z|%FT%H:%M|%F %H:%M|%F"
+
+enum { NUMBER_ROOM = 8 }; /* in a numbered column's name */
+
+static bool has(sn_element *element, const char *attribute)
+{
+    return sn_element_get(element, attribute) != NULL;
+}
+
+static sn_status compile_name(sn_compiler *c, sn_element *element, sn_context context,
+                              sn_field *field, sn_error *err)
+{
+    const char *name;
+
+    SN_TRY(sn_element_require(element, "name", &name, err));
+    const int before = (int)strcspn(name, "#");
+    const bool has_mark = name[before] == '#';
+    if (strlen(name) + NUMBER_ROOM > SN_NAME_MAX || name[0] == '_' || strcmp(name, "#") == 0)
+        return SN_REFUSE(element, err, "a name has at most %d bytes, and does not start with _",
+                         SN_NAME_MAX - NUMBER_ROOM);
+    if (has_mark && !context.repeated)
+        return SN_REFUSE(element, err, "a # in a name is for use within <repeat>");
+    char *plain = sn_format("%.*s%s", before, name, name + before + has_mark);
+    char *numbered = sn_format("%s%s", name, has_mark ? "" : "#");
+    field->name = sn_pool_string(&c->pool, plain);
+    field->numbered = context.numbered ? sn_pool_string(&c->pool, numbered) : NULL;
+    free(plain);
+    free(numbered);
+    return SN_OK;
+}
+
+static sn_status compile_derived(sn_compiler *c, sn_element *element, sn_field *field,
+                                 sn_error *err)
+{
+    char *text = sn_element_text(element);
+    const sn_status st = sn_compile_formula(c, element, text, &field->formula, err);
+    free(text);
+    return st;
+}
+
+/* A field that does not say where it lies is found by its name. */
+static sn_status locate_by_name(sn_compiler *c, sn_element *element, sn_context context,
+                                sn_field *field, sn_error *err)
+{
+    sn_locator *place = &field->raw.place;
+
+    if (c->layout->kind == SN_LAYOUT_JSON || c->layout->kind == SN_LAYOUT_XML) {
+        place->kind = SN_AT_PATH;
+        place->path = field->name;
+        return SN_OK;
+    }
+    place->kind = SN_AT_GROUP;
+    if (context.pattern != NULL && !sn_coding_is_binary(field->raw.coding))
+        place->group = sn_pattern_find_group(context.pattern, field->name);
+    if (place->group == 0)
+        return SN_REFUSE(element, err, "'%s' needs an offset, column, pattern or group",
+                         field->name);
+    return SN_OK;
+}
+
+static sn_status compile_source(sn_compiler *c, sn_element *element, sn_context context,
+                                sn_field *field, sn_error *err)
+{
+    const bool has_format = has(element, "format");
+    const bool is_number = has(element, "units") || has(element, "scale") || has(element, "epoch");
+    const char *type = sn_element_get(element, "type");
+    sn_raw *raw = &field->raw;
+
+    SN_TRY(sn_compile_raw(c, element, context, is_number && !has_format ? "float" : "text", raw, err));
+    const char *optional = sn_element_inherit(element, "optional");
+    field->optional = optional != NULL && strcmp(optional, "true") == 0;
+    field->format = sn_pool_string(&c->pool, sn_element_get(element, "format"));
+    if (!has_format && (type != NULL ? strcmp(type, "time") == 0
+                                     : !is_number && strcmp(field->name, "time") == 0))
+        field->format = ISO_8601;
+    if (raw->coding == SN_CODING_BYTES && !has_format)
+        return SN_REFUSE(element, err, "the type bytes is for a time, and needs a format");
+    if (context.repeated && raw->place.stride == 0 && sn_element_inherit(element, "stride") == NULL)
+        raw->place.stride = raw->place.kind == SN_AT_COLUMN ? 1 : raw->place.size;
+    if (raw->place.kind == SN_AT_WHOLE && raw->place.pattern == NULL &&
+        strcmp(field->name, "*") != 0)
+        return locate_by_name(c, element, context, field, err);
+    return SN_OK;
+}
+
+static sn_status compile_marks(sn_compiler *c, sn_element *element, sn_field *field, sn_error *err)
+{
+    const char *units = sn_element_get(element, "units");
+    bool angle = false;
+
+    if (units != NULL && strlen(units) > SN_NAME_MAX)
+        return SN_REFUSE(element, err, "units has more than %d bytes", SN_NAME_MAX);
+    field->units = sn_pool_string(&c->pool, units != NULL ? units : "");
+    SN_TRY(sn_element_bool(element, "angle", &angle, err));
+    field->marks = angle ? SN_MARK_ANGLE : 0;
+    field->hidden = c->layout->kind == SN_LAYOUT_HEADER;
+    return sn_element_bool(element, "hidden", &field->hidden, err);
+}
+
+static sn_status assign(sn_compiler *c, sn_element *element, const sn_field *field, bool kept,
+                        uint32_t *variable, sn_error *err)
+{
+    *variable = sn_variable_find(c, field->name, kept);
+    if (*variable == SN_NO_VARIABLE)
+        *variable = sn_variable_add(c, field->name, field->type, kept);
+    const sn_type type = c->model.variables[*variable].type;
+    if (type != field->type)
+        return SN_REFUSE(element, err, "'%s' is of type %s here, and of type %s earlier",
+                         field->name, sn_type_name(field->type), sn_type_name(type));
+    return SN_OK;
+}
+
+static sn_status compile_variables(sn_compiler *c, sn_element *element, sn_context context,
+                                   sn_field *field, sn_error *err)
+{
+    bool keep = c->layout->kind == SN_LAYOUT_HEADER;
+
+    if (!context.nested && field->formula == NULL &&
+        sn_variable_find(c, field->name, false) != SN_NO_VARIABLE)
+        return SN_REFUSE(element, err, "there is already a field '%s'", field->name);
+    SN_TRY(sn_element_bool(element, "keep", &keep, err));
+    SN_TRY(assign(c, element, field, false, &field->variable, err));
+    if (keep)
+        SN_TRY(assign(c, element, field, true, &field->kept, err));
+    if (field->kept == SN_START_VARIABLE && c->model.basics->has_start)
+        field->kept = SN_NO_VARIABLE; /* the user's word holds over the file's */
+    return SN_OK;
+}
+
+/* The fields called time and device are the record's own. */
+static sn_status compile_role(sn_compiler *c, sn_element *element, sn_context context,
+                              sn_field *field, sn_error *err)
+{
+    const bool is_time = strcmp(field->name, "time") == 0;
+
+    if (!is_time && strcmp(field->name, "device") != 0)
+        return SN_OK;
+    if (context.repeated)
+        return SN_REFUSE(element, err, "'%s' cannot be repeated", field->name);
+    if (field->type != (is_time ? SN_TYPE_TIME : SN_TYPE_TEXT))
+        return SN_REFUSE(element, err, is_time ? "time needs a format, an epoch or an interval"
+                                               : "device must be text");
+    field->hidden |= !is_time || c->model.logger_format == NULL;
+    *(is_time ? &c->layout->time_variable : &c->layout->device_variable) = field->variable;
+    if (is_time && c->layout->stream != SN_NO_VARIABLE) {
+        c->model.streams[c->layout->stream].has_time = true;
+        c->model.has_dates |= field->format == NULL || sn_time_format_has_date(field->format);
+    }
+    return SN_OK;
+}
+
+sn_status sn_compile_field(sn_compiler *c, sn_element *element, sn_context context, sn_step *step,
+                           sn_error *err)
+{
+    sn_field *field = &step->field;
+    sn_type source = SN_TYPE_INT;
+
+    step->kind = SN_STEP_FIELD;
+    field->variable = field->kept = SN_NO_VARIABLE;
+    SN_TRY(compile_name(c, element, context, field, err));
+    if (sn_element_is(element, "derive")) {
+        SN_TRY(compile_derived(c, element, field, err));
+        source = sn_formula_type(field->formula);
+    } else if (has(element, "interval")) {
+        field->has_interval = true;
+    } else {
+        SN_TRY(compile_source(c, element, context, field, err));
+        source = sn_coding_type(field->raw.coding);
+    }
+    SN_TRY(sn_compile_meaning(c, element, source, field, err));
+    SN_TRY(compile_marks(c, element, field, err));
+    if (strcmp(field->name, "*") != 0) {
+        SN_TRY(compile_variables(c, element, context, field, err));
+        return compile_role(c, element, context, field, err);
+    }
+    if (context.nested || !context.has_columns || field->formula != NULL || field->has_interval ||
+        field->raw.place.kind != SN_AT_WHOLE || sn_coding_is_binary(field->raw.coding))
+        return SN_REFUSE(element, err, "the name * is for a text field, with no place of its own, "
+                         "directly within a line that is split");
+    step->kind = SN_STEP_OTHER_COLUMNS;
+    c->layout->uses_names = true;
+    return SN_OK;
+}

@@ -1,0 +1,27 @@
+/* convert.h - from the bytes of a value to the raw value, and from that to what it means. */
+#ifndef SN_ADAPT_CONVERT_H
+#define SN_ADAPT_CONVERT_H
+
+#include "adapt/machine.h"
+
+/* The low `width` bits, 1 to 64, as a number in two's complement. */
+static inline int64_t sn_sign_extend(uint64_t bits, uint32_t width)
+{
+    const uint64_t sign = UINT64_C(1) << (width - 1);
+    return (int64_t)(((bits & (2 * sign - 1)) ^ sign) - sign);
+}
+
+/* The whole of `text` as a value of `type`, which is not a time. Text is borrowed. */
+bool sn_value_from_text(sn_bytes text, sn_type type, sn_value *value);
+
+/* A raw value whose coding gives an integer. False if it is badly written or too large. */
+bool sn_read_integer(const sn_raw *raw, sn_bytes bytes, int64_t *value);
+
+/* The value of the field at `step`: SN_DECODED, SN_UNMATCHED or SN_INVALID. */
+sn_outcome sn_convert_bytes(sn_machine *m, uint32_t step, sn_bytes bytes, sn_value *value);
+/* The same from the raw value, which *value holds. */
+sn_outcome sn_convert_value(sn_machine *m, uint32_t step, sn_value *value);
+/* The time of a field that has an interval, which moves on by one record. */
+sn_outcome sn_convert_interval(sn_machine *m, uint32_t step, sn_value *value);
+
+#endif

@@ -1,0 +1,19 @@
+/* detailtask.h - read the DetailTask form, by rewriting it as an ordinary adapter. */
+#ifndef SN_ADAPT_DETAILTASK_H
+#define SN_ADAPT_DETAILTASK_H
+
+#include "adapt/adapter.h"
+#include "adapt/element.h"
+#include "adapt/pool.h"
+
+typedef struct {
+    sn_element *adapter; /* part of the same document, with the original's line numbers */
+    sn_adapter_port *ports;
+    size_t port_count;
+} sn_detailtask;
+
+/* The ports are taken from `pool`. Warnings name `origin`. */
+SN_MUST_USE sn_status sn_detailtask_read(sn_detailtask *task, sn_element *root, sn_pool *pool,
+                                         const char *origin, const sn_log *log, sn_error *err);
+
+#endif

@@ -1,0 +1,151 @@
+#include "adapt/formula.h"
+
+#include "expr/evaluator.h"
+#include "expr/parser.h"
+
+#include <strings.h>
+
+struct sn_formula {
+    const sn_expr *expr;
+    sn_schema *schema;   /* the variables that it reads, as columns */
+    uint32_t *variables; /* for each column after the own ones */
+    sn_type type;
+    bool reads_device;
+};
+
+struct sn_calculator {
+    const sn_formula *formula;
+    sn_evaluator *evaluator;
+    sn_batch *row;
+    const sn_vector *result;
+};
+
+static void release(void *object)
+{
+    sn_formula *formula = object;
+    sn_expr_release(formula->expr);
+    sn_schema_release(formula->schema);
+}
+
+static bool is_named(const sn_dict *names, const char *name)
+{
+    for (uint32_t i = 0; i < sn_dict_count(names); i++)
+        if (strcasecmp(sn_dict_text(names, i).data, name) == 0)
+            return true;
+    return false;
+}
+
+/* Makes a column of each variable that is in `names`, or of all if that is NULL. */
+static sn_status gather_columns(sn_formula *formula, sn_vocabulary vocabulary, const sn_dict *names,
+                                sn_error *err)
+{
+    for (size_t i = 0; i < vocabulary.count; i++) {
+        const sn_variable *variable = &vocabulary.variables[vocabulary.visible[i]];
+        if ((names != NULL && !is_named(names, variable->name)) ||
+            sn_schema_find(formula->schema, variable->name) != SN_COLUMN_ABSENT)
+            continue;
+        formula->variables[sn_schema_count(formula->schema) - SN_OWN_COLUMNS] =
+            vocabulary.visible[i];
+        SN_TRY(sn_schema_add(formula->schema,
+                             (sn_column){.name = variable->name, .type = variable->type}, err));
+    }
+    return SN_OK;
+}
+
+static sn_status find_type(sn_formula *formula, sn_error *err)
+{
+    sn_evaluator *evaluator;
+
+    SN_TRY(sn_evaluator_new(&evaluator, formula->expr, err));
+    const sn_status st = sn_evaluator_bind(evaluator, formula->schema, err);
+    if (st == SN_OK)
+        formula->type = sn_evaluator_result(evaluator).type;
+    sn_evaluator_free(evaluator);
+    return st;
+}
+
+sn_status sn_formula_compile(sn_formula **out, sn_pool *pool, const char *text,
+                             sn_vocabulary vocabulary, sn_error *err)
+{
+    sn_formula *formula = sn_pool_take(pool, sizeof *formula);
+
+    *formula = (sn_formula){.schema = sn_schema_new("frame", 0)};
+    formula->variables = sn_pool_take(pool, vocabulary.count * sizeof *formula->variables);
+    sn_pool_adopt(pool, formula, release);
+    SN_TRY(sn_expr_parse_text(&formula->expr, "expression", 1, sn_bytes_of(text), err));
+
+    sn_dict *names = sn_dict_new();
+    sn_expr_columns(formula->expr, names);
+    formula->reads_device = sn_expr_needs(formula->expr) != 0 || is_named(names, "device");
+    const sn_status st = gather_columns(formula, vocabulary, names, err);
+    sn_dict_release(names);
+    SN_TRY(st);
+    *out = formula;
+    if (find_type(formula, err) == SN_OK)
+        return SN_OK;
+    /* With every variable in view, the message can suggest the one that was meant. */
+    SN_TRY(gather_columns(formula, vocabulary, NULL, err));
+    return find_type(formula, err);
+}
+
+sn_type sn_formula_type(const sn_formula *formula)
+{
+    return formula->type;
+}
+
+sn_status sn_calculator_new(sn_calculator **out, const sn_formula *formula, sn_error *err)
+{
+    sn_calculator *calculator = sn_alloc(1, sizeof *calculator);
+
+    calculator->formula = formula;
+    calculator->row = sn_batch_new(formula->schema, 1);
+    for (uint32_t i = 0; i < sn_schema_count(formula->schema); i++)
+        calculator->row->columns[i] = sn_vector_constant(sn_batch_default(formula->schema, i), 1);
+    sn_status st = sn_evaluator_new(&calculator->evaluator, formula->expr, err);
+    if (st == SN_OK)
+        st = sn_evaluator_bind(calculator->evaluator, formula->schema, err);
+    *out = st == SN_OK ? calculator : NULL;
+    if (st != SN_OK)
+        sn_calculator_free(calculator);
+    return st;
+}
+
+/* The row's vectors are not shared between runs, so they may be changed. */
+static void set_input(sn_batch *row, uint32_t column, sn_value value)
+{
+    if (value.type != SN_TYPE_TEXT) {
+        sn_vector_set(sn_unconst(row->columns[column]), 0, value);
+        return;
+    }
+    const sn_value former = sn_vector_get(row->columns[column], 0);
+    if (former.is_null || value.is_null || !sn_bytes_equal(former.text, value.text)) {
+        sn_vector_release(row->columns[column]); /* or its dictionary would grow for ever */
+        row->columns[column] = sn_vector_constant(value, 1);
+    }
+}
+
+sn_value sn_calculator_run(sn_calculator *calculator, const sn_value *values, int64_t time_us,
+                           sn_bytes device)
+{
+    const sn_formula *formula = calculator->formula;
+    const uint32_t columns = sn_schema_count(formula->schema);
+
+    sn_vector_release(calculator->result);
+    set_input(calculator->row, SN_COLUMN_TIME, sn_time(time_us));
+    if (formula->reads_device)
+        set_input(calculator->row, SN_COLUMN_DEVICE, sn_text(device));
+    for (uint32_t i = SN_OWN_COLUMNS; i < columns; i++)
+        set_input(calculator->row, i, values[formula->variables[i - SN_OWN_COLUMNS]]);
+    calculator->result = sn_evaluator_run(calculator->evaluator, calculator->row);
+    return sn_vector_get(calculator->result, 0);
+}
+
+void sn_calculator_free(sn_calculator *calculator)
+{
+    if (calculator == NULL)
+        return;
+    sn_vector_release(calculator->result);
+    sn_batch_release(calculator->row);
+    sn_evaluator_free(calculator->evaluator);
+    free(calculator);
+}

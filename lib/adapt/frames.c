@@ -1,0 +1,146 @@
+#include "adapt/frames.h"
+
+#include "adapt/convert.h"
+
+#include <inttypes.h>
+
+void sn_frames_open(sn_frames *frames, sn_machine *m, bool unmarked_too)
+{
+    const sn_model *model = m->model;
+
+    frames->machine = m;
+    frames->layouts = sn_alloc(model->layout_count, sizeof(sn_layout *));
+    for (const sn_layout *l = model->layouts; l < model->layouts + model->layout_count; l++) {
+        const bool is_marked = l->sync.size > 0 && l->kind <= SN_LAYOUT_XML && l->sync_mask.data[0];
+        if (l->kind > SN_LAYOUT_XML || !sn_machine_allows(m, l) || !(is_marked || unmarked_too))
+            continue;
+        frames->layouts[frames->count++] = l;
+        if (is_marked)
+            frames->may_start[(uint8_t)l->sync.data[0]] = true;
+        else
+            memset(frames->may_start, true, sizeof frames->may_start);
+    }
+}
+
+void sn_frames_close(sn_frames *frames)
+{
+    free(frames->layouts);
+}
+
+static sn_frame_verdict match_sync(const sn_layout *layout, sn_bytes bytes)
+{
+    const size_t size = layout->sync.size;
+
+    for (size_t i = 0; i < size && i < bytes.size; i++)
+        if ((bytes.data[i] & layout->sync_mask.data[i]) != layout->sync.data[i])
+            return SN_FRAME_NONE;
+    if (bytes.size < size + (layout->kind == SN_LAYOUT_XML))
+        return SN_FRAME_WAIT;
+    if (layout->kind == SN_LAYOUT_XML && strchr(" \t\r\n/>", bytes.data[size]) == NULL)
+        return SN_FRAME_NONE; /* a longer name */
+    return SN_FRAME_DECODED;
+}
+
+/* In these, SN_FRAME_DECODED means only that the whole frame is there. */
+
+static sn_frame_verdict measure_by_length(sn_machine *m, const sn_layout *layout, sn_bytes bytes,
+                                          size_t *size)
+{
+    const sn_length *length = &layout->length;
+    const sn_locator *place = &length->raw.place;
+    int64_t count, total;
+
+    *size = (size_t)place->offset + place->size;
+    if (bytes.size < *size)
+        return SN_FRAME_WAIT;
+    if (!sn_read_integer(&length->raw, (sn_bytes){bytes.data + place->offset, place->size}, &count) ||
+        count < 0 || count > UINT32_MAX)
+        return SN_DECLINE(m, SN_FRAME_DAMAGED, "has no readable length");
+    total = count * length->unit + length->add;
+    if (total > layout->max_size || total < (int64_t)*size)
+        return SN_DECLINE(m, SN_FRAME_DAMAGED, "a length of %" PRId64 " is not from %zu to %u",
+                          total, *size, layout->max_size);
+    *size = (size_t)total;
+    return bytes.size < *size ? SN_FRAME_WAIT : SN_FRAME_DECODED;
+}
+
+static size_t find_end(const sn_layout *layout, sn_bytes bytes)
+{
+    if (layout->kind == SN_LAYOUT_XML)
+        return sn_markup_measure_element(layout, bytes);
+    const char *found = memmem(bytes.data + layout->sync.size, bytes.size - layout->sync.size,
+                               layout->terminator.data, layout->terminator.size);
+    return found != NULL ? (size_t)(found - bytes.data) + layout->terminator.size : 0;
+}
+
+static sn_frame_verdict measure_by_end(sn_frames *frames, const sn_layout *layout, sn_bytes bytes,
+                                       size_t *size)
+{
+    const bool is_full = bytes.size >= layout->max_size;
+    const bool was_overlong = frames->within_overlong && !layout->recognisable;
+
+    bytes.size = is_full ? layout->max_size : bytes.size;
+    *size = bytes.size >= layout->sync.size ? find_end(layout, bytes) : 0;
+    if (*size == 0 && !is_full)
+        return SN_FRAME_WAIT;
+    if (*size > 0 && !was_overlong)
+        return SN_FRAME_DECODED;
+    frames->within_overlong = *size == 0 && !layout->recognisable;
+    if (*size == 0) /* less what may be the start of a terminator */
+        *size = bytes.size - (layout->recognisable ? 0 : layout->terminator.size - 1);
+    return SN_DECLINE(frames->machine, SN_FRAME_DAMAGED, "does not end within %u bytes",
+                      layout->max_size);
+}
+
+static sn_frame_verdict try_layout(sn_frames *frames, const sn_layout *layout, sn_bytes bytes,
+                                   bool is_all, sn_stamper stamper, size_t *size, bool *is_own)
+{
+    sn_machine *m = frames->machine;
+    sn_frame_verdict verdict = match_sync(layout, bytes);
+
+    if (verdict != SN_FRAME_DECODED)
+        return is_all ? SN_FRAME_NONE : verdict;
+    *size = layout->size;
+    if (layout->size > 0)
+        verdict = bytes.size < layout->size ? SN_FRAME_WAIT : SN_FRAME_DECODED;
+    else if (layout->has_length)
+        verdict = measure_by_length(m, layout, bytes, size);
+    else
+        verdict = measure_by_end(frames, layout, bytes, size);
+    if (verdict == SN_FRAME_WAIT && is_all) {
+        *size = bytes.size;
+        return SN_DECLINE(m, SN_FRAME_DAMAGED, "is cut short after %zu bytes", bytes.size);
+    }
+    if (verdict != SN_FRAME_DECODED)
+        return verdict;
+    bytes.size = *size - (layout->kind == SN_LAYOUT_FRAME ? layout->terminator.size : 0);
+    const int64_t stamp_us = stamper.find(stamper.context, *size);
+    const sn_outcome outcome = sn_machine_run(m, layout, bytes, stamp_us);
+    *is_own = outcome != SN_UNMATCHED;
+    return outcome == SN_DECODED ? SN_FRAME_DECODED : SN_FRAME_DAMAGED;
+}
+
+sn_frame_trial sn_frames_try(sn_frames *frames, sn_bytes bytes, bool is_all, sn_stamper stamper)
+{
+    sn_frame_trial trial = {.verdict = SN_FRAME_NONE, .skip = 1};
+    bool is_settled = false;
+
+    for (uint32_t i = 0; i < frames->count; i++) {
+        const sn_layout *layout = frames->layouts[i];
+        bool is_own = true;
+        size_t size = 0;
+        const sn_frame_verdict verdict =
+            try_layout(frames, layout, bytes, is_all, stamper, &size, &is_own);
+
+        if (verdict == SN_FRAME_WAIT || verdict == SN_FRAME_DECODED)
+            return (sn_frame_trial){verdict, size, size};
+        if (verdict == SN_FRAME_NONE || is_settled || (!is_own && trial.verdict != SN_FRAME_NONE))
+            continue;
+        /* Where a wrong start cannot be told from a right one, keeping in step is the best hope. */
+        trial = (sn_frame_trial){verdict, size, layout->recognisable ? 1 : size};
+        is_settled = is_own;
+        memcpy(frames->cause.text, frames->machine->cause.text,
+               strlen(frames->machine->cause.text) + 1);
+    }
+    return trial;
+}

@@ -1,0 +1,166 @@
+#include "adapt/gap.h"
+
+enum { STAMP_BYTES_MAX = 64 };
+
+static sn_position position_of(const sn_gap *gap, size_t index)
+{
+    const bool counts_lines = gap->lines != NULL && !gap->counts_bytes;
+    return (sn_position){counts_lines ? gap->line + 1 : gap->position.line, gap->position.byte + index};
+}
+
+static void empty(sn_gap *gap)
+{
+    gap->bytes.size = gap->line_start = 0;
+    gap->is_damaged = false;
+}
+
+/* Disposes of the first `size` bytes. White space between frames is no loss. */
+static sn_status set_aside(sn_gap *gap, size_t size, const char *cause, sn_error *err)
+{
+    const sn_bytes bytes = {sn_buffer_bytes(&gap->bytes).data, size};
+    const sn_parser_setup *setup = gap->machine->setup;
+
+    if (sn_bytes_trim(bytes).size == 0)
+        return SN_OK;
+    if (gap->is_damaged)
+        return sn_parser_reject(setup, gap->damage, bytes, gap->cause.text, err);
+    if (gap->is_markup)
+        return sn_outlet_ignore(gap->outlet, gap->position, bytes, err);
+    if (!gap->has_frames)
+        return sn_parser_reject(setup, position_of(gap, 0), bytes, cause, err);
+    sn_error_set(&gap->cause, "%zu bytes are part of no frame", size);
+    return sn_parser_reject(setup, gap->position, bytes, gap->cause.text, err);
+}
+
+static sn_status set_all_aside(sn_gap *gap, const char *cause, sn_error *err)
+{
+    const sn_status st = set_aside(gap, gap->bytes.size, cause, err);
+    empty(gap);
+    return st;
+}
+
+#define OVERLONG "is longer than 65535 bytes"
+
+sn_status sn_gap_add(sn_gap *gap, sn_bytes bytes, sn_position at, sn_error *err)
+{
+    while (bytes.size > 0) {
+        const size_t room = SN_LINE_BYTES_MAX - gap->bytes.size;
+        const size_t size = bytes.size < room ? bytes.size : room;
+
+        if (gap->bytes.size == 0)
+            gap->position = at;
+        gap->after_return = false;
+        sn_buffer_put(&gap->bytes, (sn_bytes){bytes.data, size});
+        bytes = sn_bytes_after(bytes, size);
+        at.byte += size;
+        if (size == room) {
+            gap->is_overlong = true;
+            SN_TRY(set_all_aside(gap, OVERLONG, err));
+        }
+    }
+    return SN_OK;
+}
+
+/* Passes on the line that has just ended, unless it is only more of a damaged frame. */
+static sn_status take_line(sn_gap *gap, sn_error *err)
+{
+    const sn_bytes all = sn_buffer_bytes(&gap->bytes);
+    const sn_bytes text = sn_bytes_after(all, gap->line_start);
+    size_t start = gap->has_frames ? sn_lines_find_start(gap->lines, text) : SN_NO_LINE;
+
+    if (start == SN_NO_LINE) {
+        if (gap->is_damaged && gap->position.byte + gap->line_start < gap->damage_end)
+            return SN_OK;
+        if (gap->is_overlong)
+            return set_all_aside(gap, OVERLONG, err);
+        start = 0;
+    }
+    start += gap->line_start;
+    if (gap->damage.byte >= gap->position.byte + start)
+        gap->is_damaged = false; /* the line merely holds a sync */
+    SN_TRY(set_aside(gap, start, "", err));
+    empty(gap);
+    return sn_lines_take(gap->lines, sn_bytes_after(all, start), position_of(gap, start), err);
+}
+
+sn_status sn_gap_end_line(sn_gap *gap, sn_bytes bytes, char end, sn_position at, sn_error *err)
+{
+    const bool is_second_half = gap->after_return && end == '\n' && bytes.size == 0;
+
+    if (gap->bytes.size == 0 && !gap->is_overlong && bytes.size < SN_LINE_BYTES_MAX &&
+        (!gap->has_frames || bytes.size == 0 || sn_lines_find_start(gap->lines, bytes) == 0)) {
+        /* The usual case, which needs no copy. */
+        gap->position = at;
+        if (bytes.size > 0)
+            SN_TRY(sn_lines_take(gap->lines, bytes, position_of(gap, 0), err));
+    } else {
+        SN_TRY(sn_gap_add(gap, bytes, at, err));
+        SN_TRY(take_line(gap, err));
+    }
+    if (gap->is_damaged) {
+        SN_TRY(sn_gap_add(gap, (sn_bytes){&end, 1}, (sn_position){0, at.byte + bytes.size}, err));
+        gap->line_start = gap->bytes.size;
+    }
+    gap->line += !is_second_half;
+    gap->after_return = end == '\r';
+    gap->is_overlong = false;
+    return SN_OK;
+}
+
+sn_status sn_gap_damage(sn_gap *gap, sn_position at, size_t size, const char *cause, sn_error *err)
+{
+    if (gap->is_damaged && at.byte < gap->damage_end)
+        return SN_OK; /* a false sync within the bad frame */
+    if (gap->is_damaged && gap->lines != NULL && sn_lines_hold_records(gap->lines) &&
+        gap->damage.byte >= gap->position.byte + gap->line_start &&
+        sn_lines_find_start(gap->lines, sn_bytes_after(sn_buffer_bytes(&gap->bytes),
+                                                       gap->line_start)) == 0)
+        return SN_OK; /* a second one within a line */
+    if (gap->is_damaged)
+        SN_TRY(set_all_aside(gap, "", err));
+    gap->is_damaged = true;
+    gap->damage = at;
+    gap->damage_end = at.byte + size;
+    sn_error_set(&gap->cause, "%s", cause);
+    return SN_OK;
+}
+
+int64_t sn_gap_find_stamp(sn_gap *gap, size_t *size)
+{
+    const sn_bytes all = sn_buffer_bytes(&gap->bytes);
+    const char *format = gap->machine->model->logger_format;
+    sn_time_reading reading;
+
+    for (*size = all.size < STAMP_BYTES_MAX ? all.size : STAMP_BYTES_MAX; format && *size > 0; --*size) {
+        sn_bytes tail = sn_bytes_after(all, all.size - *size);
+        const int64_t stamp_us = sn_time_format_read(format, tail, &reading)
+                                     ? sn_machine_take_stamp(gap->machine, &tail)
+                                     : SN_NO_TIME;
+        if (stamp_us != SN_NO_TIME)
+            return stamp_us;
+    }
+    *size = 0;
+    return SN_NO_TIME;
+}
+
+sn_status sn_gap_close(sn_gap *gap, size_t stamp_size, sn_error *err)
+{
+    const size_t size = gap->bytes.size - stamp_size;
+
+    if (size > 0)
+        SN_TRY(set_aside(gap, size, "", err));
+    empty(gap);
+    gap->counts_bytes = true;
+    gap->is_overlong = false;
+    return SN_OK;
+}
+
+sn_status sn_gap_end(sn_gap *gap, bool whole, sn_error *err)
+{
+    if (whole && gap->lines != NULL && gap->bytes.size > gap->line_start &&
+        (!gap->counts_bytes || sn_lines_hold_records(gap->lines)))
+        SN_TRY(take_line(gap, err));
+    gap->is_overlong = gap->after_return = false;
+    SN_TRY(set_all_aside(gap, "is cut short", err));
+    return gap->lines != NULL ? sn_lines_end(gap->lines, whole, err) : SN_OK;
+}

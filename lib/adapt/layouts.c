@@ -1,0 +1,70 @@
+/* The kind of parser that decodes by a model: scanner, machine and outlet, put together. */
+#include "adapt/compiler.h"
+#include "adapt/scanner.h"
+
+typedef struct {
+    sn_machine machine;
+    sn_outlet *outlet;
+    sn_scanner *scanner;
+} decoding;
+
+static void close_decoding(void *state)
+{
+    decoding *d = state;
+
+    sn_scanner_free(d->scanner);
+    sn_outlet_free(d->outlet);
+    sn_machine_close(&d->machine);
+    free(d);
+}
+
+static sn_status open_decoding(void **state, const void *program, const sn_parser_setup *setup,
+                               sn_error *err)
+{
+    decoding *d = sn_alloc(1, sizeof *d);
+    const sn_status st = sn_machine_open(&d->machine, program, setup, err);
+
+    if (st != SN_OK) {
+        close_decoding(d);
+        return st;
+    }
+    d->outlet = sn_outlet_new(&d->machine);
+    d->scanner = sn_scanner_new(&d->machine, d->outlet, SN_SCAN_INPUT);
+    *state = d;
+    return SN_OK;
+}
+
+static sn_status feed(void *state, sn_bytes bytes, int64_t arrival_us, sn_error *err)
+{
+    decoding *d = state;
+    d->machine.arrival_us = arrival_us;
+    return sn_scanner_feed(d->scanner, bytes, err);
+}
+
+static sn_status flush(void *state, sn_error *err)
+{
+    return sn_outlet_flush(((decoding *)state)->outlet, false, err);
+}
+
+static sn_status drop(void *state, sn_error *err)
+{
+    return sn_scanner_end(((decoding *)state)->scanner, false, err);
+}
+
+static sn_status finish(void *state, sn_error *err)
+{
+    decoding *d = state;
+    SN_TRY(sn_scanner_end(d->scanner, true, err));
+    return sn_outlet_flush(d->outlet, true, err);
+}
+
+const sn_parser_kind sn_layouts_kind = {
+    .compile = sn_model_compile,
+    .free_program = sn_model_free,
+    .open = open_decoding,
+    .feed = feed,
+    .flush = flush,
+    .drop = drop,
+    .finish = finish,
+    .close = close_decoding,
+};

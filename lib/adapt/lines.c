@@ -1,0 +1,244 @@
+#include "adapt/lines.h"
+
+#include "adapt/hex.h"
+#include "adapt/scanner.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* The lines so far of a record that has several. */
+typedef struct {
+    const sn_layout *layout; /* NULL if there is none */
+    sn_buffer text;
+    uint32_t count;
+    sn_position position;
+    int64_t stamp_us;
+} block;
+
+struct sn_lines {
+    sn_machine *machine;
+    sn_outlet *outlet;
+    const sn_layout **layouts;
+    uint32_t count;
+    block block;
+    sn_scanner *hex_frames; /* takes the bytes that hex lines spell */
+    sn_buffer hex_bytes;
+    int odd_digit; /* left over from the last hex line, or -1 */
+};
+
+sn_lines *sn_lines_new(sn_machine *m, sn_outlet *outlet)
+{
+    const sn_model *model = m->model;
+    sn_lines *lines = sn_alloc(1, sizeof *lines);
+
+    *lines = (sn_lines){.machine = m, .outlet = outlet, .odd_digit = -1};
+    lines->layouts = sn_alloc(model->layout_count, sizeof(sn_layout *));
+    for (const sn_layout *l = model->layouts; l < model->layouts + model->layout_count; l++)
+        if (l->kind > SN_LAYOUT_XML && sn_machine_allows(m, l))
+            lines->layouts[lines->count++] = l;
+    if (model->has_hex)
+        lines->hex_frames = sn_scanner_new(m, outlet, SN_SCAN_DECODED_HEX);
+    if (lines->count > 0 || model->has_hex)
+        return lines;
+    sn_lines_free(lines);
+    return NULL;
+}
+
+bool sn_lines_hold_records(const sn_lines *lines)
+{
+    for (uint32_t i = 0; i < lines->count; i++)
+        if (lines->layouts[i]->kind != SN_LAYOUT_IGNORE)
+            return true;
+    return false;
+}
+
+static bool matches(sn_lines *lines, const sn_pattern *pattern, sn_bytes text)
+{
+    return sn_pattern_search(pattern, &lines->machine->matcher, text) == SN_MATCH_FOUND;
+}
+
+static bool has_prefix(const sn_layout *layout, sn_bytes text)
+{
+    return layout->sync.size == 0 || (text.size > 0 && text.data[0] == layout->sync.data[0] &&
+                                      sn_bytes_starts_with(text, layout->sync));
+}
+
+static bool is_announced(sn_lines *lines, const sn_layout *layout, sn_bytes text)
+{
+    return (layout->sync.size > 0 || layout->pattern != NULL) && has_prefix(layout, text) &&
+           (layout->pattern == NULL || matches(lines, layout->pattern, text));
+}
+
+size_t sn_lines_find_start(sn_lines *lines, sn_bytes text)
+{
+    const char *format = lines->machine->model->logger_format;
+    sn_time_reading reading;
+    const sn_bytes payload =
+        sn_bytes_after(text, format ? sn_time_format_read_start(format, text, &reading) : 0);
+    size_t start = SN_NO_LINE;
+
+    for (uint32_t i = 0; i < lines->count; i++) {
+        const sn_layout *layout = lines->layouts[i];
+        if (is_announced(lines, layout, payload))
+            return 0;
+        if (layout->kind == SN_LAYOUT_IGNORE || layout->sync.size == 0)
+            continue;
+        /* The last, since damaged bytes may hold the prefix by chance. */
+        for (size_t at = text.size; at-- > 0 && (start == SN_NO_LINE || at > start);)
+            if (has_prefix(layout, sn_bytes_after(text, at)))
+                start = at;
+    }
+    return start;
+}
+
+static sn_status reject(const sn_lines *lines, sn_position position, sn_bytes line,
+                        const char *cause, sn_error *err)
+{
+    return sn_parser_reject(lines->machine->setup, position, line, cause, err);
+}
+
+/* The block is decoded unless there is a `problem`. */
+static sn_status end_block(sn_lines *lines, const char *problem, sn_error *err)
+{
+    sn_machine *m = lines->machine;
+    block *b = &lines->block;
+    const sn_layout *layout = b->layout;
+    const sn_bytes text = sn_buffer_bytes(&b->text);
+
+    if (layout == NULL)
+        return SN_OK;
+    b->layout = NULL;
+    if (problem == NULL && layout->until == NULL && b->count < layout->line_count)
+        problem = "has too few lines";
+    if (problem != NULL)
+        return reject(lines, b->position, text, problem, err);
+    const sn_outcome outcome = sn_machine_run(m, layout, text, b->stamp_us);
+    if (outcome == SN_DECODED)
+        return sn_outlet_accept(lines->outlet, b->position, err);
+    return reject(lines, b->position, text,
+                  outcome == SN_ABSENT ? "does not match its pattern" : m->cause.text, err);
+}
+
+static sn_status extend_block(sn_lines *lines, sn_bytes text, sn_error *err)
+{
+    block *b = &lines->block;
+    const sn_layout *layout = b->layout;
+
+    if (b->count++ > 0)
+        sn_buffer_put_char(&b->text, '\n');
+    sn_buffer_put(&b->text, text);
+    if (b->text.size > SN_FRAME_BYTES_MAX)
+        return end_block(lines, "does not end within 1 MiB", err);
+    if (b->count == layout->line_count || (layout->until && matches(lines, layout->until, text)))
+        return end_block(lines, NULL, err);
+    return SN_OK;
+}
+
+static bool is_hex(sn_bytes text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (sn_hex_digit(text.data[i]) < 0)
+            return false;
+    return true;
+}
+
+/* Sets *taken if the line is hex. */
+static sn_status offer_hex(sn_lines *lines, sn_bytes text, sn_position position, int64_t stamp_us,
+                           bool *taken, sn_error *err)
+{
+    const sn_bytes marker = lines->machine->model->hex_marker;
+    const bool is_marked = marker.size > 0 && sn_bytes_starts_with(text, marker);
+    const sn_bytes digits = sn_bytes_trim(sn_bytes_after(text, is_marked ? marker.size : 0));
+
+    *taken = is_hex(digits);
+    if (!*taken)
+        return SN_OK;
+    if (is_marked) {
+        lines->odd_digit = -1;
+        SN_TRY(sn_scanner_restart(lines->hex_frames, err));
+    }
+    lines->hex_bytes.size = 0;
+    for (size_t i = 0; i < digits.size; i++) {
+        const int digit = sn_hex_digit(digits.data[i]);
+        if (lines->odd_digit >= 0)
+            sn_buffer_put_char(&lines->hex_bytes, (char)(lines->odd_digit * 16 + digit));
+        lines->odd_digit = lines->odd_digit >= 0 ? -1 : digit;
+    }
+    /* Without markers to put it right, one lost digit would spoil every later line. */
+    if (marker.size == 0 && lines->odd_digit >= 0) {
+        lines->odd_digit = -1;
+        return reject(lines, position, text, "has an odd number of hex digits", err);
+    }
+    return sn_scanner_feed_line(lines->hex_frames, sn_buffer_bytes(&lines->hex_bytes), position.line,
+                                stamp_us, err);
+}
+
+static sn_status choose_layout(sn_lines *lines, sn_bytes line, sn_bytes text, sn_position position,
+                               int64_t stamp_us, sn_error *err)
+{
+    sn_machine *m = lines->machine;
+    const bool lacks_stamp =
+        stamp_us == SN_NO_TIME && m->model->logger_format != NULL && !m->model->logger_optional;
+    const char *cause = lacks_stamp ? "does not start with the logger's time"
+                                    : "is no kind of line that the adapter knows";
+
+    for (uint32_t i = 0; i < lines->count; i++) {
+        const sn_layout *layout = lines->layouts[i];
+        if (!has_prefix(layout, text) || (lacks_stamp && layout->stream != SN_NO_VARIABLE))
+            continue;
+        if (layout->line_count > 0 || layout->until != NULL) {
+            if (layout->pattern != NULL && !matches(lines, layout->pattern, text))
+                continue;
+            lines->block.text.size = 0;
+            lines->block = (block){layout, lines->block.text, 0, position, stamp_us};
+            return extend_block(lines, text, err);
+        }
+        const sn_outcome outcome = sn_machine_run(m, layout, text, stamp_us);
+        if (outcome == SN_DECODED)
+            return sn_outlet_accept(lines->outlet, position, err);
+        if (outcome != SN_ABSENT)
+            cause = m->cause.text;
+        if (outcome == SN_INVALID)
+            break;
+    }
+    return reject(lines, position, line, cause, err);
+}
+
+sn_status sn_lines_take(sn_lines *lines, sn_bytes line, sn_position position, sn_error *err)
+{
+    const sn_bytes mark = sn_bytes_of(BYTE_ORDER_MARK);
+    sn_bytes text = line;
+    bool taken = false;
+
+    if (text.size >= mark.size && memcmp(text.data, mark.data, mark.size) == 0)
+        text = sn_bytes_after(text, mark.size);
+    const int64_t stamp_us = sn_machine_take_stamp(lines->machine, &text);
+    if (sn_bytes_trim(text).size == 0)
+        return stamp_us != SN_NO_TIME ? sn_outlet_ignore(lines->outlet, position, line, err) : SN_OK;
+    if (lines->block.layout != NULL) {
+        if (!is_announced(lines, lines->block.layout, text))
+            return extend_block(lines, text, err);
+        SN_TRY(end_block(lines, NULL, err));
+    }
+    if (lines->hex_frames != NULL)
+        SN_TRY(offer_hex(lines, text, position, stamp_us, &taken, err));
+    return taken ? SN_OK : choose_layout(lines, line, text, position, stamp_us, err);
+}
+
+sn_status sn_lines_end(sn_lines *lines, bool whole, sn_error *err)
+{
+    lines->odd_digit = -1;
+    if (lines->hex_frames != NULL)
+        SN_TRY(sn_scanner_end(lines->hex_frames, whole, err));
+    return end_block(lines, whole ? NULL : "is cut short", err);
+}
+
+void sn_lines_free(sn_lines *lines)
+{
+    if (lines == NULL)
+        return;
+    sn_scanner_free(lines->hex_frames);
+    sn_buffer_free(&lines->hex_bytes);
+    sn_buffer_free(&lines->block.text);
+    free(lines->layouts);
+    free(lines);
+}

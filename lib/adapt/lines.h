@@ -1,0 +1,25 @@
+/* lines.h - decide what each line of the input is: a record, part of one, a header or chatter. */
+#ifndef SN_ADAPT_LINES_H
+#define SN_ADAPT_LINES_H
+
+#include "adapt/outlet.h"
+
+#define SN_NO_LINE SIZE_MAX
+
+typedef struct sn_lines sn_lines;
+
+/* NULL if the adapter has no use for lines. */
+sn_lines *sn_lines_new(sn_machine *m, sn_outlet *outlet);
+/* Whether lines can be more than chatter and hex. */
+bool sn_lines_hold_records(const sn_lines *lines);
+/* Where, in text that may follow damage, a line starts that a layout knows by its prefix or
+ * pattern; or SN_NO_LINE. */
+size_t sn_lines_find_start(sn_lines *lines, sn_bytes text);
+/* Takes a whole line, without its end. */
+SN_MUST_USE sn_status sn_lines_take(sn_lines *lines, sn_bytes line, sn_position position,
+                                    sn_error *err);
+/* Ends a record that spans lines: it is decoded if `whole`, and else rejected. */
+SN_MUST_USE sn_status sn_lines_end(sn_lines *lines, bool whole, sn_error *err);
+void sn_lines_free(sn_lines *lines); /* accepts NULL */
+
+#endif

@@ -1,0 +1,124 @@
+/* machine.h - run a layout's steps over one frame or line, and hold what they find.
+ *
+ * One machine serves one source. Its fields are open to the files that carry out the steps. */
+#ifndef SN_ADAPT_MACHINE_H
+#define SN_ADAPT_MACHINE_H
+
+#include "adapt/formula.h"
+#include "adapt/heading.h"
+#include "adapt/markup.h"
+#include "adapt/pattern.h"
+#include "adapt/time_format.h"
+
+#define SN_NO_TIME INT64_MIN
+
+typedef enum {
+    SN_DECODED,
+    SN_ABSENT,    /* what was looked for is not there, which may be allowed */
+    SN_UNMATCHED, /* the input is for some other layout; this and the next set `cause` */
+    SN_INVALID,
+} sn_outcome;
+
+/* What a step sees: a frame, a line or a part of one. */
+typedef struct {
+    sn_bytes bytes;
+    const sn_split *split;
+    const sn_bytes *columns, *groups;
+    uint32_t column_count;
+    uint32_t turn;   /* of a repeat, from 0 */
+    uint32_t number; /* what that turn is called */
+} sn_scope;
+
+/* A value for a column. */
+typedef struct {
+    uint32_t step;
+    uint32_t number; /* of the turn, in a numbered column; or which of a header's columns; or 0 */
+    sn_value value;
+} sn_cell;
+
+typedef struct {
+    sn_cell *items;
+    size_t count, capacity;
+} sn_cells;
+
+/* A record of a child stream. Its cells follow those of the one before. */
+typedef struct {
+    uint32_t stream, number;
+    size_t end_cell;
+} sn_child;
+
+/* What a step remembers from frame to frame. */
+typedef struct {
+    sn_calculator *calculator;
+    void *converter; /* an iconv_t */
+    sn_time_trail trail;
+    int64_t epoch_us, records; /* for an interval: how many there have been since that epoch */
+} sn_step_memory;
+
+typedef struct {
+    const sn_model *model;
+    const sn_parser_setup *setup;
+    sn_value *values;        /* of the variables */
+    sn_buffer *kept_texts;   /* for each variable */
+    sn_step_memory *memories; /* for each step */
+    sn_heading heading;
+    sn_matcher *matcher;
+    sn_time_trail logger_trail;
+    int64_t arrival_us;
+    int64_t latest_us; /* the time of the last record, or SN_NO_TIME */
+    bool has_date;     /* that time rests on a date in the input, or on the arrival clock */
+    bool warned_of_start;
+    sn_bytes *pieces; /* scratch for splitting */
+    size_t piece_capacity;
+
+    /* The rest describes the last run, and lasts until the next. */
+    const sn_layout *layout;
+    sn_bytes frame;
+    int64_t stamp_us; /* the logger's time, or SN_NO_TIME */
+    sn_pool scratch;
+    sn_markup markup;
+    sn_bytes *blocks; /* from an offset table */
+    uint32_t block_count;
+    sn_cells cells, child_cells, kept_cells;
+    sn_cells *open_cells; /* one of the first two */
+    sn_child *children;
+    size_t child_count, child_capacity;
+    bool in_repeat;
+    bool claims;     /* the columns being found are not for the field named * */
+    bool lacks_date; /* the time field gave only part of a date */
+    const sn_field *out_of_range; /* a field that was, with its value */
+    double wild_value;
+    sn_buffer notes; /* a line for each field, if explaining */
+    sn_error cause;
+} sn_machine;
+
+/* On SN_OK or not, the machine must be closed. */
+SN_MUST_USE sn_status sn_machine_open(sn_machine *m, const sn_model *model,
+                                      const sn_parser_setup *setup, sn_error *err);
+/* SN_ABSENT if the layout's pattern does not match. What it finds may point into `bytes`. */
+sn_outcome sn_machine_run(sn_machine *m, const sn_layout *layout, sn_bytes bytes, int64_t stamp_us);
+/* Makes the last run's kept values hold for later frames. */
+void sn_machine_keep(sn_machine *m);
+void sn_machine_close(sn_machine *m);
+
+/* The input's name, for warnings. */
+const char *sn_machine_source(const sn_machine *m);
+/* Whether the source may use this layout. */
+bool sn_machine_allows(const sn_machine *m, const sn_layout *layout);
+/* The time that the last run's own field gave, or SN_NO_TIME. */
+int64_t sn_machine_own_time(const sn_machine *m);
+sn_bytes sn_machine_device(const sn_machine *m);
+/* The best guess at the present: the logger's time, arrival, the last record's, or the start. */
+int64_t sn_machine_present(const sn_machine *m);
+/* The variable `start`, or else 1970, of which it warns once. */
+int64_t sn_machine_start(sn_machine *m);
+/* The instant of a reading, with a date that it lacks taken from the present. */
+bool sn_machine_resolve(sn_machine *m, const sn_time_reading *reading, const sn_zone *zone,
+                        sn_time_trail *trail, int64_t *time_us);
+/* Takes the logger's time off the start of *text. SN_NO_TIME if it is not there. */
+int64_t sn_machine_take_stamp(sn_machine *m, sn_bytes *text);
+
+/* For `return SN_DECLINE(m, SN_INVALID, "cause")`. */
+#define SN_DECLINE(m, outcome, ...) (sn_error_set(&(m)->cause, __VA_ARGS__), (outcome))
+
+#endif

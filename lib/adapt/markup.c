@@ -1,0 +1,113 @@
+#include "adapt/markup.h"
+
+#include "adapt/document.h"
+#include "base/number.h"
+
+#include <jansson.h>
+
+/* The end of the tag that starts at `at`, or NULL. A > within quotes does not end it. */
+static const char *find_tag_end(const char *at, const char *end)
+{
+    for (char quote = '\0'; at < end; at++) {
+        if (quote == '\0' && *at == '>')
+            return at + 1;
+        if (quote == '\0' && (*at == '"' || *at == '\''))
+            quote = *at;
+        else if (*at == quote)
+            quote = '\0';
+    }
+    return NULL;
+}
+
+size_t sn_markup_measure_element(const sn_layout *layout, sn_bytes bytes)
+{
+    const char *end = bytes.data + bytes.size;
+    const char *at = find_tag_end(bytes.data, end);
+    const sn_bytes closing = layout->terminator;
+
+    if (at != NULL && at[-2] == '/')
+        return (size_t)(at - bytes.data);
+    while (at != NULL && (at = memmem(at, (size_t)(end - at), closing.data, closing.size))) {
+        at += closing.size;
+        while (at < end && (uint8_t)*at <= ' ')
+            at++;
+        if (at < end && *at == '>')
+            return (size_t)(at + 1 - bytes.data);
+    }
+    return 0;
+}
+
+static void release_json(void *tree)
+{
+    json_decref(tree);
+}
+
+static void release_xml(void *tree)
+{
+    sn_document_free(tree);
+}
+
+bool sn_markup_parse(sn_markup *markup, sn_layout_kind kind, sn_bytes text, sn_pool *pool,
+                     sn_error *cause)
+{
+    sn_document *document;
+    json_error_t error;
+
+    markup->kind = kind;
+    if (kind == SN_LAYOUT_JSON) {
+        markup->tree = json_loadb(text.data, text.size, 0, &error);
+        if (markup->tree == NULL)
+            sn_error_set(cause, "bad JSON at column %d: %s", error.column, error.text);
+    } else {
+        if (sn_document_parse(&document, text, cause) != SN_OK)
+            sn_error_prefix(cause, "bad XML");
+        markup->tree = document;
+    }
+    if (markup->tree != NULL)
+        sn_pool_adopt(pool, markup->tree, kind == SN_LAYOUT_JSON ? release_json : release_xml);
+    return markup->tree != NULL;
+}
+
+static const json_t *follow_json(const json_t *node, const char *path, uint32_t turn)
+{
+    for (sn_bytes rest = sn_bytes_of(path), key; node && sn_bytes_split(&rest, '.', &key);) {
+        int64_t index = turn;
+        if (!json_is_array(node))
+            node = json_object_getn(node, key.data, key.size);
+        else if (sn_bytes_is_word(key, "#") || (sn_parse_int(key, &index) && index >= 0))
+            node = json_array_get(node, (size_t)index);
+        else
+            node = NULL;
+    }
+    return node;
+}
+
+static sn_bytes json_text(const json_t *node, sn_pool *pool)
+{
+    char *number = sn_pool_take(pool, SN_NUMBER_TEXT_MAX);
+
+    switch (node != NULL ? json_typeof(node) : JSON_NULL) {
+    case JSON_STRING: return (sn_bytes){json_string_value(node), json_string_length(node)};
+    case JSON_INTEGER: return (sn_bytes){number, sn_print_int(number, json_integer_value(node))};
+    case JSON_REAL: return (sn_bytes){number, sn_print_float(number, json_real_value(node))};
+    case JSON_ARRAY: return (sn_bytes){number, sn_print_int(number, (int64_t)json_array_size(node))};
+    case JSON_TRUE: return sn_bytes_of("true");
+    case JSON_FALSE: return sn_bytes_of("false");
+    case JSON_OBJECT: return sn_bytes_of("{}");
+    default: return sn_bytes_of("");
+    }
+}
+
+sn_bytes sn_markup_find(const sn_markup *markup, const char *path, uint32_t turn, sn_pool *pool)
+{
+    if (markup->kind == SN_LAYOUT_JSON)
+        return json_text(follow_json(markup->tree, path, turn), pool);
+
+    const int before = (int)strcspn(path, "#");
+    char *numbered =
+        path[before] == '#' ? sn_format("%.*s%u%s", before, path, turn + 1, path + before + 1) : NULL;
+    char *text = sn_document_evaluate(markup->tree, numbered != NULL ? numbered : path);
+    free(numbered);
+    sn_pool_adopt(pool, text, free);
+    return sn_bytes_of(text != NULL ? text : "");
+}

@@ -1,0 +1,24 @@
+/* markup.h - records that are a JSON value or an XML element: their extent and their values. */
+#ifndef SN_ADAPT_MARKUP_H
+#define SN_ADAPT_MARKUP_H
+
+#include "adapt/model.h"
+#include "adapt/pool.h"
+
+/* One parsed record. It lives until its pool is emptied. */
+typedef struct {
+    sn_layout_kind kind;
+    void *tree;
+} sn_markup;
+
+/* The size of the element that starts `bytes` with the layout's sync, or 0 if it does not end
+ * within them. */
+size_t sn_markup_measure_element(const sn_layout *layout, sn_bytes bytes);
+/* False, and says why, if the text is not well formed. */
+bool sn_markup_parse(sn_markup *markup, sn_layout_kind kind, sn_bytes text, sn_pool *pool,
+                     sn_error *cause);
+/* The value at `path` as text, which is empty if there is none. A # in the path stands for the
+ * member of a list that `turn`, from 0, has come to. */
+sn_bytes sn_markup_find(const sn_markup *markup, const char *path, uint32_t turn, sn_pool *pool);
+
+#endif

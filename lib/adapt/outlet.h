@@ -1,0 +1,19 @@
+/* outlet.h - make records of what a machine has decoded: give them a time, count and send them. */
+#ifndef SN_ADAPT_OUTLET_H
+#define SN_ADAPT_OUTLET_H
+
+#include "adapt/machine.h"
+
+typedef struct sn_outlet sn_outlet;
+
+sn_outlet *sn_outlet_new(sn_machine *m);
+/* Accepts the machine's last run, which gave SN_DECODED for the input at `position`. */
+SN_MUST_USE sn_status sn_outlet_accept(sn_outlet *outlet, sn_position position, sn_error *err);
+/* Counts input that is meant to make no record. */
+SN_MUST_USE sn_status sn_outlet_ignore(sn_outlet *outlet, sn_position position, sn_bytes bytes,
+                                       sn_error *err);
+/* Sends what is gathered. Records that wait for the input's first date go only at its `end`. */
+SN_MUST_USE sn_status sn_outlet_flush(sn_outlet *outlet, bool end, sn_error *err);
+void sn_outlet_free(sn_outlet *outlet); /* accepts NULL */
+
+#endif

@@ -1,0 +1,80 @@
+#include "adapt/parser.h"
+
+#include "adapt/explain.h"
+#include "adapt/kind.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct sn_parser {
+    const sn_parser_kind *kind;
+    sn_parser_setup setup;
+    void *state;
+};
+
+sn_status sn_parser_new(sn_parser **out, const sn_adapter *adapter, const sn_parser_setup *setup,
+                        sn_error *err)
+{
+    sn_parser *parser = sn_alloc(1, sizeof *parser);
+    const void *program;
+
+    parser->kind = sn_adapter_kind(adapter, &program);
+    parser->setup = *setup;
+    if (setup->device == NULL)
+        parser->setup.device = sn_adapter_name(adapter);
+    const sn_status st = parser->kind->open(&parser->state, program, &parser->setup, err);
+    *out = st == SN_OK ? parser : NULL;
+    if (st != SN_OK)
+        free(parser);
+    return st;
+}
+
+sn_status sn_parser_feed(sn_parser *parser, sn_bytes bytes, int64_t arrival_us, sn_error *err)
+{
+    return parser->kind->feed(parser->state, bytes, arrival_us, err);
+}
+
+sn_status sn_parser_flush(sn_parser *parser, sn_error *err)
+{
+    return parser->kind->flush(parser->state, err);
+}
+
+sn_status sn_parser_drop(sn_parser *parser, sn_error *err)
+{
+    return parser->kind->drop(parser->state, err);
+}
+
+sn_status sn_parser_finish(sn_parser *parser, sn_error *err)
+{
+    return parser->kind->finish(parser->state, err);
+}
+
+void sn_parser_free(sn_parser *parser)
+{
+    if (parser == NULL)
+        return;
+    parser->kind->close(parser->state);
+    free(parser);
+}
+
+sn_position_string sn_position_text(sn_position position)
+{
+    sn_position_string out;
+    snprintf(out.text, sizeof out.text, "%s %" PRIu64, position.line > 0 ? "line" : "byte",
+             position.line > 0 ? position.line : position.byte);
+    return out;
+}
+
+sn_status sn_parser_reject(const sn_parser_setup *setup, sn_position position, sn_bytes bytes,
+                           const char *cause, sn_error *err)
+{
+    sn_parser_count(setup, SN_REJECTED, 1);
+    SN_TRY(sn_explain(setup, position, bytes, "rejected: ", cause, sn_bytes_of(""), err));
+    if (setup->on_reject == NULL)
+        return SN_OK;
+    const sn_position_string where = sn_position_text(position);
+    const sn_reject reject = {
+        .bytes = bytes, .is_line = position.line > 0, .position = where.text, .cause = cause};
+    return setup->on_reject(setup->context, &reject, err);
+}

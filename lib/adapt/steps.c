@@ -1,0 +1,371 @@
+/* The part of machine.h that carries out a layout's steps. */
+#include "adapt/machine.h"
+
+#include "adapt/convert.h"
+#include "adapt/explain.h"
+#include "adapt/locate.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static sn_outcome run_steps(sn_machine *m, uint32_t first, uint32_t end, const sn_scope *scope);
+
+static sn_outcome blame(sn_machine *m, sn_outcome outcome, const char *what, const char *name)
+{
+    sn_error_prefix(&m->cause, "%s%s", what, name);
+    return outcome;
+}
+
+static inline void add_cell(sn_cells *cells, uint32_t step, uint32_t number, sn_value value)
+{
+    if (cells->count == cells->capacity)
+        cells->items = sn_grow(cells->items, &cells->capacity, cells->count + 1, sizeof(sn_cell));
+    cells->items[cells->count++] = (sn_cell){step, number, value};
+}
+
+static void note(sn_machine *m, const sn_field *field, const char *name, const sn_scope *scope,
+                 sn_bytes raw, sn_value value)
+{
+    const uintptr_t offset = (uintptr_t)raw.data - (uintptr_t)m->frame.data;
+    char where[32] = "", label[SN_NAME_MAX + 16];
+
+    if (offset < m->frame.size)
+        snprintf(where, sizeof where, "%" PRIuPTR "+%zu", offset, raw.size);
+    snprintf(label, sizeof label, m->in_repeat ? "%s[%u]" : "%s", name, scope->number);
+    sn_explain_field(&m->notes, label, where,
+                     raw.data ? sn_excerpt_of(raw, sn_coding_is_binary(field->raw.coding)).text : "",
+                     value, field->units);
+}
+
+static sn_value calculate(sn_machine *m, uint32_t step)
+{
+    const int64_t own_us = sn_machine_own_time(m);
+    const bool is_own = m->stamp_us == SN_NO_TIME && own_us != SN_NO_TIME;
+    sn_value value = sn_calculator_run(m->memories[step].calculator, m->values,
+                                       is_own ? own_us : sn_machine_present(m), sn_machine_device(m));
+
+    if (value.type == SN_TYPE_TEXT && !value.is_null)
+        value.text = sn_pool_copy(&m->scratch, value.text);
+    return value;
+}
+
+static inline sn_outcome read_field(sn_machine *m, uint32_t step, const sn_scope *scope,
+                                    sn_bytes *raw, sn_value *value)
+{
+    const sn_field *field = &m->model->steps[step].field;
+    const bool is_own = field->variable == m->layout->time_variable ||
+                        field->variable == m->layout->device_variable;
+
+    m->claims = is_own || !field->hidden;
+    sn_outcome outcome = sn_locate(m, &field->raw.place, scope, raw);
+    if (outcome == SN_DECODED)
+        outcome = sn_convert_bytes(m, step, *raw, value);
+    if (outcome == SN_ABSENT && !field->optional)
+        return sn_locate_blame(m, &field->raw.place, scope);
+    if (outcome == SN_DECODED && value->is_null && is_own && !field->optional)
+        return SN_DECLINE(m, SN_INVALID, "has no value");
+    return outcome;
+}
+
+static inline sn_outcome run_field(sn_machine *m, uint32_t step, const sn_scope *scope)
+{
+    const sn_field *field = &m->model->steps[step].field;
+    sn_bytes raw = {0};
+    sn_outcome outcome;
+    sn_value value;
+
+    if (field->formula != NULL) {
+        value = calculate(m, step);
+        outcome = sn_convert_value(m, step, &value);
+    } else if (field->has_interval) {
+        outcome = sn_convert_interval(m, step, &value);
+    } else {
+        outcome = read_field(m, step, scope, &raw, &value);
+    }
+    if (outcome == SN_ABSENT)
+        return SN_DECODED;
+    if (outcome != SN_DECODED)
+        return blame(m, outcome, "field ", field->name);
+    m->values[field->variable] = value;
+    if (!field->hidden)
+        add_cell(m->open_cells, step, field->numbered != NULL ? scope->number : 0, value);
+    if (field->kept != SN_NO_VARIABLE && !value.is_null)
+        add_cell(&m->kept_cells, step, 0, value);
+    if (m->setup->on_explain != NULL)
+        note(m, field, field->name, scope, raw, value);
+    return SN_DECODED;
+}
+
+static sn_outcome run_other_columns(sn_machine *m, uint32_t step, const sn_scope *scope)
+{
+    for (uint32_t i = 0; i < scope->column_count && i < m->heading.count; i++) {
+        const char *name = sn_dict_text(m->heading.names, i).data;
+        sn_value value;
+
+        if (m->heading.columns[i].claimed)
+            continue;
+        if (sn_convert_bytes(m, step, scope->columns[i], &value) != SN_DECODED)
+            return blame(m, SN_INVALID, "field ", name);
+        add_cell(&m->cells, step, i, value);
+        if (m->setup->on_explain != NULL)
+            note(m, &m->model->steps[step].field, name, scope, scope->columns[i], value);
+    }
+    return SN_DECODED;
+}
+
+/* Where the summed bytes end if the adapter does not say. */
+static int64_t before_checksum(const sn_check *check, const sn_scope *scope, sn_bytes stored)
+{
+    const int64_t start = stored.data - scope->bytes.data;
+
+    if (check->stored.place.kind != SN_AT_COLUMN || scope->split->width > 0)
+        return start;
+    /* Blanks may pad a separator such as a comma, which is then the one before the column. */
+    const sn_bytes separators = scope->split->separators;
+    int64_t end = start - 1;
+    while (end > 0 && scope->bytes.data[end] == ' ')
+        end--;
+    return end >= 0 && memchr(separators.data, scope->bytes.data[end], separators.size) ? end
+                                                                                       : start - 1;
+}
+
+static sn_outcome run_check(sn_machine *m, uint32_t step, const sn_scope *scope)
+{
+    const sn_check *check = &m->model->steps[step].check;
+    const int64_t size = (int64_t)scope->bytes.size;
+    sn_bytes raw;
+    int64_t stored;
+
+    const sn_outcome outcome = sn_locate(m, &check->stored.place, scope, &raw);
+    if (outcome == SN_INVALID)
+        return outcome;
+    if (outcome == SN_ABSENT || !sn_read_integer(&check->stored, raw, &stored))
+        return SN_DECLINE(m, SN_INVALID, "has no readable checksum");
+    const int64_t from = check->from + (check->from < 0 ? size : 0);
+    const int64_t to = check->has_to ? check->to + (check->to < 0 ? size : 0)
+                                     : before_checksum(check, scope, raw);
+    if (from < 0 || from > to || to > size)
+        return SN_DECLINE(m, SN_INVALID, "is too short for its checksum");
+    const uint32_t sum = sn_checksum_compute(
+        &check->method, (sn_bytes){scope->bytes.data + from, (size_t)(to - from)});
+    if (sum != stored)
+        return SN_DECLINE(m, SN_INVALID, "checksum is 0x%02" PRIX64 ", but the bytes give 0x%02X",
+                          (uint64_t)stored, sum);
+    return SN_DECODED;
+}
+
+static bool is_true(sn_value value)
+{
+    return !value.is_null && (value.type == SN_TYPE_FLOAT ? value.real != 0 : value.integer != 0);
+}
+
+static bool find_block(const sn_machine *m, sn_bytes id, sn_bytes *found)
+{
+    for (uint32_t i = 0; i < m->block_count; i++) {
+        if (sn_bytes_starts_with(m->blocks[i], id)) {
+            *found = m->blocks[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+static sn_outcome run_part(sn_machine *m, uint32_t step, const sn_scope *scope)
+{
+    const sn_part *part = &m->model->steps[step].part;
+    const sn_pattern *pattern = part->place.pattern;
+    sn_scope inner = *scope;
+
+    if (part->condition != NULL && !is_true(calculate(m, step)))
+        return SN_DECODED;
+    if (part->id.size > 0 && !find_block(m, part->id, &inner.bytes))
+        return SN_DECODED;
+    m->claims = true;
+    if (!sn_locate_span(m, &part->place, &inner, &inner.bytes))
+        return part->optional ? SN_DECODED
+                              : blame(m, sn_locate_blame(m, &part->place, &inner), "a part", "");
+    if (pattern != NULL) {
+        const sn_outcome outcome = sn_scope_match(m, &inner, pattern, inner.bytes);
+        if (outcome != SN_DECODED)
+            return outcome == SN_ABSENT ? SN_DECODED : outcome;
+        inner.bytes = inner.groups[sn_pattern_groups(pattern) > 0];
+    }
+    if (sn_split_cuts(&part->split)) {
+        sn_scope_split(m, &inner, &part->split);
+        if (sn_scope_check_count(m, &inner) != SN_DECODED)
+            return blame(m, SN_INVALID, "a part", "");
+    }
+    if (part->place.stride > 0 && part->place.kind != SN_AT_WHOLE)
+        inner.turn = 0; /* the part has moved on, and its fields with it */
+    return run_steps(m, step + 1, m->model->steps[step].end, &inner);
+}
+
+static sn_outcome find_count(sn_machine *m, sn_operand operand, uint32_t *count)
+{
+    int64_t value = operand.constant;
+
+    if (operand.variable != SN_NO_VARIABLE)
+        value = m->values[operand.variable].is_null ? 0 : m->values[operand.variable].integer;
+    if (value < 0 || value > SN_REPEAT_MAX)
+        return SN_DECLINE(m, SN_INVALID, "a count of %" PRId64 " is not from 0 to %d", value,
+                          SN_REPEAT_MAX);
+    *count = (uint32_t)value;
+    return SN_DECODED;
+}
+
+static sn_outcome run_repeat(sn_machine *m, uint32_t step, const sn_scope *scope)
+{
+    const sn_step *steps = m->model->steps;
+    const sn_repeat *repeat = &steps[step].repeat;
+    const bool makes_children = repeat->stream != SN_NO_VARIABLE;
+    sn_scope inner = *scope;
+    uint32_t count = 0;
+    sn_outcome outcome = find_count(m, repeat->count, &count);
+
+    m->in_repeat = true;
+    m->open_cells = makes_children ? &m->child_cells : &m->cells;
+    for (inner.turn = 0; inner.turn < count && outcome == SN_DECODED; inner.turn++) {
+        for (uint32_t i = step + 1; i < steps[step].end; i++)
+            if (steps[i].kind == SN_STEP_FIELD)
+                m->values[steps[i].field.variable].is_null = true;
+        inner.number = repeat->first + inner.turn;
+        outcome = run_steps(m, step + 1, steps[step].end, &inner);
+        if (!makes_children)
+            continue;
+        m->children =
+            sn_grow(m->children, &m->child_capacity, m->child_count + 1, sizeof *m->children);
+        m->children[m->child_count++] = (sn_child){repeat->stream, inner.number, m->child_cells.count};
+    }
+    m->in_repeat = false;
+    m->open_cells = &m->cells;
+    return outcome;
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    const char *first = ((const sn_bytes *)a)->data, *second = ((const sn_bytes *)b)->data;
+    return (first > second) - (first < second);
+}
+
+static sn_outcome run_offsets(sn_machine *m, uint32_t step, const sn_scope *scope)
+{
+    const sn_offsets *table = &m->model->steps[step].offsets;
+    sn_scope entry = *scope;
+    uint32_t count;
+
+    if (find_count(m, table->count, &count) != SN_DECODED)
+        return SN_INVALID;
+    m->blocks = sn_pool_take(&m->scratch, count * sizeof *m->blocks);
+    for (entry.turn = 0; entry.turn < count; entry.turn++) {
+        sn_bytes raw;
+        int64_t offset;
+        if (!sn_locate_span(m, &table->entry.place, &entry, &raw) ||
+            !sn_read_integer(&table->entry, raw, &offset) || (size_t)offset > scope->bytes.size)
+            return SN_DECLINE(m, SN_INVALID, "entry %u of its offset table is outside the frame",
+                              entry.turn + 1);
+        m->blocks[entry.turn] = sn_bytes_after(scope->bytes, (size_t)offset);
+    }
+    qsort(m->blocks, count, sizeof *m->blocks, compare_starts);
+    for (uint32_t i = 0; i + 1 < count; i++)
+        m->blocks[i].size -= m->blocks[i + 1].size;
+    m->block_count = count;
+    return SN_DECODED;
+}
+
+/* Without a place of its own, the step covers every column; with one, one more column. */
+static sn_outcome run_heading(sn_machine *m, uint32_t step, const sn_scope *scope)
+{
+    const sn_locator *place = &m->model->steps[step].heading;
+    const bool is_names = m->model->steps[step].kind == SN_STEP_NAMES;
+    const bool is_row = place->kind == SN_AT_WHOLE && place->pattern == NULL;
+    sn_heading *heading = &m->heading;
+    sn_bytes single;
+
+    const sn_outcome outcome = sn_locate(m, place, scope, &single);
+    if (outcome != SN_DECODED)
+        return outcome == SN_ABSENT ? SN_DECODED : outcome;
+    if (is_names && (is_row || heading->used))
+        sn_heading_free(heading);
+    for (uint32_t i = 0; i < (is_row ? scope->column_count : 1); i++) {
+        const sn_bytes text = is_row ? scope->columns[i] : single;
+        if (!is_names)
+            sn_heading_set_units(heading, is_row ? i : heading->count - 1, text);
+        else if (!sn_heading_add(heading, text))
+            return SN_DECLINE(m, SN_INVALID, "names more than %u columns", heading->count);
+    }
+    return SN_DECODED;
+}
+
+static sn_outcome run_steps(sn_machine *m, uint32_t first, uint32_t end, const sn_scope *scope)
+{
+    static sn_outcome (*const runners[])(sn_machine *, uint32_t, const sn_scope *) = {
+        [SN_STEP_OTHER_COLUMNS] = run_other_columns,
+        [SN_STEP_CHECK] = run_check,
+        [SN_STEP_PART] = run_part,
+        [SN_STEP_REPEAT] = run_repeat,
+        [SN_STEP_OFFSETS] = run_offsets,
+        [SN_STEP_NAMES] = run_heading,
+        [SN_STEP_UNITS] = run_heading,
+    };
+    const sn_step *steps = m->model->steps;
+
+    for (uint32_t i = first; i < end; i = steps[i].end) {
+        /* Most steps are fields, which are worth the direct call. */
+        const sn_outcome outcome = steps[i].kind == SN_STEP_FIELD
+                                       ? run_field(m, i, scope)
+                                       : runners[steps[i].kind](m, i, scope);
+        if (outcome != SN_DECODED)
+            return outcome;
+    }
+    return SN_DECODED;
+}
+
+static void begin_run(sn_machine *m, const sn_layout *layout, sn_bytes bytes, int64_t stamp_us)
+{
+    sn_pool_empty(&m->scratch);
+    m->layout = layout;
+    m->frame = bytes;
+    m->stamp_us = stamp_us;
+    m->cells.count = m->child_cells.count = m->kept_cells.count = m->child_count = 0;
+    m->open_cells = &m->cells;
+    m->block_count = 0;
+    m->notes.size = 0;
+    m->lacks_date = false;
+    m->out_of_range = NULL;
+    for (uint32_t i = layout->first_variable; i < layout->end_variable; i++)
+        m->values[i].is_null |= !m->model->variables[i].kept;
+}
+
+static sn_outcome check_columns(sn_machine *m, const sn_scope *scope)
+{
+    if (!m->layout->uses_names)
+        return sn_scope_check_count(m, scope);
+    if (m->heading.count == 0)
+        return SN_DECLINE(m, SN_INVALID, "no header has named the columns yet");
+    m->heading.used = true;
+    if (scope->column_count != m->heading.count)
+        return SN_DECLINE(m, SN_INVALID, "has %u columns, and the header names %u",
+                          scope->column_count, m->heading.count);
+    return SN_DECODED;
+}
+
+sn_outcome sn_machine_run(sn_machine *m, const sn_layout *layout, sn_bytes bytes, int64_t stamp_us)
+{
+    sn_scope scope = {.bytes = bytes};
+    sn_outcome outcome;
+
+    begin_run(m, layout, bytes, stamp_us);
+    if (layout->pattern != NULL &&
+        (outcome = sn_scope_match(m, &scope, layout->pattern, bytes)) != SN_DECODED)
+        return outcome;
+    if ((layout->kind == SN_LAYOUT_JSON || layout->kind == SN_LAYOUT_XML) &&
+        !sn_markup_parse(&m->markup, layout->kind, bytes, &m->scratch, &m->cause))
+        return SN_INVALID;
+    if (sn_split_cuts(&layout->split))
+        sn_scope_split(m, &scope, &layout->split);
+    outcome = run_steps(m, layout->first_step, layout->end_step, &scope);
+    /* A wrong count is the better cause to give, but only for a line that is this layout's. */
+    if (scope.split != NULL && outcome != SN_UNMATCHED && check_columns(m, &scope) != SN_DECODED)
+        return SN_INVALID;
+    return outcome;
+}

@@ -1,0 +1,192 @@
+#include "adapt/table.h"
+
+#include "record/builder.h"
+
+#include <stdio.h>
+
+#define INSTRUMENT_TIME "instrument_time"
+
+/* A step's columns, by the cell's number. 0, the column of time, stands for one not yet found. */
+typedef struct {
+    uint32_t *columns;
+    size_t capacity;
+} column_map;
+
+struct sn_table {
+    const sn_machine *machine;
+    sn_sink sink;
+    sn_schema *schema;   /* the builder's, or else a copy with changes that it has not seen */
+    sn_builder *builder; /* NULL until the first record */
+    column_map *maps;    /* for each step */
+    uint64_t heading_version;
+};
+
+static const char *heading_units(const sn_heading *heading, uint32_t column)
+{
+    return column < heading->count ? heading->columns[column].units : NULL;
+}
+
+static bool is_by_name(const sn_field *field)
+{
+    return field->raw.place.pick_count == 1 && field->raw.place.picks->names != NULL;
+}
+
+static sn_column describe(const sn_table *table, uint32_t step, uint32_t number,
+                          char name[static SN_NAME_MAX + 1])
+{
+    const sn_field *field = &table->machine->model->steps[step].field;
+    const sn_heading *heading = &table->machine->heading;
+    sn_column column = {field->name, field->type, field->units, field->marks};
+
+    if (table->machine->model->steps[step].kind == SN_STEP_OTHER_COLUMNS) {
+        column.name = sn_dict_text(heading->names, number).data;
+        if (heading_units(heading, number) != NULL)
+            column.units = heading_units(heading, number);
+        if (sn_schema_find(table->schema, column.name) < SN_OWN_COLUMNS) {
+            snprintf(name, SN_NAME_MAX + 1, "%s_2", column.name);
+            column.name = name;
+        }
+    } else if (field->numbered != NULL) {
+        const int before = (int)strcspn(field->numbered, "#");
+        snprintf(name, SN_NAME_MAX + 1, "%.*s%u%s", before, field->numbered, number,
+                 field->numbered + before + 1);
+        column.name = name;
+    } else if (strcmp(field->name, "time") == 0) {
+        column.name = INSTRUMENT_TIME;
+    } else if (*field->units == '\0' && is_by_name(field)) {
+        column.units = heading_units(heading, sn_heading_find(heading, field->raw.place.picks->names));
+    }
+    return column;
+}
+
+static bool has_changes(const sn_table *table)
+{
+    return table->builder == NULL || sn_builder_schema(table->builder) != table->schema;
+}
+
+static sn_schema *schema_to_change(sn_table *table)
+{
+    if (!has_changes(table)) {
+        sn_schema *copy = sn_schema_copy(table->schema, NULL);
+        sn_schema_release(table->schema);
+        table->schema = copy;
+    }
+    return table->schema;
+}
+
+/* False if the stream has no room for it. */
+static bool find_column(sn_table *table, uint32_t step, uint32_t number)
+{
+    char name[SN_NAME_MAX + 1];
+    const sn_column wanted = describe(table, step, number, name);
+    uint32_t column = sn_schema_find(table->schema, wanted.name);
+    column_map *map = &table->maps[step];
+    sn_error full;
+
+    if (column == SN_COLUMN_ABSENT) {
+        column = sn_schema_count(table->schema);
+        if (column == SN_COLUMNS_MAX ||
+            sn_schema_add(schema_to_change(table), wanted, &full) != SN_OK)
+            return false;
+    }
+    const sn_type type = sn_schema_column(table->schema, column)->type;
+    if (sn_type_widest(type, wanted.type) != type)
+        sn_schema_set_type(schema_to_change(table), column, sn_type_widest(type, wanted.type));
+    map->columns = sn_grow(map->columns, &map->capacity, number + 1, sizeof *map->columns);
+    map->columns[number] = column;
+    return true;
+}
+
+/* Adds the columns that are known before any input. `wanted` tells whether the steps are for this
+ * stream, unless a repeat says otherwise. */
+static void declare(sn_table *table, uint32_t stream, uint32_t first, uint32_t end, bool wanted,
+                    uint32_t number)
+{
+    const sn_step *steps = table->machine->model->steps;
+
+    for (uint32_t i = first; i < end; i++) {
+        const sn_repeat *repeat = &steps[i].repeat;
+        if (steps[i].kind == SN_STEP_FIELD && wanted && !steps[i].field.hidden &&
+            !is_by_name(&steps[i].field))
+            find_column(table, i, number);
+        if (steps[i].kind != SN_STEP_REPEAT)
+            continue;
+        if (repeat->stream != SN_NO_VARIABLE)
+            declare(table, stream, i + 1, steps[i].end, repeat->stream == stream, 0);
+        else if (repeat->count.variable == SN_NO_VARIABLE)
+            for (uint32_t turn = 0; wanted && turn < repeat->count.constant; turn++)
+                declare(table, stream, i + 1, steps[i].end, true, repeat->first + turn);
+        i = steps[i].end - 1;
+    }
+}
+
+sn_table *sn_table_new(const sn_machine *m, uint32_t stream, sn_sink sink)
+{
+    const sn_model *model = m->model;
+    sn_table *table = sn_alloc(1, sizeof *table);
+
+    table->machine = m;
+    table->sink = sink;
+    table->schema = sn_schema_new(model->streams[stream].name, m->setup->stream_flags);
+    table->maps = sn_alloc(model->step_count, sizeof *table->maps);
+    for (const sn_layout *l = model->layouts; l < model->layouts + model->layout_count; l++)
+        declare(table, stream, l->first_step, l->end_step, l->stream == stream, 0);
+    return table;
+}
+
+static void forget_columns(sn_table *table)
+{
+    for (uint32_t i = 0; i < table->machine->model->step_count; i++) {
+        free(table->maps[i].columns);
+        table->maps[i] = (column_map){0};
+    }
+}
+
+sn_status sn_table_prepare(sn_table *table, const sn_cell *cells, size_t count, bool *fits,
+                           sn_error *err)
+{
+    if (table->heading_version != table->machine->heading.version)
+        forget_columns(table);
+    table->heading_version = table->machine->heading.version;
+    for (size_t i = 0; i < count && *fits; i++) {
+        const column_map *map = &table->maps[cells[i].step];
+        if (cells[i].number >= map->capacity || map->columns[cells[i].number] == 0)
+            *fits = find_column(table, cells[i].step, cells[i].number);
+    }
+    if (!has_changes(table))
+        return SN_OK;
+    SN_TRY(sn_table_flush(table, err));
+    sn_builder_free(table->builder);
+    table->builder = sn_builder_new(table->schema, table->sink);
+    return SN_OK;
+}
+
+sn_status sn_table_add(sn_table *table, int64_t time_us, sn_bytes device, const sn_cell *cells,
+                       size_t count, sn_error *err)
+{
+    sn_builder *builder = table->builder;
+
+    sn_builder_set(builder, SN_COLUMN_TIME, sn_time(time_us));
+    sn_builder_set(builder, SN_COLUMN_DEVICE, sn_text(device));
+    if (table->machine->arrival_us != SN_NO_ARRIVAL)
+        sn_builder_set(builder, SN_COLUMN_ARRIVAL, sn_time(table->machine->arrival_us));
+    for (size_t i = 0; i < count; i++)
+        sn_builder_set(builder, table->maps[cells[i].step].columns[cells[i].number], cells[i].value);
+    return sn_builder_end_row(builder, err);
+}
+
+sn_status sn_table_flush(sn_table *table, sn_error *err)
+{
+    return table->builder != NULL ? sn_builder_flush(table->builder, err) : SN_OK;
+}
+
+void sn_table_free(sn_table *table)
+{
+    if (table == NULL)
+        return;
+    forget_columns(table);
+    free(table->maps);
+    sn_builder_free(table->builder);
+    sn_schema_release(table->schema);
+    free(table);
+}
