@@ -1,5 +1,6 @@
 #include "adapt/adapter.h"
 
+#include "adapt/csv_kind.h"
 #include "adapt/detailtask.h"
 #include "adapt/document.h"
 #include "adapt/expand.h"
@@ -12,7 +13,7 @@
 enum { LANGUAGE_VERSION = 1 };
 
 /* The first whose element is a child of <adapter> is chosen; the last serves otherwise. */
-static const sn_parser_kind *const kinds[] = {&sn_layouts_kind};
+static const sn_parser_kind *const kinds[] = {&sn_csv_kind, &sn_layouts_kind};
 
 struct sn_adapter {
     sn_pool pool;

@@ -27,7 +27,8 @@ static sn_status compile_name(sn_compiler *c, sn_element *element, sn_context co
                          SN_NAME_MAX - NUMBER_ROOM);
     if (has_mark && !context.repeated)
         return SN_REFUSE(element, err, "a # in a name is for use within <repeat>");
-    char *plain = sn_format("%.*s%s", before, name, name + before + has_mark);
+    const bool ends_in_link = has_mark && before > 1 && strcmp(name + before - 1, "_#") == 0;
+    char *plain = sn_format("%.*s%s", before - ends_in_link, name, name + before + has_mark);
     char *numbered = sn_format("%s%s", name, has_mark ? "" : "#");
     field->name = sn_pool_string(&c->pool, plain);
     field->numbered = context.numbered ? sn_pool_string(&c->pool, numbered) : NULL;

@@ -1,0 +1,32 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<adapter name="ndbc-stdmet">
+  <description>NOAA NDBC standard meteorological text, historical or realtime</description>
+
+  <header pattern="^#?\s*YY" split=" "><names/></header>
+  <header pattern="^#\s*yr\b" split=" "><units/></header>
+  <ignore prefix="#"/>
+
+  <!-- Realtime files write MM for any missing value. Historical files fill the column with nines,
+       so each column has its own code: 99 is a real wind direction, and 999 a real pressure.
+       Older files have other names for some columns, no minutes, or a year of two digits. -->
+  <line split=" " optional="true">
+    <field name="time" column="YY|YYYY|#YY|#YYYY,MM,DD,hh,mm" optional="false"
+           format="%Y %m %d %H %M|%Y %m %d %H|%y %m %d %H %M|%y %m %d %H"/>
+    <field name="WDIR" column="WDIR|WD" missing="MM 999" units="degT" angle="true"/>
+    <field name="WSPD" column="WSPD" missing="MM 99" units="m/s"/>
+    <field name="GST" column="GST" missing="MM 99" units="m/s"/>
+    <field name="WVHT" column="WVHT" missing="MM 99" units="m"/>
+    <field name="DPD" column="DPD" missing="MM 99" units="s"/>
+    <field name="APD" column="APD" missing="MM 99" units="s"/>
+    <field name="MWD" column="MWD" missing="MM 999" units="degT" angle="true"/>
+    <field name="PRES" column="PRES|BAR" missing="MM 9999" units="hPa"/>
+    <field name="ATMP" column="ATMP" missing="MM 999" units="degC"/>
+    <field name="WTMP" column="WTMP" missing="MM 999" units="degC"/>
+    <field name="DEWP" column="DEWP" missing="MM 999" units="degC"/>
+    <!-- Miles or nautical miles, as the header says. -->
+    <field name="VIS" column="VIS" type="float" missing="MM 99"/>
+    <field name="PTDY" column="PTDY" missing="MM 99" units="hPa"/>
+    <field name="TIDE" column="TIDE" missing="MM 99" units="ft"/>
+    <field name="*" type="float" missing="MM"/>
+  </line>
+</adapter>

@@ -1,0 +1,36 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<adapter name="ooi-ctdbp">
+  <description>OOI moored CTD (Sea-Bird 16plus), through a data logger</description>
+
+  <logger format="%Y/%m/%d %H:%M:%S " optional="true"/>
+
+  <!-- A logger's event is readable text. Anything else after its tag is a sample, or noise. -->
+  <ignore pattern="^\[[^]]*\]:\s*(?:[A-Za-z&lt;][\t -~]*)?$"/>
+
+  <!-- The three readings always have a decimal point, which shows when one has been lost. -->
+  <line pattern="(?x) ^ (?:\[[^]]*\]:)? \s* \#?
+                 \s* (?&lt;temp_c>[^,]*\.[^,]*) , (?&lt;conductivity_s_m>[^,]*\.[^,]*) ,
+                 (?&lt;pressure_dbar>[^,]*\.[^,]*) , (?&lt;before>(?:[^,]*,)*?)
+                 \s* (?&lt;time>\d+\ [A-Za-z]+\ \d{4},?\ [\d:]+) \s* (?:,(?&lt;after>.*))? $">
+    <field name="time" format="%d %b %Y %H:%M:%S|%d %b %Y, %H:%M:%S"/>
+    <field name="temp_c" units="degC"/>
+    <field name="conductivity_s_m" units="S/m"/>
+    <field name="pressure_dbar" units="dbar"/>
+
+    <!-- The rest depends on how the instrument is set up. -->
+    <part group="before" pattern="^([^,]*\.[^,]*,\s*1\d{3}\.\d*),$" split=",">
+      <field name="salinity_psu" column="1" units="PSU"/>
+      <field name="sound_speed_m_s" column="2" units="m/s"/>
+    </part>
+    <part group="after" pattern="^[^,]*,[^,]*,[^,]*$" split=",">
+      <field name="sigma_t" column="1" units="kg/m3"/>
+      <field name="supply_v" column="2" units="V"/>
+      <field name="supply_ma" column="3" units="mA"/>
+    </part>
+    <part group="before" pattern="^(\s*\d+,\s*\d+,\s*\d+),$" split=",">
+      <repeat count="3">
+        <field name="fluorometer#" column="1" type="int" units="counts"/>
+      </repeat>
+    </part>
+  </line>
+</adapter>

@@ -1,0 +1,20 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<adapter name="ooi-metbk">
+  <description>OOI buoy weather package (METBK), through a data logger</description>
+
+  <logger format="%Y/%m/%d %H:%M:%S " optional="true"/>
+  <ignore pattern="^\[[^]]*\]:"/>
+
+  <line split=" " columns="12">
+    <field name="barometric_pressure" column="1" units="mbar"/>
+    <field name="relative_humidity" column="2" units="%"/>
+    <field name="air_temperature" column="3" units="degC"/>
+    <field name="longwave_irradiance" column="4" units="W/m2"/>
+    <field name="precipitation" column="5" units="mm"/>
+    <field name="sea_surface_temperature" column="6" units="degC"/>
+    <field name="sea_surface_conductivity" column="7" units="S/m"/>
+    <field name="shortwave_irradiance" column="8" units="W/m2"/>
+    <field name="eastward_wind_velocity" column="9" units="m/s"/>
+    <field name="northward_wind_velocity" column="10" units="m/s"/>
+  </line>
+</adapter>
