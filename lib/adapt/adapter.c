@@ -16,7 +16,7 @@ enum { LANGUAGE_VERSION = 1 };
 static const sn_parser_kind *const kinds[] = {&sn_csv_kind, &sn_layouts_kind};
 
 struct sn_adapter {
-    sn_pool pool;
+    sn_arena arena;
     sn_bytes xml;
     const char *description;
     sn_adapter_basics basics;
@@ -64,12 +64,12 @@ static sn_status read_basics(sn_adapter *adapter, sn_element *root,
                          LANGUAGE_VERSION);
     SN_TRY(sn_element_require(root, "name", &name, err));
     char *own = sn_strdup(stream != NULL ? stream : name);
-    sn_pool_adopt(&adapter->pool, own, free);
+    sn_arena_adopt(&adapter->arena, own, free);
     for (char *dash = own; stream == NULL && (dash = strchr(dash, '-')) != NULL;)
         *dash = '_';
     if (sn_name_check(sn_bytes_of(own), err) != SN_OK)
         return SN_REFUSE(root, err, "its stream: %s", err->text);
-    adapter->basics.name = sn_pool_string(&adapter->pool, name);
+    adapter->basics.name = sn_arena_string(&adapter->arena, name);
     adapter->basics.stream = own;
     adapter->basics.renames_stream = stream != NULL;
     return read_zone_and_start(adapter, root, options, err);
@@ -85,7 +85,7 @@ static void read_description(sn_adapter *adapter, sn_element *element)
         text[size++] = (char)(blanks > 0 ? ' ' : *from);
         from += blanks > 0 ? blanks - 1 : 0;
     }
-    adapter->description = sn_pool_copy(&adapter->pool, (sn_bytes){text, size}).data;
+    adapter->description = sn_arena_copy(&adapter->arena, (sn_bytes){text, size}).data;
     free(text);
 }
 
@@ -137,7 +137,8 @@ static sn_status compile_document(sn_adapter *adapter, sn_element *root, const c
     if (!is_native && !sn_element_is(root, "DetailTask"))
         return SN_REFUSE(root, err, "the outermost element must be <adapter> or <DetailTask>");
     if (!is_native) {
-        SN_TRY(sn_detailtask_read(&adapter->task, root, &adapter->pool, origin, &options->log, err));
+        SN_TRY(
+            sn_detailtask_read(&adapter->task, root, &adapter->arena, origin, &options->log, err));
         root = adapter->task.adapter;
     }
     SN_TRY(sn_expand(root, options, err));
@@ -155,7 +156,7 @@ sn_status sn_adapter_compile(sn_adapter **out, sn_bytes xml, const char *origin,
     if (xml.size > SN_ADAPTER_BYTES_MAX)
         return SN_FAIL(err, SN_ECONFIG, "%s: is over %d bytes", origin, SN_ADAPTER_BYTES_MAX);
     sn_adapter *adapter = sn_alloc(1, sizeof *adapter);
-    adapter->xml = sn_pool_copy(&adapter->pool, xml);
+    adapter->xml = sn_arena_copy(&adapter->arena, xml);
     adapter->description = "";
     sn_status st = sn_document_parse(&document, adapter->xml, err);
     if (st == SN_OK)
@@ -281,6 +282,6 @@ void sn_adapter_free(sn_adapter *adapter)
     if (adapter->program != NULL)
         adapter->kind->free_program(adapter->program);
     sn_zone_free(adapter->zone);
-    sn_pool_free(&adapter->pool);
+    sn_arena_free(&adapter->arena);
     free(adapter);
 }

@@ -30,8 +30,8 @@ static sn_status compile_name(sn_compiler *c, sn_element *element, sn_context co
     const bool ends_in_link = has_mark && before > 1 && strcmp(name + before - 1, "_#") == 0;
     char *plain = sn_format("%.*s%s", before - ends_in_link, name, name + before + has_mark);
     char *numbered = sn_format("%s%s", name, has_mark ? "" : "#");
-    field->name = sn_pool_string(&c->pool, plain);
-    field->numbered = context.numbered ? sn_pool_string(&c->pool, numbered) : NULL;
+    field->name = sn_arena_string(&c->arena, plain);
+    field->numbered = context.numbered ? sn_arena_string(&c->arena, numbered) : NULL;
     free(plain);
     free(numbered);
     return SN_OK;
@@ -74,12 +74,13 @@ static sn_status compile_source(sn_compiler *c, sn_element *element, sn_context 
     const char *type = sn_element_get(element, "type");
     sn_raw *raw = &field->raw;
 
-    SN_TRY(sn_compile_raw(c, element, context, is_number && !has_format ? "float" : "text", raw, err));
+    SN_TRY(
+        sn_compile_raw(c, element, context, is_number && !has_format ? "float" : "text", raw, err));
     const char *optional = sn_element_inherit(element, "optional");
     field->optional = optional != NULL && strcmp(optional, "true") == 0;
-    field->format = sn_pool_string(&c->pool, sn_element_get(element, "format"));
-    if (!has_format && (type != NULL ? strcmp(type, "time") == 0
-                                     : !is_number && strcmp(field->name, "time") == 0))
+    field->format = sn_arena_string(&c->arena, sn_element_get(element, "format"));
+    if (!has_format &&
+        (type != NULL ? strcmp(type, "time") == 0 : !is_number && strcmp(field->name, "time") == 0))
         field->format = ISO_8601;
     if (raw->coding == SN_CODING_BYTES && !has_format)
         return SN_REFUSE(element, err, "the type bytes is for a time, and needs a format");
@@ -98,7 +99,7 @@ static sn_status compile_marks(sn_compiler *c, sn_element *element, sn_field *fi
 
     if (units != NULL && strlen(units) > SN_NAME_MAX)
         return SN_REFUSE(element, err, "units has more than %d bytes", SN_NAME_MAX);
-    field->units = sn_pool_string(&c->pool, units != NULL ? units : "");
+    field->units = sn_arena_string(&c->arena, units != NULL ? units : "");
     SN_TRY(sn_element_bool(element, "angle", &angle, err));
     field->marks = angle ? SN_MARK_ANGLE : 0;
     field->hidden = c->layout->kind == SN_LAYOUT_HEADER;
@@ -146,8 +147,9 @@ static sn_status compile_role(sn_compiler *c, sn_element *element, sn_context co
     if (context.repeated)
         return SN_REFUSE(element, err, "'%s' cannot be repeated", field->name);
     if (field->type != (is_time ? SN_TYPE_TIME : SN_TYPE_TEXT))
-        return SN_REFUSE(element, err, is_time ? "time needs a format, an epoch or an interval"
-                                               : "device must be text");
+        return SN_REFUSE(element, err,
+                         is_time ? "time needs a format, an epoch or an interval"
+                                 : "device must be text");
     field->hidden |= !is_time || c->model.logger_format == NULL;
     *(is_time ? &c->layout->time_variable : &c->layout->device_variable) = field->variable;
     if (is_time && c->layout->stream != SN_NO_VARIABLE) {
@@ -183,7 +185,8 @@ sn_status sn_compile_field(sn_compiler *c, sn_element *element, sn_context conte
     }
     if (context.nested || !context.has_columns || field->formula != NULL || field->has_interval ||
         field->raw.place.kind != SN_AT_WHOLE || sn_coding_is_binary(field->raw.coding))
-        return SN_REFUSE(element, err, "the name * is for a text field, with no place of its own, "
+        return SN_REFUSE(element, err,
+                         "the name * is for a text field, with no place of its own, "
                          "directly within a line that is split");
     step->kind = SN_STEP_OTHER_COLUMNS;
     c->layout->uses_names = true;

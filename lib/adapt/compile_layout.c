@@ -11,8 +11,8 @@ sn_status sn_compile_sync(sn_compiler *c, sn_element *element, const char *attri
 {
     const char *text = sn_element_get(element, attribute);
     const char *at = text != NULL ? text : "";
-    char *values = sn_pool_take(&c->pool, strlen(at));
-    char *masks = memset(sn_pool_take(&c->pool, strlen(at)), 0xFF, strlen(at));
+    char *values = sn_arena_take(&c->arena, strlen(at));
+    char *masks = memset(sn_arena_take(&c->arena, strlen(at)), 0xFF, strlen(at));
     size_t size = 0;
 
     while (*(at += strspn(at, " ")) != '\0') {
@@ -44,14 +44,16 @@ sn_status sn_compile_stream(sn_compiler *c, sn_element *element, const char *nam
     sn_model *model = &c->model;
 
     if (strlen(name) > SN_NAME_MAX || strncmp(name, "sn_", 3) == 0)
-        return SN_REFUSE(element, err, "a stream's name has at most %d bytes, and does not start "
-                         "with sn_", SN_NAME_MAX);
+        return SN_REFUSE(element, err,
+                         "a stream's name has at most %d bytes, and does not start "
+                         "with sn_",
+                         SN_NAME_MAX);
     for (*stream = 0; *stream < model->stream_count; ++*stream)
         if (strcmp(model->streams[*stream].name, name) == 0)
             return SN_OK;
-    model->streams = sn_grow(model->streams, &c->stream_capacity, ++model->stream_count,
-                             sizeof *model->streams);
-    model->streams[*stream].name = sn_pool_string(&c->pool, name);
+    model->streams =
+        sn_grow(model->streams, &c->stream_capacity, ++model->stream_count, sizeof *model->streams);
+    model->streams[*stream].name = sn_arena_string(&c->arena, name);
     return SN_OK;
 }
 
@@ -78,7 +80,8 @@ static sn_status compile_length(sn_compiler *c, sn_element *element, sn_error *e
         place->offset < 0 || place->size == 0 || place->pattern != NULL)
         return SN_REFUSE(element, err, "must be an integer of known size, at an offset from 0 up");
     SN_TRY(sn_element_int(element, "unit", 1, SN_FRAME_BYTES_MAX, &length->unit, err));
-    return sn_element_int(element, "add", -SN_FRAME_BYTES_MAX, SN_FRAME_BYTES_MAX, &length->add, err);
+    return sn_element_int(element, "add", -SN_FRAME_BYTES_MAX, SN_FRAME_BYTES_MAX, &length->add,
+                          err);
 }
 
 static sn_status compile_frame(sn_compiler *c, sn_element *element, sn_error *err)
@@ -114,13 +117,13 @@ static sn_status compile_xml(sn_compiler *c, sn_element *element, sn_error *err)
 
     SN_TRY(sn_element_require(element, "element", &name, err));
     char *start = sn_format("<%s", name), *end = sn_format("</%s", name);
-    sn_pool_adopt(&c->pool, start, free);
-    sn_pool_adopt(&c->pool, end, free);
+    sn_arena_adopt(&c->arena, start, free);
+    sn_arena_adopt(&c->arena, end, free);
     layout->sync = sn_bytes_of(start);
     layout->terminator = sn_bytes_of(end);
     layout->sync_mask.size = layout->sync.size;
     layout->sync_mask.data =
-        memset(sn_pool_take(&c->pool, layout->sync.size), 0xFF, layout->sync.size);
+        memset(sn_arena_take(&c->arena, layout->sync.size), 0xFF, layout->sync.size);
     return compile_max(element, layout, err);
 }
 
@@ -145,9 +148,12 @@ static const struct {
     const char *element;
     sn_status (*compile)(sn_compiler *, sn_element *, sn_error *);
 } layouts[] = {
-    [SN_LAYOUT_FRAME] = {"frame", compile_frame},  [SN_LAYOUT_XML] = {"xml", compile_xml},
-    [SN_LAYOUT_LINE] = {"line", compile_line},     [SN_LAYOUT_JSON] = {"json", compile_selector},
-    [SN_LAYOUT_HEADER] = {"header", compile_line}, [SN_LAYOUT_IGNORE] = {"ignore", compile_selector},
+    [SN_LAYOUT_FRAME] = {"frame", compile_frame},
+    [SN_LAYOUT_XML] = {"xml", compile_xml},
+    [SN_LAYOUT_LINE] = {"line", compile_line},
+    [SN_LAYOUT_JSON] = {"json", compile_selector},
+    [SN_LAYOUT_HEADER] = {"header", compile_line},
+    [SN_LAYOUT_IGNORE] = {"ignore", compile_selector},
 };
 
 static bool is_recognisable(const sn_model *model, const sn_layout *layout)
@@ -210,9 +216,9 @@ static sn_status compile_logger(sn_compiler *c, sn_element *element, sn_error *e
     SN_TRY(sn_element_require(element, "format", &format, err));
     if (sn_time_format_check(format, err) != SN_OK)
         return SN_REFUSE(element, err, "%s", err->text);
-    c->model.logger_format = sn_pool_string(&c->pool, format);
+    c->model.logger_format = sn_arena_string(&c->arena, format);
     SN_TRY(sn_element_bool(element, "optional", &c->model.logger_optional, err));
-    return sn_compile_zone(c, element, &c->model.logger_zone, err);
+    return sn_compile_own_zone(c, element, &c->model.logger_zone, err);
 }
 
 static sn_status compile_hex(sn_compiler *c, sn_element *element, sn_error *err)
@@ -280,6 +286,6 @@ void sn_model_free(void *program)
     free(c->model.steps);
     free(c->model.variables);
     free(c->model.streams);
-    sn_pool_free(&c->pool);
+    sn_arena_free(&c->arena);
     free(c);
 }

@@ -11,7 +11,7 @@
 
 static sn_code make_code(sn_compiler *c, const sn_field *field, sn_bytes text)
 {
-    sn_code code = {.text = sn_pool_copy(&c->pool, text).data, .meaning = sn_null(field->type)};
+    sn_code code = {.text = sn_arena_copy(&c->arena, text).data, .meaning = sn_null(field->type)};
     const sn_raw *raw = &field->raw;
     uint64_t bits;
     size_t digits;
@@ -47,7 +47,7 @@ static sn_status compile_missing(sn_compiler *c, sn_element *element, const char
     for (sn_bytes rest = sn_bytes_of(list), word; sn_bytes_split(&rest, ' ', &word);) {
         if (word.size > 1 && word.data[0] == '@')
             SN_TRY(sn_compile_reference(c, element, "missing",
-                                        sn_pool_copy(&c->pool, word).data + 1, SN_TYPE_FLOAT,
+                                        sn_arena_copy(&c->arena, word).data + 1, SN_TYPE_FLOAT,
                                         &field->missing_variable, err));
         else if (word.size > 0)
             SN_TRY(add_code(c, element, field, word, &field->codes[field->code_count++], err));
@@ -63,7 +63,7 @@ static sn_status compile_values(sn_compiler *c, sn_element *element, const char 
         if (memchr(item.data, '=', item.size) == NULL || !sn_bytes_split(&item, '=', &raw))
             return SN_REFUSE(element, err, "values must be a list such as \"0=off, 1=on\"");
         SN_TRY(add_code(c, element, field, sn_bytes_trim(raw), code, err));
-        const sn_bytes meaning = sn_pool_copy(&c->pool, sn_bytes_trim(item));
+        const sn_bytes meaning = sn_arena_copy(&c->arena, sn_bytes_trim(item));
         if (!sn_value_from_text(meaning, field->type, &code->meaning))
             return SN_REFUSE(element, err, "values: '%s' is not of type %s", meaning.data,
                              sn_type_name(field->type));
@@ -86,7 +86,7 @@ static sn_status compile_codes(sn_compiler *c, sn_element *element, sn_field *fi
     const size_t count = count_items(missing, ' ') + count_items(values, ',');
     sn_bytes equals;
 
-    field->codes = sn_pool_take(&c->pool, (count + 1) * sizeof *field->codes);
+    field->codes = sn_arena_take(&c->arena, (count + 1) * sizeof *field->codes);
     if (missing != NULL)
         SN_TRY(compile_missing(c, element, missing, field, err));
     if (values != NULL)
@@ -209,7 +209,7 @@ sn_status sn_compile_meaning(sn_compiler *c, sn_element *element, sn_type source
     if (field->format != NULL) {
         if (sn_time_format_check(field->format, err) != SN_OK)
             return SN_REFUSE(element, err, "%s", err->text);
-        SN_TRY(sn_compile_zone(c, element, &field->zone, err));
+        SN_TRY(sn_compile_own_zone(c, element, &field->zone, err));
         natural = SN_TYPE_TIME;
     } else if (sn_element_get(element, "values") != NULL) {
         field->enumerated = true;

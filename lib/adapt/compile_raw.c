@@ -42,7 +42,7 @@ sn_status sn_compile_escaped(sn_compiler *c, sn_element *element, const char *at
 {
     static const char letters[] = "trn\\", meanings[] = "\t\r\n\\";
     const char *from = sn_element_get(element, attribute);
-    char *out = sn_pool_take(&c->pool, from != NULL ? strlen(from) : 0);
+    char *out = sn_arena_take(&c->arena, from != NULL ? strlen(from) : 0);
 
     *text = (sn_bytes){out, 0};
     while (from != NULL && *from != '\0') {
@@ -68,7 +68,7 @@ sn_status sn_compile_pattern(sn_compiler *c, sn_element *element, const char *at
     const char *text = sn_element_get(element, attribute);
 
     *pattern = NULL;
-    if (text != NULL && sn_pattern_compile(pattern, &c->pool, text, err) != SN_OK)
+    if (text != NULL && sn_pattern_compile(pattern, &c->arena, text, err) != SN_OK)
         return SN_REFUSE(element, err, "%s", err->text);
     return SN_OK;
 }
@@ -78,7 +78,8 @@ static void release_zone(void *zone)
     sn_zone_free(zone);
 }
 
-sn_status sn_compile_zone(sn_compiler *c, sn_element *element, const sn_zone **zone, sn_error *err)
+sn_status sn_compile_own_zone(sn_compiler *c, sn_element *element, const sn_zone **zone,
+                              sn_error *err)
 {
     const char *name = sn_element_get(element, "zone");
     sn_zone *opened;
@@ -88,7 +89,7 @@ sn_status sn_compile_zone(sn_compiler *c, sn_element *element, const sn_zone **z
         return SN_OK;
     if (sn_zone_open(&opened, name, err) != SN_OK)
         return SN_REFUSE(element, err, "%s", err->text);
-    sn_pool_adopt(&c->pool, opened, release_zone);
+    sn_arena_adopt(&c->arena, opened, release_zone);
     *zone = opened;
     return SN_OK;
 }
@@ -105,7 +106,8 @@ sn_status sn_compile_split(sn_compiler *c, sn_element *element, sn_split *split,
         return SN_REFUSE(element, err, "columns needs split or width");
     if (columns != NULL &&
         (!sn_parse_range(sn_bytes_of(columns), &least, &most) || most > COLUMN_NUMBER_MAX))
-        return SN_REFUSE(element, err, "columns=\"%s\" is not a count such as 12 or 12-14", columns);
+        return SN_REFUSE(element, err, "columns=\"%s\" is not a count such as 12 or 12-14",
+                         columns);
     split->width = (uint32_t)width;
     split->least = (uint32_t)least;
     split->most = (uint32_t)most;
@@ -137,7 +139,7 @@ static sn_status compile_pick(sn_compiler *c, sn_element *element, sn_bytes text
     int64_t first = 0, last = 0;
 
     if (text.size > 0 && strspn(text.data, "0123456789-") < text.size) {
-        *pick = (sn_pick){.names = sn_pool_copy(&c->pool, text).data};
+        *pick = (sn_pick){.names = sn_arena_copy(&c->arena, text).data};
         c->layout->uses_names = true;
         return SN_OK;
     }
@@ -159,7 +161,7 @@ static sn_status compile_column(sn_compiler *c, sn_element *element, sn_context 
 
     if (!context.has_columns)
         return SN_REFUSE(element, err, "column needs a split or width on what encloses it");
-    place->picks = sn_pool_take(&c->pool, SN_PICKS_MAX * sizeof *place->picks);
+    place->picks = sn_arena_take(&c->arena, SN_PICKS_MAX * sizeof *place->picks);
     while (sn_bytes_split(&rest, ',', &piece)) {
         if (place->pick_count == SN_PICKS_MAX)
             return SN_REFUSE(element, err, "column lists more than %d items", SN_PICKS_MAX);
@@ -175,7 +177,8 @@ static sn_status compile_offset(sn_compiler *c, sn_element *element, sn_context 
     int64_t offset = 0, size = 0;
 
     (void)c, (void)context, (void)text;
-    SN_TRY(sn_element_int(element, "offset", -SN_FRAME_BYTES_MAX, SN_FRAME_BYTES_MAX, &offset, err));
+    SN_TRY(
+        sn_element_int(element, "offset", -SN_FRAME_BYTES_MAX, SN_FRAME_BYTES_MAX, &offset, err));
     SN_TRY(sn_element_int(element, "size", 1, SN_FRAME_BYTES_MAX, &size, err));
     place->offset = (int32_t)offset;
     place->size = (uint32_t)size;
@@ -217,7 +220,7 @@ static sn_status compile_path(sn_compiler *c, sn_element *element, sn_context co
         return SN_REFUSE(element, err, "path is for use within <json> or <xml>");
     if (c->layout->kind == SN_LAYOUT_XML && !is_xpath(text))
         return SN_REFUSE(element, err, "path=\"%s\" is not valid XPath", text);
-    place->path = sn_pool_string(&c->pool, text);
+    place->path = sn_arena_string(&c->arena, text);
     return SN_OK;
 }
 
@@ -295,18 +298,23 @@ sn_status sn_compile_raw(sn_compiler *c, sn_element *element, sn_context context
     while (row < SN_COUNT(types) && strcmp(types[row].name, type) != 0)
         row++;
     if (row == SN_COUNT(types))
-        return SN_REFUSE(element, err, "the type '%s' is unknown; there are u8 to u64, i8 to i64, "
-                         "f32, f64, bcd, bytes, int, float, hex, bool, text and time", type);
+        return SN_REFUSE(element, err,
+                         "the type '%s' is unknown; there are u8 to u64, i8 to i64, "
+                         "f32, f64, bcd, bytes, int, float, hex, bool, text and time",
+                         type);
     raw->coding = types[row].coding;
     SN_TRY(sn_compile_locator(c, element, context, place, err));
     if (types[row].size > 0 && place->size > 0 && place->size != types[row].size)
-        return SN_REFUSE(element, err, "%s has %u bytes, not %u", type, types[row].size, place->size);
+        return SN_REFUSE(element, err, "%s has %u bytes, not %u", type, types[row].size,
+                         place->size);
     if (types[row].size > 0)
         place->size = types[row].size;
     if (sn_coding_is_binary(raw->coding)) {
         if (place->kind > SN_AT_OFFSET || place->pattern != NULL)
-            return SN_REFUSE(element, err, "%s is binary, and needs an offset; a number written as "
-                             "text is int, float or hex", type);
+            return SN_REFUSE(element, err,
+                             "%s is binary, and needs an offset; a number written as "
+                             "text is int, float or hex",
+                             type);
         if (place->size == 0 || place->size > BCD_BYTES_MAX)
             return SN_REFUSE(element, err, "%s needs a size of 1 to %d", type, BCD_BYTES_MAX);
     }
@@ -316,7 +324,7 @@ sn_status sn_compile_raw(sn_compiler *c, sn_element *element, sn_context context
     const char *encoding = sn_element_inherit(element, "encoding");
     raw->little_endian = endian != NULL && strcmp(endian, "little") == 0;
     if (raw->coding == SN_CODING_TEXT && encoding != NULL && strcasecmp(encoding, "UTF-8") != 0)
-        raw->encoding = sn_pool_string(&c->pool, encoding);
+        raw->encoding = sn_arena_string(&c->arena, encoding);
     SN_TRY(sn_compile_fit(c, element, context, place, err));
     return compile_bits(element, raw, err);
 }

@@ -12,7 +12,8 @@ static sn_status compile_method(sn_compiler *c, sn_element *element, sn_checksum
 
     SN_TRY(sn_element_require(element, "method", &name, err));
     if (!sn_checksum_find(name, method))
-        return SN_REFUSE(element, err, "the method '%s' is unknown; sn-adapter(5) lists them", name);
+        return SN_REFUSE(element, err, "the method '%s' is unknown; sn-adapter(5) lists them",
+                         name);
     int64_t width = method->width, seed = method->seed, final_xor = method->final_xor;
     int64_t polynomial = method->polynomial;
     SN_TRY(sn_element_int(element, "width", 1, 32, &width, err));
@@ -33,7 +34,7 @@ static sn_status compile_method(sn_compiler *c, sn_element *element, sn_checksum
     method->polynomial = (uint32_t)polynomial;
     method->little_endian = endian != NULL && strcmp(endian, "little") == 0;
     sn_checksum_prepare(method);
-    sn_pool_adopt(&c->pool, method->table, free);
+    sn_arena_adopt(&c->arena, method->table, free);
     return SN_OK;
 }
 
@@ -165,9 +166,9 @@ static const struct {
     const char *element;
     sn_status (*compile)(sn_compiler *, sn_element *, sn_context, sn_step *, sn_error *);
 } elements[] = {
-    {"field", sn_compile_field},  {"derive", sn_compile_field}, {"checksum", compile_checksum},
-    {"part", compile_part},       {"repeat", compile_repeat},   {"offsets", compile_offsets},
-    {"names", compile_heading},   {"units", compile_heading},
+    {"field", sn_compile_field}, {"derive", sn_compile_field}, {"checksum", compile_checksum},
+    {"part", compile_part},      {"repeat", compile_repeat},   {"offsets", compile_offsets},
+    {"names", compile_heading},  {"units", compile_heading},
 };
 
 static sn_status compile_step(sn_compiler *c, sn_element *element, sn_context context,

@@ -73,7 +73,7 @@ sn_status sn_compile_formula(sn_compiler *c, sn_element *element, const char *te
     uint32_t *visible = list_visible(c, &vocabulary.count);
 
     vocabulary.visible = visible;
-    const sn_status st = sn_formula_compile(formula, &c->pool, text, vocabulary, err);
+    const sn_status st = sn_formula_compile(formula, &c->arena, text, vocabulary, err);
     free(visible);
     return st == SN_OK ? SN_OK : SN_REFUSE(element, err, "%s", err->text);
 }

@@ -1,16 +1,16 @@
 /* compiler.h - what the compile_*.c files share as they turn elements into a model.
  *
- * Failure is SN_ECONFIG, blaming an element. What they allocate belongs to the pool. */
+ * Failure is SN_ECONFIG, blaming an element. What they allocate belongs to the arena. */
 #ifndef SN_ADAPT_COMPILER_H
 #define SN_ADAPT_COMPILER_H
 
+#include "adapt/arena.h"
 #include "adapt/element.h"
 #include "adapt/model.h"
-#include "adapt/pool.h"
 
 typedef struct {
     sn_model model; /* first, so that a compiler is also a program of sn_layouts_kind */
-    sn_pool pool;
+    sn_arena arena;
     size_t layout_capacity, step_capacity, variable_capacity, stream_capacity;
     sn_layout *layout; /* the one being compiled */
     bool has_offsets;  /* it has an <offsets> so far */
@@ -65,8 +65,8 @@ SN_MUST_USE sn_status sn_compile_escaped(sn_compiler *c, sn_element *element, co
                                          sn_bytes *text, sn_error *err);
 SN_MUST_USE sn_status sn_compile_pattern(sn_compiler *c, sn_element *element, const char *attribute,
                                          sn_pattern **pattern, sn_error *err);
-SN_MUST_USE sn_status sn_compile_zone(sn_compiler *c, sn_element *element, const sn_zone **zone,
-                                      sn_error *err);
+SN_MUST_USE sn_status sn_compile_own_zone(sn_compiler *c, sn_element *element, const sn_zone **zone,
+                                          sn_error *err);
 SN_MUST_USE sn_status sn_compile_split(sn_compiler *c, sn_element *element, sn_split *split,
                                        sn_error *err);
 /* Checks the attributes that `element` hands down to those inside it. */

@@ -18,7 +18,7 @@ static sn_bytes text_of(sn_machine *m, sn_value value)
     if (value.type == SN_TYPE_TEXT && !value.is_null)
         return value.text;
     sn_value_print(&printed, value);
-    const sn_bytes text = sn_pool_copy(&m->scratch, sn_buffer_bytes(&printed));
+    const sn_bytes text = sn_arena_copy(&m->scratch, sn_buffer_bytes(&printed));
     sn_buffer_free(&printed);
     return text;
 }

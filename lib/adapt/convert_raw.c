@@ -133,7 +133,7 @@ static sn_value read_ieee(const sn_raw *raw, sn_bytes bytes)
 
 static bool read_digit_text(sn_machine *m, const sn_raw *raw, sn_bytes bytes, sn_value *value)
 {
-    char *digits = sn_pool_take(&m->scratch, 2 * bytes.size);
+    char *digits = sn_arena_take(&m->scratch, 2 * bytes.size);
 
     for (size_t i = 0; i < bytes.size; i++) {
         const uint32_t pair = digit_pair(raw->coding, byte_by_rank(raw, bytes, i));
@@ -160,7 +160,7 @@ static bool transcode(sn_machine *m, uint32_t step, const char *encoding, sn_byt
 {
     void **converter = &m->memories[step].converter;
     size_t in_left = text->size, out_left = UTF8_BYTES_MAX * text->size;
-    char *in = sn_unconst(text->data), *out = sn_pool_take(&m->scratch, out_left);
+    char *in = sn_unconst(text->data), *out = sn_arena_take(&m->scratch, out_left);
     const char *start = out;
 
     if (*converter == NULL) {

@@ -57,8 +57,8 @@ static xmlNode *add_like(xmlNode *parent, const char *kind, sn_element *model)
 
 static void add_checksum(xmlNode *frame, xmlNode *field, sn_element *model, bool is_ascii)
 {
-    static const char *const own[] = {"method",  "from",   "to",      "seed",
-                                      "width",   "poly",   "reflect", "xorout", "negate"};
+    static const char *const own[] = {"method", "from",    "to",     "seed",  "width",
+                                      "poly",   "reflect", "xorout", "negate"};
     xmlNode *checksum = add_like(frame, "checksum", model);
 
     if (is_ascii)
@@ -133,30 +133,30 @@ static sn_status read_port(sn_element *sensor, uint16_t *port, sn_error *err)
     return st;
 }
 
-static const char *read_host(sn_element *info, sn_pool *pool)
+static const char *read_host(sn_element *info, sn_arena *arena)
 {
     sn_element *element = child_named(info, "LocalHost");
     if (element == NULL)
         return "127.0.0.1";
     char *host = sn_element_text(element);
-    sn_pool_adopt(pool, host, free);
+    sn_arena_adopt(arena, host, free);
     return *host != '\0' ? host : "127.0.0.1";
 }
 
-sn_status sn_detailtask_read(sn_detailtask *task, sn_element *root, sn_pool *pool,
+sn_status sn_detailtask_read(sn_detailtask *task, sn_element *root, sn_arena *arena,
                              const char *origin, const sn_log *log, sn_error *err)
 {
     sn_element *info = child_named(root, "TaskInfo");
     sn_element *layouts = child_named(root, "ObjectScanInfo");
     xmlNode *adapter = xmlNewChild((xmlNode *)root, NULL, (const xmlChar *)"adapter", NULL);
-    const char *host = read_host(info, pool);
+    const char *host = read_host(info, arena);
     const char *name;
 
     if (child_named(layouts, "ObjectInfoType") == NULL)
         return SN_REFUSE(root, err, "has no <ObjectInfoType> in an <ObjectScanInfo>");
     set(adapter, "name", "detailtask");
     *task = (sn_detailtask){.adapter = (sn_element *)adapter};
-    task->ports = sn_pool_take(pool, xmlChildElementCount((xmlNode *)info) * sizeof *task->ports);
+    task->ports = sn_arena_take(arena, xmlChildElementCount((xmlNode *)info) * sizeof *task->ports);
 
     for (sn_element *e = child_named(layouts, "ObjectInfoType"); e; e = sn_element_next(e)) {
         if (!sn_element_is(e, "ObjectInfoType"))
@@ -177,7 +177,7 @@ sn_status sn_detailtask_read(sn_detailtask *task, sn_element *root, sn_pool *poo
             continue;
         }
         sn_adapter_port *port = &task->ports[task->port_count++];
-        *port = (sn_adapter_port){.stream = sn_pool_string(pool, name), .host = host};
+        *port = (sn_adapter_port){.stream = sn_arena_string(arena, name), .host = host};
         SN_TRY(read_port(e, &port->port, err));
     }
     return SN_OK;

@@ -3,8 +3,8 @@
 #define SN_ADAPT_DETAILTASK_H
 
 #include "adapt/adapter.h"
+#include "adapt/arena.h"
 #include "adapt/element.h"
-#include "adapt/pool.h"
 
 typedef struct {
     sn_element *adapter; /* part of the same document, with the original's line numbers */
@@ -12,8 +12,8 @@ typedef struct {
     size_t port_count;
 } sn_detailtask;
 
-/* The ports are taken from `pool`. Warnings name `origin`. */
-SN_MUST_USE sn_status sn_detailtask_read(sn_detailtask *task, sn_element *root, sn_pool *pool,
+/* The ports are taken from `arena`. Warnings name `origin`. */
+SN_MUST_USE sn_status sn_detailtask_read(sn_detailtask *task, sn_element *root, sn_arena *arena,
                                          const char *origin, const sn_log *log, sn_error *err);
 
 #endif

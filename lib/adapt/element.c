@@ -95,8 +95,9 @@ sn_status sn_element_int(sn_element *element, const char *name, int64_t least, i
     errno = 0;
     const int64_t number = strtoll(text, &end, strpbrk(text, "xX") != NULL ? 16 : 10);
     if (errno != 0 || end == text || *end != '\0' || number < least || number > most)
-        return SN_REFUSE(element, err, "%s=\"%s\" is not a whole number from %" PRId64
-                         " to %" PRId64, name, text, least, most);
+        return SN_REFUSE(element, err,
+                         "%s=\"%s\" is not a whole number from %" PRId64 " to %" PRId64, name, text,
+                         least, most);
     *value = number;
     return SN_OK;
 }

@@ -64,14 +64,14 @@ static sn_status find_type(sn_formula *formula, sn_error *err)
     return st;
 }
 
-sn_status sn_formula_compile(sn_formula **out, sn_pool *pool, const char *text,
+sn_status sn_formula_compile(sn_formula **out, sn_arena *arena, const char *text,
                              sn_vocabulary vocabulary, sn_error *err)
 {
-    sn_formula *formula = sn_pool_take(pool, sizeof *formula);
+    sn_formula *formula = sn_arena_take(arena, sizeof *formula);
 
     *formula = (sn_formula){.schema = sn_schema_new("frame", 0)};
-    formula->variables = sn_pool_take(pool, vocabulary.count * sizeof *formula->variables);
-    sn_pool_adopt(pool, formula, release);
+    formula->variables = sn_arena_take(arena, vocabulary.count * sizeof *formula->variables);
+    sn_arena_adopt(arena, formula, release);
     SN_TRY(sn_expr_parse_text(&formula->expr, "expression", 1, sn_bytes_of(text), err));
 
     sn_dict *names = sn_dict_new();

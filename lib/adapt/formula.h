@@ -2,8 +2,8 @@
 #ifndef SN_ADAPT_FORMULA_H
 #define SN_ADAPT_FORMULA_H
 
+#include "adapt/arena.h"
 #include "adapt/model.h"
-#include "adapt/pool.h"
 
 /* The variables that an expression may name: where two share a name, the earlier. */
 typedef struct {
@@ -12,8 +12,8 @@ typedef struct {
     size_t count;
 } sn_vocabulary;
 
-/* *out lives as long as `pool`. SN_ECONFIG for bad syntax, names or types. */
-SN_MUST_USE sn_status sn_formula_compile(sn_formula **out, sn_pool *pool, const char *text,
+/* *out lives as long as `arena`. SN_ECONFIG for bad syntax, names or types. */
+SN_MUST_USE sn_status sn_formula_compile(sn_formula **out, sn_arena *arena, const char *text,
                                          sn_vocabulary vocabulary, sn_error *err);
 sn_type sn_formula_type(const sn_formula *formula);
 

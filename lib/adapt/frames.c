@@ -53,7 +53,8 @@ static sn_frame_verdict measure_by_length(sn_machine *m, const sn_layout *layout
     *size = (size_t)place->offset + place->size;
     if (bytes.size < *size)
         return SN_FRAME_WAIT;
-    if (!sn_read_integer(&length->raw, (sn_bytes){bytes.data + place->offset, place->size}, &count) ||
+    if (!sn_read_integer(&length->raw, (sn_bytes){bytes.data + place->offset, place->size},
+                         &count) ||
         count < 0 || count > UINT32_MAX)
         return SN_DECLINE(m, SN_FRAME_DAMAGED, "has no readable length");
     total = count * length->unit + length->add;

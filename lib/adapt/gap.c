@@ -5,7 +5,8 @@ enum { STAMP_BYTES_MAX = 64 };
 static sn_position position_of(const sn_gap *gap, size_t index)
 {
     const bool counts_lines = gap->lines != NULL && !gap->counts_bytes;
-    return (sn_position){counts_lines ? gap->line + 1 : gap->position.line, gap->position.byte + index};
+    return (sn_position){counts_lines ? gap->line + 1 : gap->position.line,
+                         gap->position.byte + index};
 }
 
 static void empty(sn_gap *gap)
@@ -25,7 +26,7 @@ static sn_status set_aside(sn_gap *gap, size_t size, const char *cause, sn_error
     if (gap->is_damaged)
         return sn_parser_reject(setup, gap->damage, bytes, gap->cause.text, err);
     if (gap->is_markup)
-        return sn_outlet_ignore(gap->outlet, gap->position, bytes, err);
+        return sn_emitter_ignore(gap->emitter, gap->position, bytes, err);
     if (!gap->has_frames)
         return sn_parser_reject(setup, position_of(gap, 0), bytes, cause, err);
     sn_error_set(&gap->cause, "%zu bytes are part of no frame", size);
@@ -113,8 +114,8 @@ sn_status sn_gap_damage(sn_gap *gap, sn_position at, size_t size, const char *ca
         return SN_OK; /* a false sync within the bad frame */
     if (gap->is_damaged && gap->lines != NULL && sn_lines_hold_records(gap->lines) &&
         gap->damage.byte >= gap->position.byte + gap->line_start &&
-        sn_lines_find_start(gap->lines, sn_bytes_after(sn_buffer_bytes(&gap->bytes),
-                                                       gap->line_start)) == 0)
+        sn_lines_find_start(gap->lines,
+                            sn_bytes_after(sn_buffer_bytes(&gap->bytes), gap->line_start)) == 0)
         return SN_OK; /* a second one within a line */
     if (gap->is_damaged)
         SN_TRY(set_all_aside(gap, "", err));
@@ -131,7 +132,8 @@ int64_t sn_gap_find_stamp(sn_gap *gap, size_t *size)
     const char *format = gap->machine->model->logger_format;
     sn_time_reading reading;
 
-    for (*size = all.size < STAMP_BYTES_MAX ? all.size : STAMP_BYTES_MAX; format && *size > 0; --*size) {
+    for (*size = all.size < STAMP_BYTES_MAX ? all.size : STAMP_BYTES_MAX; format && *size > 0;
+         --*size) {
         sn_bytes tail = sn_bytes_after(all, all.size - *size);
         const int64_t stamp_us = sn_time_format_read(format, tail, &reading)
                                      ? sn_machine_take_stamp(gap->machine, &tail)

@@ -7,10 +7,10 @@
 /* Zero it, and set the first group. */
 typedef struct {
     sn_machine *machine;
-    sn_outlet *outlet;
-    sn_lines *lines;  /* NULL if line ends mean nothing */
-    bool has_frames;  /* the input is searched for frames too */
-    bool is_markup;   /* what lies between those frames is only their wrapping */
+    sn_emitter *emitter;
+    sn_lines *lines;   /* NULL if line ends mean nothing */
+    bool has_frames;   /* the input is searched for frames too */
+    bool is_markup;    /* what lies between those frames is only their wrapping */
     bool counts_bytes; /* a frame has been found, so lines cannot be counted */
 
     sn_buffer bytes;

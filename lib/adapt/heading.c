@@ -27,8 +27,8 @@ bool sn_heading_add(sn_heading *heading, sn_bytes name)
     if (label.size == 0)
         sn_buffer_printf(&label, "column%u", heading->count + 1);
     const size_t stem = label.size;
-    for (uint32_t copy = 2;
-         sn_dict_add(heading->names, sn_buffer_bytes(&label)) != heading->count; copy++) {
+    for (uint32_t copy = 2; sn_dict_add(heading->names, sn_buffer_bytes(&label)) != heading->count;
+         copy++) {
         label.size = stem;
         sn_buffer_printf(&label, "_%u", copy);
     }

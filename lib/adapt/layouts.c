@@ -1,10 +1,10 @@
-/* The kind of parser that decodes by a model: scanner, machine and outlet, put together. */
+/* The kind of parser that decodes by a model: scanner, machine and emitter, put together. */
 #include "adapt/compiler.h"
 #include "adapt/scanner.h"
 
 typedef struct {
     sn_machine machine;
-    sn_outlet *outlet;
+    sn_emitter *emitter;
     sn_scanner *scanner;
 } decoding;
 
@@ -13,7 +13,7 @@ static void close_decoding(void *state)
     decoding *d = state;
 
     sn_scanner_free(d->scanner);
-    sn_outlet_free(d->outlet);
+    sn_emitter_free(d->emitter);
     sn_machine_close(&d->machine);
     free(d);
 }
@@ -28,8 +28,8 @@ static sn_status open_decoding(void **state, const void *program, const sn_parse
         close_decoding(d);
         return st;
     }
-    d->outlet = sn_outlet_new(&d->machine);
-    d->scanner = sn_scanner_new(&d->machine, d->outlet, SN_SCAN_INPUT);
+    d->emitter = sn_emitter_new(&d->machine);
+    d->scanner = sn_scanner_new(&d->machine, d->emitter, SN_SCAN_INPUT);
     *state = d;
     return SN_OK;
 }
@@ -43,7 +43,7 @@ static sn_status feed(void *state, sn_bytes bytes, int64_t arrival_us, sn_error 
 
 static sn_status flush(void *state, sn_error *err)
 {
-    return sn_outlet_flush(((decoding *)state)->outlet, false, err);
+    return sn_emitter_flush(((decoding *)state)->emitter, false, err);
 }
 
 static sn_status drop(void *state, sn_error *err)
@@ -55,7 +55,7 @@ static sn_status finish(void *state, sn_error *err)
 {
     decoding *d = state;
     SN_TRY(sn_scanner_end(d->scanner, true, err));
-    return sn_outlet_flush(d->outlet, true, err);
+    return sn_emitter_flush(d->emitter, true, err);
 }
 
 const sn_parser_kind sn_layouts_kind = {

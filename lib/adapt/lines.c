@@ -16,7 +16,7 @@ typedef struct {
 
 struct sn_lines {
     sn_machine *machine;
-    sn_outlet *outlet;
+    sn_emitter *emitter;
     const sn_layout **layouts;
     uint32_t count;
     block block;
@@ -25,18 +25,18 @@ struct sn_lines {
     int odd_digit; /* left over from the last hex line, or -1 */
 };
 
-sn_lines *sn_lines_new(sn_machine *m, sn_outlet *outlet)
+sn_lines *sn_lines_new(sn_machine *m, sn_emitter *emitter)
 {
     const sn_model *model = m->model;
     sn_lines *lines = sn_alloc(1, sizeof *lines);
 
-    *lines = (sn_lines){.machine = m, .outlet = outlet, .odd_digit = -1};
+    *lines = (sn_lines){.machine = m, .emitter = emitter, .odd_digit = -1};
     lines->layouts = sn_alloc(model->layout_count, sizeof(sn_layout *));
     for (const sn_layout *l = model->layouts; l < model->layouts + model->layout_count; l++)
         if (l->kind > SN_LAYOUT_XML && sn_machine_allows(m, l))
             lines->layouts[lines->count++] = l;
     if (model->has_hex)
-        lines->hex_frames = sn_scanner_new(m, outlet, SN_SCAN_DECODED_HEX);
+        lines->hex_frames = sn_scanner_new(m, emitter, SN_SCAN_DECODED_HEX);
     if (lines->count > 0 || model->has_hex)
         return lines;
     sn_lines_free(lines);
@@ -113,7 +113,7 @@ static sn_status end_block(sn_lines *lines, const char *problem, sn_error *err)
         return reject(lines, b->position, text, problem, err);
     const sn_outcome outcome = sn_machine_run(m, layout, text, b->stamp_us);
     if (outcome == SN_DECODED)
-        return sn_outlet_accept(lines->outlet, b->position, err);
+        return sn_emitter_accept(lines->emitter, b->position, err);
     return reject(lines, b->position, text,
                   outcome == SN_ABSENT ? "does not match its pattern" : m->cause.text, err);
 }
@@ -168,8 +168,8 @@ static sn_status offer_hex(sn_lines *lines, sn_bytes text, sn_position position,
         lines->odd_digit = -1;
         return reject(lines, position, text, "has an odd number of hex digits", err);
     }
-    return sn_scanner_feed_line(lines->hex_frames, sn_buffer_bytes(&lines->hex_bytes), position.line,
-                                stamp_us, err);
+    return sn_scanner_feed_line(lines->hex_frames, sn_buffer_bytes(&lines->hex_bytes),
+                                position.line, stamp_us, err);
 }
 
 static sn_status choose_layout(sn_lines *lines, sn_bytes line, sn_bytes text, sn_position position,
@@ -194,7 +194,7 @@ static sn_status choose_layout(sn_lines *lines, sn_bytes line, sn_bytes text, sn
         }
         const sn_outcome outcome = sn_machine_run(m, layout, text, stamp_us);
         if (outcome == SN_DECODED)
-            return sn_outlet_accept(lines->outlet, position, err);
+            return sn_emitter_accept(lines->emitter, position, err);
         if (outcome != SN_ABSENT)
             cause = m->cause.text;
         if (outcome == SN_INVALID)
@@ -213,7 +213,8 @@ sn_status sn_lines_take(sn_lines *lines, sn_bytes line, sn_position position, sn
         text = sn_bytes_after(text, mark.size);
     const int64_t stamp_us = sn_machine_take_stamp(lines->machine, &text);
     if (sn_bytes_trim(text).size == 0)
-        return stamp_us != SN_NO_TIME ? sn_outlet_ignore(lines->outlet, position, line, err) : SN_OK;
+        return stamp_us != SN_NO_TIME ? sn_emitter_ignore(lines->emitter, position, line, err)
+                                      : SN_OK;
     if (lines->block.layout != NULL) {
         if (!is_announced(lines, lines->block.layout, text))
             return extend_block(lines, text, err);

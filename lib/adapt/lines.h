@@ -2,14 +2,14 @@
 #ifndef SN_ADAPT_LINES_H
 #define SN_ADAPT_LINES_H
 
-#include "adapt/outlet.h"
+#include "adapt/emitter.h"
 
 #define SN_NO_LINE SIZE_MAX
 
 typedef struct sn_lines sn_lines;
 
 /* NULL if the adapter has no use for lines. */
-sn_lines *sn_lines_new(sn_machine *m, sn_outlet *outlet);
+sn_lines *sn_lines_new(sn_machine *m, sn_emitter *emitter);
 /* Whether lines can be more than chatter and hex. */
 bool sn_lines_hold_records(const sn_lines *lines);
 /* Where, in text that may follow damage, a line starts that a layout knows by its prefix or

@@ -58,7 +58,7 @@ void sn_scope_split(sn_machine *m, sn_scope *scope, const sn_split *split)
     const uint32_t count = split->width > 0
                                ? split_by_width(m, scope->bytes, split->width)
                                : split_at_separators(m, scope->bytes, split->separators);
-    sn_bytes *columns = sn_pool_take(&m->scratch, count * sizeof *columns);
+    sn_bytes *columns = sn_arena_take(&m->scratch, count * sizeof *columns);
 
     if (count > 0)
         memcpy(columns, m->pieces, count * sizeof *columns);
@@ -74,7 +74,8 @@ sn_outcome sn_scope_check_count(sn_machine *m, const sn_scope *scope)
     if (scope->column_count >= split->least && scope->column_count <= split->most)
         return SN_DECODED;
     if (split->least == split->most)
-        return SN_DECLINE(m, SN_INVALID, "has %u columns, not %u", scope->column_count, split->most);
+        return SN_DECLINE(m, SN_INVALID, "has %u columns, not %u", scope->column_count,
+                          split->most);
     return SN_DECLINE(m, SN_INVALID, "has %u columns, not %u to %u", scope->column_count,
                       split->least, split->most);
 }
@@ -94,7 +95,7 @@ sn_outcome sn_scope_match(sn_machine *m, sn_scope *scope, const sn_pattern *patt
 
     if (outcome != SN_DECODED)
         return outcome;
-    sn_bytes *groups = sn_pool_take(&m->scratch, count * sizeof *groups);
+    sn_bytes *groups = sn_arena_take(&m->scratch, count * sizeof *groups);
     for (uint32_t i = 0; i < count; i++)
         groups[i] = sn_matcher_group(m->matcher, text, i);
     scope->groups = groups;
@@ -142,7 +143,7 @@ static bool join_picks(sn_machine *m, const sn_locator *place, const sn_scope *s
         else if (place->picks[i].names == NULL)
             return false;
     }
-    char *joined = sn_pool_take(&m->scratch, size), *at = joined;
+    char *joined = sn_arena_take(&m->scratch, size), *at = joined;
     for (size_t i = 0; i < count; i++) {
         at = mempcpy(at, pieces[i].data, pieces[i].size);
         *at++ = ' ';

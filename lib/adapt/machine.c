@@ -62,7 +62,7 @@ void sn_machine_close(sn_machine *m)
         sn_buffer_free(&m->kept_texts[i]);
     sn_heading_free(&m->heading);
     sn_matcher_free(m->matcher);
-    sn_pool_free(&m->scratch);
+    sn_arena_free(&m->scratch);
     sn_buffer_free(&m->notes);
     free(m->values);
     free(m->kept_texts);
@@ -115,8 +115,10 @@ int64_t sn_machine_start(sn_machine *m)
     if (!m->values[SN_START_VARIABLE].is_null)
         return m->values[SN_START_VARIABLE].integer;
     if (!m->warned_of_start)
-        sn_warn(&m->setup->log, "%s: has no date, so its times count from 1970; give --set "
-                "start=TIME", sn_machine_source(m));
+        sn_warn(&m->setup->log,
+                "%s: has no date, so its times count from 1970; give --set "
+                "start=TIME",
+                sn_machine_source(m));
     m->warned_of_start = true;
     return 0;
 }
@@ -144,7 +146,8 @@ int64_t sn_machine_take_stamp(sn_machine *m, sn_bytes *text)
         return SN_NO_TIME;
     const size_t size = sn_time_format_read_start(model->logger_format, *text, &reading);
     m->stamp_us = SN_NO_TIME;
-    if (size == 0 || !sn_machine_resolve(m, &reading, model->logger_zone, &m->logger_trail, &stamp_us))
+    if (size == 0 ||
+        !sn_machine_resolve(m, &reading, model->logger_zone, &m->logger_trail, &stamp_us))
         return SN_NO_TIME;
     if (!reading.has_year && m->arrival_us == SN_NO_ARRIVAL)
         sn_machine_start(m);

@@ -58,8 +58,8 @@ typedef struct {
 typedef struct {
     const sn_model *model;
     const sn_parser_setup *setup;
-    sn_value *values;        /* of the variables */
-    sn_buffer *kept_texts;   /* for each variable */
+    sn_value *values;         /* of the variables */
+    sn_buffer *kept_texts;    /* for each variable */
     sn_step_memory *memories; /* for each step */
     sn_heading heading;
     sn_matcher *matcher;
@@ -75,7 +75,7 @@ typedef struct {
     const sn_layout *layout;
     sn_bytes frame;
     int64_t stamp_us; /* the logger's time, or SN_NO_TIME */
-    sn_pool scratch;
+    sn_arena scratch;
     sn_markup markup;
     sn_bytes *blocks; /* from an offset table */
     uint32_t block_count;
@@ -84,8 +84,8 @@ typedef struct {
     sn_child *children;
     size_t child_count, child_capacity;
     bool in_repeat;
-    bool claims;     /* the columns being found are not for the field named * */
-    bool lacks_date; /* the time field gave only part of a date */
+    bool claims;                  /* the columns being found are not for the field named * */
+    bool lacks_date;              /* the time field gave only part of a date */
     const sn_field *out_of_range; /* a field that was, with its value */
     double wild_value;
     sn_buffer notes; /* a line for each field, if explaining */

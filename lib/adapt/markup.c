@@ -47,7 +47,7 @@ static void release_xml(void *tree)
     sn_document_free(tree);
 }
 
-bool sn_markup_parse(sn_markup *markup, sn_layout_kind kind, sn_bytes text, sn_pool *pool,
+bool sn_markup_parse(sn_markup *markup, sn_layout_kind kind, sn_bytes text, sn_arena *arena,
                      sn_error *cause)
 {
     sn_document *document;
@@ -64,7 +64,7 @@ bool sn_markup_parse(sn_markup *markup, sn_layout_kind kind, sn_bytes text, sn_p
         markup->tree = document;
     }
     if (markup->tree != NULL)
-        sn_pool_adopt(pool, markup->tree, kind == SN_LAYOUT_JSON ? release_json : release_xml);
+        sn_arena_adopt(arena, markup->tree, kind == SN_LAYOUT_JSON ? release_json : release_xml);
     return markup->tree != NULL;
 }
 
@@ -82,15 +82,16 @@ static const json_t *follow_json(const json_t *node, const char *path, uint32_t 
     return node;
 }
 
-static sn_bytes json_text(const json_t *node, sn_pool *pool)
+static sn_bytes json_text(const json_t *node, sn_arena *arena)
 {
-    char *number = sn_pool_take(pool, SN_NUMBER_TEXT_MAX);
+    char *number = sn_arena_take(arena, SN_NUMBER_TEXT_MAX);
 
     switch (node != NULL ? json_typeof(node) : JSON_NULL) {
     case JSON_STRING: return (sn_bytes){json_string_value(node), json_string_length(node)};
     case JSON_INTEGER: return (sn_bytes){number, sn_print_int(number, json_integer_value(node))};
     case JSON_REAL: return (sn_bytes){number, sn_print_float(number, json_real_value(node))};
-    case JSON_ARRAY: return (sn_bytes){number, sn_print_int(number, (int64_t)json_array_size(node))};
+    case JSON_ARRAY:
+        return (sn_bytes){number, sn_print_int(number, (int64_t)json_array_size(node))};
     case JSON_TRUE: return sn_bytes_of("true");
     case JSON_FALSE: return sn_bytes_of("false");
     case JSON_OBJECT: return sn_bytes_of("{}");
@@ -98,16 +99,17 @@ static sn_bytes json_text(const json_t *node, sn_pool *pool)
     }
 }
 
-sn_bytes sn_markup_find(const sn_markup *markup, const char *path, uint32_t turn, sn_pool *pool)
+sn_bytes sn_markup_find(const sn_markup *markup, const char *path, uint32_t turn, sn_arena *arena)
 {
     if (markup->kind == SN_LAYOUT_JSON)
-        return json_text(follow_json(markup->tree, path, turn), pool);
+        return json_text(follow_json(markup->tree, path, turn), arena);
 
     const int before = (int)strcspn(path, "#");
-    char *numbered =
-        path[before] == '#' ? sn_format("%.*s%u%s", before, path, turn + 1, path + before + 1) : NULL;
+    char *numbered = path[before] == '#'
+                         ? sn_format("%.*s%u%s", before, path, turn + 1, path + before + 1)
+                         : NULL;
     char *text = sn_document_evaluate(markup->tree, numbered != NULL ? numbered : path);
     free(numbered);
-    sn_pool_adopt(pool, text, free);
+    sn_arena_adopt(arena, text, free);
     return sn_bytes_of(text != NULL ? text : "");
 }

@@ -2,10 +2,10 @@
 #ifndef SN_ADAPT_MARKUP_H
 #define SN_ADAPT_MARKUP_H
 
+#include "adapt/arena.h"
 #include "adapt/model.h"
-#include "adapt/pool.h"
 
-/* One parsed record. It lives until its pool is emptied. */
+/* One parsed record. It lives until its arena is emptied. */
 typedef struct {
     sn_layout_kind kind;
     void *tree;
@@ -15,10 +15,10 @@ typedef struct {
  * within them. */
 size_t sn_markup_measure_element(const sn_layout *layout, sn_bytes bytes);
 /* False, and says why, if the text is not well formed. */
-bool sn_markup_parse(sn_markup *markup, sn_layout_kind kind, sn_bytes text, sn_pool *pool,
+bool sn_markup_parse(sn_markup *markup, sn_layout_kind kind, sn_bytes text, sn_arena *arena,
                      sn_error *cause);
 /* The value at `path` as text, which is empty if there is none. A # in the path stands for the
  * member of a list that `turn`, from 0, has come to. */
-sn_bytes sn_markup_find(const sn_markup *markup, const char *path, uint32_t turn, sn_pool *pool);
+sn_bytes sn_markup_find(const sn_markup *markup, const char *path, uint32_t turn, sn_arena *arena);
 
 #endif

@@ -54,7 +54,7 @@ typedef enum {
     SN_CODING_IEEE,
     SN_CODING_BCD,
     SN_CODING_BYTES, /* for a time: each byte stands for two decimal digits */
-    SN_CODING_INT, /* the rest are written as text */
+    SN_CODING_INT,   /* the rest are written as text */
     SN_CODING_FLOAT,
     SN_CODING_HEX,
     SN_CODING_BOOL,
@@ -255,7 +255,7 @@ typedef struct {
     sn_stream *streams;
     uint32_t layout_count, step_count, variable_count, stream_count;
 
-    bool has_dates; /* some time field gives more than a time of day */
+    bool has_dates;            /* some time field gives more than a time of day */
     const char *logger_format; /* NULL without a <logger> */
     const sn_zone *logger_zone;
     bool logger_optional;

@@ -20,9 +20,9 @@ static void release(void *object)
     pcre2_match_context_free(pattern->limits);
 }
 
-sn_status sn_pattern_compile(sn_pattern **out, sn_pool *pool, const char *text, sn_error *err)
+sn_status sn_pattern_compile(sn_pattern **out, sn_arena *arena, const char *text, sn_error *err)
 {
-    sn_pattern *pattern = sn_pool_take(pool, sizeof *pattern);
+    sn_pattern *pattern = sn_arena_take(arena, sizeof *pattern);
     pcre2_compile_context *context = pcre2_compile_context_create(NULL);
     PCRE2_SIZE offset;
     int code;
@@ -32,7 +32,7 @@ sn_status sn_pattern_compile(sn_pattern **out, sn_pool *pool, const char *text, 
                                   PCRE2_MULTILINE | PCRE2_NEVER_UTF, &code, &offset, context);
     pcre2_compile_context_free(context);
     pattern->limits = pcre2_match_context_create(NULL);
-    sn_pool_adopt(pool, pattern, release);
+    sn_arena_adopt(arena, pattern, release);
     if (pattern->code == NULL) {
         PCRE2_UCHAR message[256];
         pcre2_get_error_message(code, message, sizeof message);

@@ -2,14 +2,14 @@
 #ifndef SN_ADAPT_PATTERN_H
 #define SN_ADAPT_PATTERN_H
 
-#include "adapt/pool.h"
+#include "adapt/arena.h"
 #include "base/error.h"
 
 typedef struct sn_pattern sn_pattern;
 typedef struct sn_matcher sn_matcher; /* the working memory of a search */
 
-/* *out lives as long as `pool`. ^ and $ match at every line. */
-SN_MUST_USE sn_status sn_pattern_compile(sn_pattern **out, sn_pool *pool, const char *text,
+/* *out lives as long as `arena`. ^ and $ match at every line. */
+SN_MUST_USE sn_status sn_pattern_compile(sn_pattern **out, sn_arena *arena, const char *text,
                                          sn_error *err);
 /* How many groups it captures, not counting the whole match. */
 uint32_t sn_pattern_groups(const sn_pattern *pattern);

@@ -23,7 +23,7 @@ struct sn_scanner {
     size_t origin_count, origin_capacity;
 };
 
-sn_scanner *sn_scanner_new(sn_machine *m, sn_outlet *outlet, sn_scan_level level)
+sn_scanner *sn_scanner_new(sn_machine *m, sn_emitter *emitter, sn_scan_level level)
 {
     const bool is_hex = level == SN_SCAN_DECODED_HEX;
     sn_scanner *scanner = sn_alloc(1, sizeof *scanner);
@@ -31,8 +31,8 @@ sn_scanner *sn_scanner_new(sn_machine *m, sn_outlet *outlet, sn_scan_level level
 
     sn_frames_open(&scanner->frames, m, is_hex || !m->model->has_hex);
     gap->machine = m;
-    gap->outlet = outlet;
-    gap->lines = is_hex ? NULL : sn_lines_new(m, outlet);
+    gap->emitter = emitter;
+    gap->lines = is_hex ? NULL : sn_lines_new(m, emitter);
     gap->has_frames = scanner->frames.count > 0;
     gap->is_markup = gap->has_frames && scanner->frames.layouts[0]->kind == SN_LAYOUT_XML;
     scanner->is_lost = scanner->needs_marker = is_hex && m->model->hex_marker.size > 0;
@@ -127,7 +127,7 @@ static sn_status try_frame(sn_scanner *scanner, sn_bytes *bytes, bool is_all, sn
         return SN_AGAIN;
     if (trial.verdict == SN_FRAME_DECODED) {
         SN_TRY(sn_gap_close(&scanner->gap, scanner->stamp_size, err));
-        SN_TRY(sn_outlet_accept(scanner->gap.outlet, here(scanner), err));
+        SN_TRY(sn_emitter_accept(scanner->gap.emitter, here(scanner), err));
         advance(scanner, bytes, trial.size);
         return SN_OK;
     }

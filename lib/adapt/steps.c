@@ -33,7 +33,8 @@ static void note(sn_machine *m, const sn_field *field, const char *name, const s
         snprintf(where, sizeof where, "%" PRIuPTR "+%zu", offset, raw.size);
     snprintf(label, sizeof label, m->in_repeat ? "%s[%u]" : "%s", name, scope->number);
     sn_explain_field(&m->notes, label, where,
-                     raw.data ? sn_excerpt_of(raw, sn_coding_is_binary(field->raw.coding)).text : "",
+                     raw.data ? sn_excerpt_of(raw, sn_coding_is_binary(field->raw.coding)).text
+                              : "",
                      value, field->units);
 }
 
@@ -41,11 +42,12 @@ static sn_value calculate(sn_machine *m, uint32_t step)
 {
     const int64_t own_us = sn_machine_own_time(m);
     const bool is_own = m->stamp_us == SN_NO_TIME && own_us != SN_NO_TIME;
-    sn_value value = sn_calculator_run(m->memories[step].calculator, m->values,
-                                       is_own ? own_us : sn_machine_present(m), sn_machine_device(m));
+    sn_value value =
+        sn_calculator_run(m->memories[step].calculator, m->values,
+                          is_own ? own_us : sn_machine_present(m), sn_machine_device(m));
 
     if (value.type == SN_TYPE_TEXT && !value.is_null)
-        value.text = sn_pool_copy(&m->scratch, value.text);
+        value.text = sn_arena_copy(&m->scratch, value.text);
     return value;
 }
 
@@ -126,7 +128,7 @@ static int64_t before_checksum(const sn_check *check, const sn_scope *scope, sn_
     while (end > 0 && scope->bytes.data[end] == ' ')
         end--;
     return end >= 0 && memchr(separators.data, scope->bytes.data[end], separators.size) ? end
-                                                                                       : start - 1;
+                                                                                        : start - 1;
 }
 
 static sn_outcome run_check(sn_machine *m, uint32_t step, const sn_scope *scope)
@@ -142,8 +144,8 @@ static sn_outcome run_check(sn_machine *m, uint32_t step, const sn_scope *scope)
     if (outcome == SN_ABSENT || !sn_read_integer(&check->stored, raw, &stored))
         return SN_DECLINE(m, SN_INVALID, "has no readable checksum");
     const int64_t from = check->from + (check->from < 0 ? size : 0);
-    const int64_t to = check->has_to ? check->to + (check->to < 0 ? size : 0)
-                                     : before_checksum(check, scope, raw);
+    const int64_t to =
+        check->has_to ? check->to + (check->to < 0 ? size : 0) : before_checksum(check, scope, raw);
     if (from < 0 || from > to || to > size)
         return SN_DECLINE(m, SN_INVALID, "is too short for its checksum");
     const uint32_t sum = sn_checksum_compute(
@@ -234,7 +236,8 @@ static sn_outcome run_repeat(sn_machine *m, uint32_t step, const sn_scope *scope
             continue;
         m->children =
             sn_grow(m->children, &m->child_capacity, m->child_count + 1, sizeof *m->children);
-        m->children[m->child_count++] = (sn_child){repeat->stream, inner.number, m->child_cells.count};
+        m->children[m->child_count++] =
+            (sn_child){repeat->stream, inner.number, m->child_cells.count};
     }
     m->in_repeat = false;
     m->open_cells = &m->cells;
@@ -255,7 +258,7 @@ static sn_outcome run_offsets(sn_machine *m, uint32_t step, const sn_scope *scop
 
     if (find_count(m, table->count, &count) != SN_DECODED)
         return SN_INVALID;
-    m->blocks = sn_pool_take(&m->scratch, count * sizeof *m->blocks);
+    m->blocks = sn_arena_take(&m->scratch, count * sizeof *m->blocks);
     for (entry.turn = 0; entry.turn < count; entry.turn++) {
         sn_bytes raw;
         int64_t offset;
@@ -322,7 +325,7 @@ static sn_outcome run_steps(sn_machine *m, uint32_t first, uint32_t end, const s
 
 static void begin_run(sn_machine *m, const sn_layout *layout, sn_bytes bytes, int64_t stamp_us)
 {
-    sn_pool_empty(&m->scratch);
+    sn_arena_empty(&m->scratch);
     m->layout = layout;
     m->frame = bytes;
     m->stamp_us = stamp_us;

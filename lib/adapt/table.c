@@ -54,7 +54,8 @@ static sn_column describe(const sn_table *table, uint32_t step, uint32_t number,
     } else if (strcmp(field->name, "time") == 0) {
         column.name = INSTRUMENT_TIME;
     } else if (*field->units == '\0' && is_by_name(field)) {
-        column.units = heading_units(heading, sn_heading_find(heading, field->raw.place.picks->names));
+        column.units =
+            heading_units(heading, sn_heading_find(heading, field->raw.place.picks->names));
     }
     return column;
 }
@@ -171,7 +172,8 @@ sn_status sn_table_add(sn_table *table, int64_t time_us, sn_bytes device, const 
     if (table->machine->arrival_us != SN_NO_ARRIVAL)
         sn_builder_set(builder, SN_COLUMN_ARRIVAL, sn_time(table->machine->arrival_us));
     for (size_t i = 0; i < count; i++)
-        sn_builder_set(builder, table->maps[cells[i].step].columns[cells[i].number], cells[i].value);
+        sn_builder_set(builder, table->maps[cells[i].step].columns[cells[i].number],
+                       cells[i].value);
     return sn_builder_end_row(builder, err);
 }
 

@@ -175,9 +175,7 @@ static bool read_directive(reader *r, char letter, const char *next)
     case 'f': return read_fraction(r);
     case 'z': return read_offset(r);
     case 'F': return read_format(r, DATE_FORMAT);
-    case 'T':
-        ok = read_format(r, "%H:%M:") && read_number(r, 2, &civil->second);
-        break;
+    case 'T': ok = read_format(r, "%H:%M:") && read_number(r, 2, &civil->second); break;
     case 'S': ok = read_number(r, 2, &civil->second); break;
     case 's': ok = read_unix_seconds(r); break;
     default: return take(r, letter);
@@ -271,7 +269,8 @@ static void print_directive(sn_buffer *out, char letter, const sn_civil *civil, 
     case 'B': sn_buffer_put_string(out, months[civil->month - 1]); break;
     case 'd': print_digits(out, civil->day, 2); break;
     case 'j':
-        print_digits(out, sn_floor_div(local_us, SN_DAY_US) + 1 - sn_days_from_date(civil->year, 1, 1), 3);
+        print_digits(
+            out, sn_floor_div(local_us, SN_DAY_US) + 1 - sn_days_from_date(civil->year, 1, 1), 3);
         break;
     case 'H': print_digits(out, civil->hour, 2); break;
     case 'I': print_digits(out, (civil->hour + 11) % 12 + 1, 2); break;
