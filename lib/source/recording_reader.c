@@ -99,6 +99,14 @@ static sn_status damage(sn_recording_reader *reader, const char *problem, sn_err
                    hopeless ? "the rest of the file" : "to the next chapter");
 }
 
+/* A power cut may leave zeros where the next bytes were to go. */
+static bool is_blank(sn_bytes rest)
+{
+    static const char zeros[BLOCK_HEAD];
+
+    return sn_bytes_starts_with(rest, (sn_bytes){zeros, sizeof zeros});
+}
+
 static sn_status find_chapter(sn_recording_reader *reader)
 {
     const sn_bytes rest = unused(reader), magic = SN_RECORDING_MAGIC;
@@ -167,6 +175,11 @@ static sn_status read_chapter_head(sn_recording_reader *reader, sn_error *err)
 
     if (rest.size < CHAPTER_HEAD)
         return SN_AGAIN;
+    if (is_blank(rest)) {
+        reader->sealed = false;
+        reader->at = SEARCHING;
+        return SN_OK;
+    }
     if (decode_head(rest, &head)) {
         if (head.version == SN_RECORDING_VERSION)
             return enter_chapter(reader, head, err);
@@ -207,8 +220,8 @@ static sn_status read_block(sn_recording_reader *reader, sn_error *err)
         return SN_AGAIN;
     const uint32_t crc = sn_cursor_u32(&block);
     const uint32_t size = sn_cursor_u32(&block);
-    /* A crash leaves zeros where a block was to go, or the next file is joined on. */
-    if ((crc == 0 && size == 0) || sn_bytes_starts_with(rest, SN_RECORDING_MAGIC)) {
+    /* After a crash, the next file may have been joined on. */
+    if (is_blank(rest) || sn_bytes_starts_with(rest, SN_RECORDING_MAGIC)) {
         reader->at = SEARCHING;
         return SN_OK;
     }
