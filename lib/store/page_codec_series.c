@@ -28,13 +28,7 @@ static int64_t common_step(const uint64_t *numbers, uint32_t count)
     uint64_t step = 0;
     for (uint32_t i = 1; i < count && step != 1; i++) {
         const uint64_t offset = numbers[i] - numbers[0];
-        uint64_t distance = (int64_t)offset < 0 ? 0 - offset : offset;
-        while (step != 0 && distance != 0) {
-            const uint64_t rest = distance % step;
-            distance = step;
-            step = rest;
-        }
-        step |= distance;
+        step = sn_common_divisor((int64_t)offset < 0 ? 0 - offset : offset, step);
     }
     return (int64_t)step > 0 ? (int64_t)step : 1;
 }

@@ -67,9 +67,11 @@ bool sn_aggregate_result(const sn_aggregate *aggregate, const void *state, sn_bu
                          sn_value *result)
 {
     scratch->size = 0;
-    *result = aggregate->answer(aggregate, state, scratch);
-    return !(result->is_null && aggregate->type == SN_TYPE_INT &&
-             aggregate->kernel == &sn_sum_kernel && sn_sum_overflows(state));
+    const sn_value answer = aggregate->answer(aggregate, state, scratch);
+    const bool fits = answer.type == aggregate->type &&
+                      (answer.type != SN_TYPE_TEXT || answer.text.size <= SN_TEXT_MAX);
+    *result = fits ? answer : sn_null(aggregate->type);
+    return fits;
 }
 
 size_t sn_aggregate_memory(const sn_aggregate *aggregate, const void *state)

@@ -127,6 +127,35 @@ static const definition definitions[] = {
         .value = {&sn_distinct_kernel, sn_answer_distinct},
         .error = {&sn_distinct_kernel, sn_error_of_distinct},
     },
+    {
+        {"mode", "mode(x)", 1, true},
+        .takes = TAKES_ANY,
+        .gives = GIVES_INPUT,
+        .value = {&sn_frequent_kernel, sn_answer_mode},
+    },
+    {
+        {"frequent", "frequent(x, n)", 1, false},
+        .takes = TAKES_ANY,
+        .gives = GIVES_TEXT,
+        .has_parameter = true,
+        .count_max = SN_FREQUENT_MAX,
+        .value = {&sn_frequent_kernel, sn_answer_frequent},
+    },
+    {
+        {"sample", "sample(x, n)", 1, false},
+        .takes = TAKES_ANY,
+        .gives = GIVES_TEXT,
+        .has_parameter = true,
+        .count_max = SN_SAMPLE_MAX,
+        .value = {&sn_sample_kernel, sn_answer_sample},
+    },
+    {
+        {"wavelet", "wavelet(x, n)", 1, false},
+        .gives = GIVES_TEXT,
+        .has_parameter = true,
+        .count_max = SN_WAVELET_CELLS,
+        .value = {&sn_wavelet_kernel, sn_answer_wavelet},
+    },
 };
 
 const sn_aggregate_function *sn_aggregate_at(size_t index)

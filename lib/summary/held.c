@@ -1,6 +1,8 @@
 #include "summary/held.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
+#include "summary/pack.h"
 
 static bool has_text(sn_value value)
 {
@@ -32,4 +34,15 @@ int sn_held_compare(sn_value a, sn_value b)
     if (a.type == SN_TYPE_FLOAT)
         return (a.real > b.real) - (a.real < b.real);
     return (a.integer > b.integer) - (a.integer < b.integer);
+}
+
+uint64_t sn_held_hash(sn_value value)
+{
+    if (value.type == SN_TYPE_TEXT)
+        return sn_hash_bytes(0, value.text);
+    if (value.type != SN_TYPE_FLOAT)
+        return sn_hash_word(0, (uint64_t)value.integer);
+    if (fabs(value.real) < 0x1p63 && value.real == trunc(value.real))
+        return sn_hash_word(0, (uint64_t)(int64_t)value.real);
+    return sn_hash_word(SN_TYPE_FLOAT, sn_hash_mix(sn_float_bits(value.real)));
 }

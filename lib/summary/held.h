@@ -11,5 +11,7 @@ size_t sn_held_memory(sn_value held);
 void sn_held_release(sn_value held);
 /* Orders two values of one type, neither of them null. */
 int sn_held_compare(sn_value a, sn_value b);
+/* Saved states depend on it, so it never changes. A whole float hashes as the int does. */
+uint64_t sn_held_hash(sn_value value);
 
 #endif

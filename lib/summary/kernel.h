@@ -27,7 +27,8 @@ typedef struct {
     void (*release)(void *state);
 } sn_kernel;
 
-/* `scratch` is empty. */
+/* `scratch` is empty. A result too large for its type is SN_TOO_LARGE. */
+#define SN_TOO_LARGE ((sn_value){0})
 typedef sn_value sn_answer(const sn_aggregate *aggregate, const void *state, sn_buffer *scratch);
 
 struct sn_aggregate {
@@ -53,8 +54,6 @@ static inline void *sn_state_of(const sn_aggregate_rows *rows, uint32_t row)
 /* kernel_sum.c */
 extern const sn_kernel sn_count_kernel, sn_sum_kernel;
 sn_answer sn_answer_count, sn_answer_sum, sn_answer_avg;
-/* Whether the answer of type int is null only because it is too large. */
-bool sn_sum_overflows(const void *state);
 
 /* kernel_extreme.c: the greatest value that is not text */
 extern const sn_kernel sn_extreme_kernel;

@@ -1,6 +1,6 @@
 /* distinct_count: the values' hashes while they are few, then a HyperLogLog of the same size. */
-#include "base/hash.h"
 #include "base/memory.h"
+#include "summary/held.h"
 #include "summary/kernel.h"
 
 enum {
@@ -18,18 +18,6 @@ typedef struct {
     uint8_t *registers; /* once there are too many hashes */
     bool sampled;
 } distinct_state;
-
-/* A whole float hashes as the int does, so that a column may widen. */
-static uint64_t hash_of(sn_value value)
-{
-    if (value.type == SN_TYPE_TEXT)
-        return sn_hash_bytes(0, value.text);
-    if (value.type != SN_TYPE_FLOAT)
-        return sn_hash_word(0, (uint64_t)value.integer);
-    if (fabs(value.real) < 0x1p63 && value.real == trunc(value.real))
-        return sn_hash_word(0, (uint64_t)(int64_t)value.real);
-    return sn_hash_word(SN_TYPE_FLOAT, sn_hash_mix(sn_float_bits(value.real)));
-}
 
 static void mark(uint8_t *registers, uint64_t hash)
 {
@@ -80,7 +68,7 @@ static void distinct_add(const sn_aggregate *aggregate, void *state, const sn_ro
     (void)aggregate;
     distinct_state *distinct = state;
     distinct->sampled |= row->weight > 1;
-    add_hash(distinct, hash_of(row->inputs[0]));
+    add_hash(distinct, sn_held_hash(row->inputs[0]));
 }
 
 static void add_registers(distinct_state *distinct, const uint8_t *restrict more)

@@ -6,7 +6,7 @@ static sn_value as_type(sn_type type, double real)
 {
     if (type == SN_TYPE_FLOAT)
         return sn_float(real);
-    return fabs(real) < 0x1p63 ? sn_int(llround(real)) : sn_null(SN_TYPE_INT);
+    return fabs(real) < 0x1p63 ? sn_int(llround(real)) : SN_TOO_LARGE;
 }
 
 static void count_add(const sn_aggregate *aggregate, void *state, const sn_row *row)
@@ -158,13 +158,8 @@ sn_value sn_answer_sum(const sn_aggregate *aggregate, const void *state, sn_buff
     if (sum->weight == 0)
         return sn_null(aggregate->type);
     if (aggregate->type == SN_TYPE_INT && sn_total_value(sum->real) == 0)
-        return sum->wraps == 0 ? sn_int(sum->whole) : sn_null(SN_TYPE_INT);
+        return sum->wraps == 0 ? sn_int(sum->whole) : SN_TOO_LARGE;
     return as_type(aggregate->type, sn_total_value(total_of(sum)));
-}
-
-bool sn_sum_overflows(const void *state)
-{
-    return ((const sum_state *)state)->weight > 0;
 }
 
 sn_value sn_answer_avg(const sn_aggregate *aggregate, const void *state, sn_buffer *scratch)

@@ -50,6 +50,17 @@ static inline double sn_decimal_unscale(int64_t scaled, uint32_t digits)
 /* Whether scaling and unscaling gives back the same bits. */
 bool sn_decimal_fits(double real, uint32_t digits);
 
+/* The greatest that divides both. It is quickest when `b` divides `a`. */
+static inline uint64_t sn_common_divisor(uint64_t a, uint64_t b)
+{
+    while (b != 0) {
+        const uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 /* Sets `failed` unless the condition holds. Returns whether the cursor is still good. */
 static inline bool sn_unpack_require(sn_cursor *in, bool condition)
 {

@@ -1,0 +1,175 @@
+/* wavelet: the largest terms of the Haar transform of the readings, taken on an even grid. */
+#include "base/time.h"
+#include "summary/kernel.h"
+#include "summary/timeline.h"
+#include "text/escape.h"
+
+enum { SHIFT_MAX = 62 };
+
+static void wavelet_add(const sn_aggregate *aggregate, void *state, const sn_row *row)
+{
+    (void)aggregate;
+    const sn_cell cell = sn_cell_of(row->time_us, sn_number_of(row->inputs[0]), row->weight);
+    if (isfinite(cell.sum))
+        sn_timeline_add(state, &cell, SN_WAVELET_CELLS);
+}
+
+static void wavelet_merge(const sn_aggregate *aggregate, void *state, const void *later)
+{
+    (void)aggregate;
+    sn_timeline_merge(state, later, SN_WAVELET_CELLS);
+}
+
+static void wavelet_save(const sn_aggregate *aggregate, const void *state, sn_buffer *out)
+{
+    (void)aggregate;
+    const sn_timeline *timeline = state;
+    sn_pack_unsigned(out, timeline->shift);
+    sn_pack_unsigned(out, timeline->count);
+    for (size_t i = 0; i < timeline->count; i++) {
+        const sn_cell *cell = &timeline->cells[i];
+        sn_pack_signed(out, cell->first_us);
+        sn_pack_signed(out, cell->last_us);
+        sn_pack_float(out, cell->weight);
+        sn_pack_float(out, cell->sum);
+        sn_pack_float(out, cell->min);
+        sn_pack_float(out, cell->max);
+    }
+}
+
+static void wavelet_restore(const sn_aggregate *aggregate, void *state, sn_cursor *in)
+{
+    (void)aggregate;
+    sn_timeline *timeline = state;
+    timeline->shift = sn_unpack_count(in, SHIFT_MAX);
+    for (uint32_t left = sn_unpack_count(in, SN_WAVELET_CELLS); left > 0; left--) {
+        sn_cell cell;
+        cell.first_us = sn_unpack_time(in);
+        cell.last_us = sn_unpack_time(in);
+        cell.weight = sn_unpack_weight(in);
+        cell.sum = sn_unpack_float(in);
+        cell.min = sn_unpack_float(in);
+        cell.max = sn_unpack_float(in);
+        if (sn_unpack_require(in, cell.weight > 0))
+            sn_timeline_add(timeline, &cell, SN_WAVELET_CELLS);
+    }
+}
+
+static size_t wavelet_memory(const void *state)
+{
+    return ((const sn_timeline *)state)->capacity * sizeof(sn_cell);
+}
+
+static void wavelet_release(void *state)
+{
+    sn_timeline_free(state);
+}
+
+const sn_kernel sn_wavelet_kernel = {
+    .size = sizeof(sn_timeline),
+    .add = wavelet_add,
+    .merge = wavelet_merge,
+    .save = wavelet_save,
+    .restore = wavelet_restore,
+    .memory = wavelet_memory,
+    .release = wavelet_release,
+};
+
+typedef struct {
+    int64_t start_us, step_us;
+    uint32_t count; /* a power of two */
+    double values[SN_WAVELET_CELLS];
+} grid;
+
+/* The readings' own period if they have one, doubled until the grid holds them all. */
+static int64_t choose_step(const sn_timeline *timeline)
+{
+    const int64_t start_us = timeline->cells[0].first_us;
+    const int64_t length_us = timeline->cells[timeline->count - 1].first_us - start_us;
+    uint64_t step_us = 0;
+    for (size_t i = 1; i < timeline->count; i++)
+        step_us = sn_common_divisor((uint64_t)(timeline->cells[i].first_us - start_us), step_us);
+    if (step_us == 0)
+        return SN_SECOND_US;
+    while ((uint64_t)length_us / step_us >= SN_WAVELET_CELLS)
+        step_us *= 2;
+    return (int64_t)step_us;
+}
+
+/* A step without readings repeats the one before. */
+static void fill_grid(grid *series, const sn_timeline *timeline)
+{
+    series->start_us = timeline->cells[0].first_us;
+    series->step_us = choose_step(timeline);
+    uint32_t at = 0;
+    double value = 0;
+    for (size_t next = 0; next < timeline->count || (at & (at - 1)) != 0; at++) {
+        const int64_t end_us = series->start_us + (at + 1) * series->step_us;
+        sn_cell joined = {0};
+        for (; next < timeline->count && timeline->cells[next].first_us < end_us; next++)
+            sn_cell_merge(&joined, &timeline->cells[next]);
+        value = joined.weight > 0 ? sn_cell_mean(&joined) : value;
+        series->values[at] = value;
+    }
+    series->count = at;
+}
+
+typedef struct {
+    uint32_t index;
+    double value;
+    double power; /* what leaving it out adds to the mean square error */
+} term;
+
+/* Term 0 is the mean. Term n + i, for n a power of two, is half of how far the first half of the
+ * i-th of n equal parts lies above its second half. */
+static void transform(grid *series, term *terms)
+{
+    double *means = series->values;
+    for (size_t parts = series->count / 2; parts > 0; parts /= 2) {
+        for (size_t i = 0; i < parts; i++) {
+            const double detail = means[2 * i] / 2 - means[2 * i + 1] / 2;
+            means[i] = means[2 * i] / 2 + means[2 * i + 1] / 2;
+            terms[parts + i] = (term){(uint32_t)(parts + i), detail, detail * detail / (double)parts};
+        }
+    }
+    terms[0] = (term){0, means[0], HUGE_VAL};
+}
+
+static int by_power(const void *a, const void *b)
+{
+    const term *first = a;
+    const term *second = b;
+    if (first->power != second->power)
+        return first->power < second->power ? 1 : -1;
+    return first->index > second->index ? 1 : -1;
+}
+
+sn_value sn_answer_wavelet(const sn_aggregate *aggregate, const void *state, sn_buffer *scratch)
+{
+    const sn_timeline *timeline = state;
+    if (timeline->count == 0)
+        return sn_null(SN_TYPE_TEXT);
+    grid series = {0};
+    term terms[SN_WAVELET_CELLS];
+    fill_grid(&series, timeline);
+    transform(&series, terms);
+    qsort(terms, series.count, sizeof *terms, by_power);
+
+    sn_buffer_printf(scratch, "{\"start\":\"%s\",\"step\":", sn_time_text(series.start_us).text);
+    sn_json_value(scratch, sn_float((double)series.step_us / (double)SN_SECOND_US));
+    sn_buffer_printf(scratch, ",\"length\":%u,\"terms\":[", series.count);
+    double left_out = 0;
+    for (uint32_t i = 0; i < series.count; i++) {
+        if (i >= aggregate->parameter || terms[i].power == 0) {
+            left_out += terms[i].power;
+            continue;
+        }
+        sn_buffer_printf(scratch, "%s[%u,", i > 0 ? "," : "", terms[i].index);
+        sn_json_value(scratch, sn_float(terms[i].value));
+        sn_buffer_put_char(scratch, ']');
+    }
+    sn_buffer_put_string(scratch, "],\"rms\":");
+    sn_json_value(scratch, sn_float(sqrt(left_out)));
+    sn_buffer_put_char(scratch, '}');
+    return sn_text(sn_buffer_bytes(scratch));
+}
