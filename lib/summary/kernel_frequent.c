@@ -147,9 +147,9 @@ sn_value sn_answer_frequent(const sn_aggregate *aggregate, const void *state, sn
     rank(frequent, ranked);
     for (size_t i = 0; i < frequent->count && i < (size_t)aggregate->parameter; i++) {
         sn_buffer_put_string(scratch, i == 0 ? "[[" : ",[");
-        sn_json_value(scratch, ranked[i].value);
+        sn_json_put(scratch, ranked[i].value);
         sn_buffer_put_char(scratch, ',');
-        sn_json_value(scratch, sn_float(ranked[i].count));
+        sn_json_put(scratch, sn_float(ranked[i].count));
         sn_buffer_put_char(scratch, ']');
     }
     sn_buffer_put_char(scratch, ']');

@@ -132,7 +132,7 @@ sn_value sn_answer_sample(const sn_aggregate *aggregate, const void *state, sn_b
     qsort(sorted, sample->count, sizeof *sorted, by_time);
     for (size_t i = 0; i < sample->count; i++) {
         sn_buffer_put_char(scratch, i == 0 ? '[' : ',');
-        sn_json_value(scratch, sorted[i].value);
+        sn_json_put(scratch, sorted[i].value);
     }
     sn_buffer_put_char(scratch, ']');
     free(sorted);

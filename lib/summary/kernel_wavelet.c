@@ -156,7 +156,7 @@ sn_value sn_answer_wavelet(const sn_aggregate *aggregate, const void *state, sn_
     qsort(terms, series.count, sizeof *terms, by_power);
 
     sn_buffer_printf(scratch, "{\"start\":\"%s\",\"step\":", sn_time_text(series.start_us).text);
-    sn_json_value(scratch, sn_float((double)series.step_us / (double)SN_SECOND_US));
+    sn_json_put(scratch, sn_float((double)series.step_us / (double)SN_SECOND_US));
     sn_buffer_printf(scratch, ",\"length\":%u,\"terms\":[", series.count);
     double left_out = 0;
     for (uint32_t i = 0; i < series.count; i++) {
@@ -165,11 +165,11 @@ sn_value sn_answer_wavelet(const sn_aggregate *aggregate, const void *state, sn_
             continue;
         }
         sn_buffer_printf(scratch, "%s[%u,", i > 0 ? "," : "", terms[i].index);
-        sn_json_value(scratch, sn_float(terms[i].value));
+        sn_json_put(scratch, sn_float(terms[i].value));
         sn_buffer_put_char(scratch, ']');
     }
     sn_buffer_put_string(scratch, "],\"rms\":");
-    sn_json_value(scratch, sn_float(sqrt(left_out)));
+    sn_json_put(scratch, sn_float(sqrt(left_out)));
     sn_buffer_put_char(scratch, '}');
     return sn_text(sn_buffer_bytes(scratch));
 }

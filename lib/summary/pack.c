@@ -130,11 +130,5 @@ sn_value sn_unpack_value(sn_cursor *in, sn_type type, sn_buffer *scratch)
     const sn_value value = unpack_as_stored(in);
     if (value.is_null || !sn_unpack_require(in, sn_type_widest(value.type, type) == type))
         return sn_null(type);
-    if (value.type == type)
-        return value;
-    if (type != SN_TYPE_TEXT)
-        return type == SN_TYPE_FLOAT ? sn_float((double)value.integer) : sn_int(value.integer);
-    scratch->size = 0;
-    sn_value_print(scratch, value);
-    return sn_text(sn_buffer_bytes(scratch));
+    return sn_value_widen(value, type, scratch);
 }
