@@ -1,4 +1,5 @@
 /* wavelet: the largest terms of the Haar transform of the readings, taken on an even grid. */
+#include "base/memory.h"
 #include "base/time.h"
 #include "summary/kernel.h"
 #include "summary/timeline.h"

@@ -84,6 +84,14 @@ void sn_timeline_merge(sn_timeline *timeline, const sn_timeline *other, size_t l
         sn_timeline_add(timeline, &other->cells[i], limit);
 }
 
+bool sn_timeline_has_spread(const sn_timeline *timeline)
+{
+    for (size_t i = 0; i < timeline->count; i++)
+        if (timeline->cells[i].min < timeline->cells[i].max)
+            return true;
+    return false;
+}
+
 void sn_timeline_free(sn_timeline *timeline)
 {
     free(timeline->cells);

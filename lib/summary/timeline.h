@@ -6,6 +6,7 @@
 #ifndef SN_SUMMARY_TIMELINE_H
 #define SN_SUMMARY_TIMELINE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -27,12 +28,19 @@ static inline sn_cell sn_cell_of(int64_t time_us, double value, double weight)
     return (sn_cell){time_us, time_us, weight, value * weight, value, value};
 }
 
+static inline double sn_cell_middle_us(const sn_cell *cell)
+{
+    return ((double)cell->first_us + (double)cell->last_us) / 2;
+}
+
 double sn_cell_mean(const sn_cell *cell);
 void sn_cell_merge(sn_cell *cell, const sn_cell *other);
 
 /* `cell` lies within one of the timeline's spans, as one reading does. */
 void sn_timeline_add(sn_timeline *timeline, const sn_cell *cell, size_t limit);
 void sn_timeline_merge(sn_timeline *timeline, const sn_timeline *other, size_t limit);
+/* Whether any cell holds different values. */
+bool sn_timeline_has_spread(const sn_timeline *timeline);
 /* Leaves it empty and usable. */
 void sn_timeline_free(sn_timeline *timeline);
 

@@ -1,0 +1,138 @@
+#include "chart/dataset.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+
+enum {
+    LABELS_MAX = 64,
+    SLICES_MAX = 4096, /* a pie must count even the labels that it lumps together */
+    CELLS_MIN = 2048,
+};
+
+void sn_dataset_init(sn_dataset *data, const sn_chart_settings *settings)
+{
+    /* At least half of the cells are in use, so this gives one or more to a pixel. */
+    const size_t cells = settings->width > CELLS_MIN / 2 ? 2 * settings->width : CELLS_MIN;
+    *data = (sn_dataset){.cell_limit = cells, .field_names = sn_dict_new(), .labels = sn_dict_new()};
+    for (uint32_t i = 0; settings->fields != NULL && i < sn_dict_count(settings->fields); i++)
+        (void)sn_dict_add(data->field_names, sn_dict_text(settings->fields, i));
+}
+
+static uint32_t number_within(sn_dict *names, sn_bytes name, uint32_t limit, bool *lacking)
+{
+    const uint32_t number =
+        sn_dict_count(names) < limit ? sn_dict_add(names, name) : sn_dict_find(names, name);
+    *lacking |= number == SN_DICT_ABSENT;
+    return number;
+}
+
+uint32_t sn_dataset_field(sn_dataset *data, sn_bytes name, sn_bytes units, bool is_angle)
+{
+    const uint32_t field =
+        number_within(data->field_names, name, SN_CHART_FIELDS_MAX, &data->lacks_fields);
+    if (field != SN_DICT_ABSENT && data->fields[field].units == NULL)
+        data->fields[field] = (sn_field){.units = sn_bytes_dup(units), .is_angle = is_angle};
+    return field;
+}
+
+uint32_t sn_dataset_label_limit(const sn_dataset *data)
+{
+    return data->kind == SN_CHART_PIE ? SLICES_MAX : LABELS_MAX;
+}
+
+uint32_t sn_dataset_label(sn_dataset *data, sn_bytes label)
+{
+    return number_within(data->labels, label, sn_dataset_label_limit(data), &data->lacks_labels);
+}
+
+/* False if there are too many. */
+static bool add_class(sn_series *series, const sn_mark *mark)
+{
+    const double ends[] = {mark->low, mark->high};
+    bool lacking = false;
+    if (series->class_codes == NULL)
+        series->class_codes = sn_dict_new();
+    const uint32_t at = number_within(series->class_codes, (sn_bytes){(const char *)ends, sizeof ends},
+                                      4 * SN_CHART_CLASSES_MAX, &lacking);
+    if (lacking)
+        return false;
+    series->class_count = sn_dict_count(series->class_codes);
+    series->classes =
+        sn_grow(series->classes, &series->class_capacity, series->class_count, sizeof(sn_class));
+    const double weight = series->classes[at].weight + mark->value * mark->weight;
+    series->classes[at] = (sn_class){mark->low, mark->high, weight};
+    return true;
+}
+
+static void add_direction(sn_series *series, const sn_mark *mark, double weight, size_t limit)
+{
+    const double radians = weight > 0 ? mark->value * M_PI / 180 : 0;
+    const sn_cell east = sn_cell_of(mark->time_us, sin(radians), weight);
+    const sn_cell north = sn_cell_of(mark->time_us, cos(radians), weight);
+    sn_timeline_add(&series->east, &east, limit);
+    sn_timeline_add(&series->north, &north, limit);
+}
+
+void sn_dataset_add(sn_dataset *data, uint32_t field, uint32_t label, const sn_mark *mark)
+{
+    sn_field *own = &data->fields[field];
+    own->series = sn_grow(own->series, &own->capacity, label + 1, sizeof(sn_series));
+    sn_series *series = &own->series[label];
+    sn_cell cell = sn_cell_of(mark->time_us, 0, 0);
+    if (!isnan(mark->value)) {
+        cell = sn_cell_of(mark->time_us, mark->value, mark->weight);
+        cell.min = mark->low < cell.min && !mark->is_class ? mark->low : cell.min;
+        cell.max = mark->high > cell.max && !mark->is_class ? mark->high : cell.max;
+    }
+    sn_cell_merge(&series->total, &cell);
+
+    if (data->over_time) {
+        sn_timeline_add(&series->timeline, &cell, data->cell_limit);
+        if (own->is_angle && data->kind == SN_CHART_LINE)
+            add_direction(series, mark, cell.weight, data->cell_limit);
+    } else if (data->kind == SN_CHART_HISTOGRAM && cell.weight > 0) {
+        if (mark->is_class)
+            data->lacks_classes |= !add_class(series, mark);
+        else
+            sn_distribution_add(&series->distribution, mark->value, mark->weight);
+    }
+}
+
+const sn_series *sn_dataset_series(const sn_dataset *data, uint32_t field, uint32_t label)
+{
+    const sn_field *own = &data->fields[field];
+    return label < own->capacity && own->series[label].total.weight > 0 ? &own->series[label] : NULL;
+}
+
+void sn_dataset_free(sn_dataset *data)
+{
+    for (sn_field *field = data->fields; field < data->fields + SN_CHART_FIELDS_MAX; field++) {
+        for (size_t label = 0; label < field->capacity; label++) {
+            sn_series *series = &field->series[label];
+            sn_timeline_free(&series->timeline);
+            sn_timeline_free(&series->east);
+            sn_timeline_free(&series->north);
+            sn_distribution_free(&series->distribution);
+            sn_dict_release(series->class_codes);
+            free(series->classes);
+        }
+        free(field->series);
+        free(field->units);
+    }
+    free(data->stream);
+    sn_dict_release(data->field_names);
+    sn_dict_release(data->labels);
+}
+
+double sn_series_mean(const sn_series *series, size_t cell)
+{
+    const sn_cell *own = &series->timeline.cells[cell];
+    if (series->east.count == 0 || own->first_us == own->last_us)
+        return sn_cell_mean(own);
+    const double degrees =
+        atan2(series->east.cells[cell].sum, series->north.cells[cell].sum) * 180 / M_PI;
+    /* Readings may run from 0 or from -180. */
+    const double turned = degrees < 0 && series->total.min >= 0 ? degrees + 360 : degrees;
+    return fmin(fmax(turned, own->min), own->max);
+}

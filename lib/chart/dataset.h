@@ -1,0 +1,64 @@
+/* dataset.h - what a chart keeps of its records: a series for each field and label. */
+#ifndef SN_CHART_DATASET_H
+#define SN_CHART_DATASET_H
+
+#include "chart/chart.h"
+#include "summary/distribution.h"
+#include "summary/timeline.h"
+
+typedef struct {
+    double low, high, weight;
+} sn_class;
+
+/* Which parts are filled in depends on the kind of chart. */
+typedef struct {
+    sn_cell total;
+    sn_timeline timeline;
+    sn_timeline east, north; /* of an angle: the same cells, holding its sine and cosine */
+    sn_distribution distribution;
+    sn_dict *class_codes; /* numbers the classes by their ends */
+    sn_class *classes;
+    size_t class_count, class_capacity;
+} sn_series;
+
+typedef struct {
+    char *units; /* NULL until known */
+    bool is_angle;
+    sn_series *series; /* by label; those never added to are zero */
+    size_t capacity;
+} sn_field;
+
+typedef struct {
+    sn_chart_kind kind;
+    bool over_time;
+    bool counts; /* the values are numbers of records */
+    char *stream;
+    const char *statistic; /* of the summaries that the records are, or NULL */
+    size_t cell_limit;
+    sn_dict *field_names, *labels;
+    sn_field fields[SN_CHART_FIELDS_MAX];
+    bool lacks_fields, lacks_labels, lacks_classes; /* some were past the limits */
+} sn_dataset;
+
+typedef struct {
+    int64_t time_us;
+    double value;     /* NaN if it is missing */
+    double low, high; /* the band around the value, or the ends of the class that it counts */
+    double weight;
+    bool is_class;
+} sn_mark;
+
+void sn_dataset_init(sn_dataset *data, const sn_chart_settings *settings);
+/* These give a name's number, adding it if new, or SN_DICT_ABSENT if there are too many. */
+uint32_t sn_dataset_field(sn_dataset *data, sn_bytes name, sn_bytes units, bool is_angle);
+uint32_t sn_dataset_label(sn_dataset *data, sn_bytes label);
+uint32_t sn_dataset_label_limit(const sn_dataset *data);
+void sn_dataset_add(sn_dataset *data, uint32_t field, uint32_t label, const sn_mark *mark);
+/* NULL unless it has a value. */
+const sn_series *sn_dataset_series(const sn_dataset *data, uint32_t field, uint32_t label);
+void sn_dataset_free(sn_dataset *data);
+
+/* The mean of a cell of the series' timeline; for an angle, the mean direction. */
+double sn_series_mean(const sn_series *series, size_t cell);
+
+#endif

@@ -1,0 +1,41 @@
+/* frame.h - what panels have in common: a heading, a legend, and axes around their marks. */
+#ifndef SN_CHART_FRAME_H
+#define SN_CHART_FRAME_H
+
+#include "chart/axis.h"
+#include "chart/figure.h"
+
+typedef struct {
+    double left, right, top, bottom;
+    sn_axis x, y;
+} sn_frame;
+
+typedef enum { SN_SPREAD_NONE, SN_SPREAD_BAND, SN_SPREAD_WHISKERS } sn_spread;
+
+/* The totals of the panel's series, merged. */
+sn_cell sn_panel_total(const sn_panel *panel);
+
+/* Takes the next line of the figure, and returns its middle. */
+double sn_figure_next_line(sn_figure *figure);
+void sn_figure_heading(sn_figure *figure, const char *format, ...) SN_PRINTF(2, 3);
+/* Names the panel's traces, and says what its bands or whiskers show. */
+void sn_figure_legend(sn_figure *figure, const sn_panel *panel, sn_spread spread);
+/* Makes room on the left for a label, within reason. */
+void sn_figure_fit_label(sn_figure *figure, const char *label);
+
+/* Takes `height` of the figure for a frame. The caller sets its axes. */
+void sn_frame_place(sn_frame *frame, sn_figure *figure, double height);
+/* Takes a panel's height, and gives it a y axis that holds `min` and `max`. */
+void sn_frame_place_values(sn_frame *frame, sn_figure *figure, double min, double max);
+void sn_frame_set_numbers(sn_frame *frame, const sn_figure *figure, double min, double max,
+                          bool rounded);
+/* The x axis covers the figure's span of time, and `reach_us` more at each end. */
+void sn_frame_set_times(sn_frame *frame, const sn_figure *figure, double reach_us);
+/* Draws the grid, the axes and their labels, then `title` unless that is NULL. */
+void sn_frame_draw(const sn_frame *frame, sn_figure *figure, const char *title);
+/* The same, with the time zone as the title of the last panel. */
+void sn_frame_draw_times(const sn_frame *frame, sn_figure *figure, const sn_panel *panel);
+
+sn_point sn_frame_point(const sn_frame *frame, double x, double y);
+
+#endif

@@ -1,0 +1,25 @@
+/* layout.h - which columns of a stream play which part in a chart. */
+#ifndef SN_CHART_LAYOUT_H
+#define SN_CHART_LAYOUT_H
+
+#include "chart/chart.h"
+
+/* Any column may be SN_COLUMN_ABSENT. */
+typedef struct {
+    sn_chart_kind kind;    /* never SN_CHART_ANY */
+    const char *statistic; /* if the records are summaries: the name of the column drawn */
+    bool has_classes;      /* each record counts what lies between `low` and `high` */
+    uint32_t low, high;
+    uint32_t field, units; /* text that says what a record's value is of */
+    uint32_t count;        /* how many readings a mean is of */
+    uint32_t value_count;  /* 0 to count the records themselves */
+    uint32_t values[SN_COLUMNS_MAX];
+    uint32_t label_count;
+    uint32_t labels[SN_COLUMNS_MAX]; /* together they tell one series from another */
+} sn_layout;
+
+/* SN_ECONFIG, with the cause, if the stream cannot be drawn as the settings ask. */
+SN_MUST_USE sn_status sn_layout_find(sn_layout *layout, const sn_schema *schema,
+                                     const sn_chart_settings *settings, sn_error *err);
+
+#endif
