@@ -8,7 +8,7 @@
 
 static bool set_kind(void *target, const char *argument, sn_error *err)
 {
-    sn_error_set(err, "line, bar, histogram or pie");
+    sn_error_set(err, "expected line, bar, histogram or pie");
     return sn_chart_kind_find(argument, target);
 }
 
@@ -16,7 +16,7 @@ static bool set_format(void *target, const char *argument, sn_error *err)
 {
     bool *as_text = target;
     *as_text = strcmp(argument, "text") == 0;
-    sn_error_set(err, "svg or text");
+    sn_error_set(err, "expected svg or text");
     return *as_text || strcmp(argument, "svg") == 0;
 }
 
@@ -25,7 +25,7 @@ static bool set_names(void *target, const char *argument, sn_error *err)
     sn_dict **names = target;
     if (*names == NULL)
         *names = sn_dict_new();
-    sn_error_set(err, "names separated by commas");
+    sn_error_set(err, "expected names separated by commas");
     for (sn_bytes rest = sn_bytes_of(argument), name; sn_bytes_split(&rest, ',', &name);) {
         if (sn_bytes_trim(name).size == 0)
             return false;

@@ -64,10 +64,9 @@ static void band(sn_canvas *canvas, const sn_point *tops, const sn_point *bottom
                  uint32_t ink)
 {
     sn_buffer *out = body_of(canvas);
-    sn_buffer_printf(out,
-                     "<polygon class=\"band\" fill=\"#%06x\" stroke=\"#%06x\" " BAND_PAINT
-                     " points=\"",
-                     colour_of(ink), colour_of(ink));
+    sn_buffer_printf(
+        out, "<polygon class=\"band\" fill=\"#%06x\" stroke=\"#%06x\" " BAND_PAINT " points=\"",
+        colour_of(ink), colour_of(ink));
     for (size_t i = 0; i < count; i++)
         put_point(out, tops[i]);
     for (size_t i = count; i-- > 0;)

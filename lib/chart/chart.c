@@ -127,8 +127,9 @@ static uint32_t field_named_in(sn_chart *chart, const sn_batch *batch, uint32_t 
     const sn_column *column =
         sn_schema_column(batch->schema, layout->has_classes ? layout->low : layout->values[0]);
     const bool has_units = layout->statistic == NULL || strcmp(layout->statistic, "count") != 0;
-    const sn_bytes units = has_units && column->units[0] == '\0' ? text_at(batch, layout->units, row)
-                                                                 : sn_bytes_of(column->units);
+    const sn_bytes units = has_units && column->units[0] == '\0'
+                               ? text_at(batch, layout->units, row)
+                               : sn_bytes_of(column->units);
     return sn_dataset_field(&chart->data, name, units, (column->marks & SN_MARK_ANGLE) != 0);
 }
 

@@ -14,7 +14,8 @@ void sn_dataset_init(sn_dataset *data, const sn_chart_settings *settings)
 {
     /* At least half of the cells are in use, so this gives one or more to a pixel. */
     const size_t cells = settings->width > CELLS_MIN / 2 ? 2 * settings->width : CELLS_MIN;
-    *data = (sn_dataset){.cell_limit = cells, .field_names = sn_dict_new(), .labels = sn_dict_new()};
+    *data =
+        (sn_dataset){.cell_limit = cells, .field_names = sn_dict_new(), .labels = sn_dict_new()};
     for (uint32_t i = 0; settings->fields != NULL && i < sn_dict_count(settings->fields); i++)
         (void)sn_dict_add(data->field_names, sn_dict_text(settings->fields, i));
 }
@@ -53,8 +54,9 @@ static bool add_class(sn_series *series, const sn_mark *mark)
     bool lacking = false;
     if (series->class_codes == NULL)
         series->class_codes = sn_dict_new();
-    const uint32_t at = number_within(series->class_codes, (sn_bytes){(const char *)ends, sizeof ends},
-                                      4 * SN_CHART_CLASSES_MAX, &lacking);
+    const uint32_t at =
+        number_within(series->class_codes, (sn_bytes){(const char *)ends, sizeof ends},
+                      4 * SN_CHART_CLASSES_MAX, &lacking);
     if (lacking)
         return false;
     series->class_count = sn_dict_count(series->class_codes);
@@ -102,7 +104,8 @@ void sn_dataset_add(sn_dataset *data, uint32_t field, uint32_t label, const sn_m
 const sn_series *sn_dataset_series(const sn_dataset *data, uint32_t field, uint32_t label)
 {
     const sn_field *own = &data->fields[field];
-    return label < own->capacity && own->series[label].total.weight > 0 ? &own->series[label] : NULL;
+    return label < own->capacity && own->series[label].total.weight > 0 ? &own->series[label]
+                                                                        : NULL;
 }
 
 void sn_dataset_free(sn_dataset *data)

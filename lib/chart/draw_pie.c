@@ -68,8 +68,8 @@ void sn_draw_pie(sn_figure *figure, const sn_panel *panel)
     }
     for (size_t i = 0; i < count; i++) {
         slices[i].ink = (uint32_t)i;
-        snprintf(slices[i].note, sizeof slices[i].note, "%.1f%% (%.7g)", 100 * slices[i].value / sum,
-                 slices[i].value);
+        snprintf(slices[i].note, sizeof slices[i].note, "%.1f%% (%.7g)",
+                 100 * slices[i].value / sum, slices[i].value);
     }
     sn_figure_heading(figure, "%s%s", data->counts || data->statistic != NULL ? "" : "sum of ",
                       panel->quantity);

@@ -39,7 +39,8 @@ void sn_figure_heading(sn_figure *figure, const char *format, ...)
                     SN_STYLE_HEADING, text, figure->canvas->width - 4 * margin);
 }
 
-static void put_key(sn_figure *figure, sn_point *at, const char *name, uint32_t ink, sn_spread spread)
+static void put_key(sn_figure *figure, sn_point *at, const char *name, uint32_t ink,
+                    sn_spread spread)
 {
     sn_canvas *canvas = figure->canvas;
     const sn_medium *medium = canvas->medium;
@@ -85,7 +86,8 @@ void sn_figure_fit_label(sn_figure *figure, const char *label)
 void sn_frame_place(sn_frame *frame, sn_figure *figure, double height)
 {
     const sn_medium *medium = figure->canvas->medium;
-    frame->left = medium->margin + figure->label_width + medium->character_width + 2 * medium->inset;
+    frame->left =
+        medium->margin + figure->label_width + medium->character_width + 2 * medium->inset;
     frame->right = figure->canvas->width - medium->margin - 2 * medium->character_width;
     frame->top = figure->y + medium->margin * 0.75;
     frame->bottom = frame->top + height - medium->inset;

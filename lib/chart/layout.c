@@ -68,7 +68,8 @@ static sn_status find_readings(sn_layout *layout, const sn_schema *schema,
                                const sn_chart_settings *settings, sn_error *err)
 {
     if (settings->statistic != NULL)
-        return SN_FAIL(err, SN_ECONFIG, "%s: --stat needs the summaries of snhist --by; use --field",
+        return SN_FAIL(err, SN_ECONFIG,
+                       "%s: --stat needs the summaries of snhist --by; use --field",
                        sn_schema_stream(schema));
     if (settings->fields != NULL) {
         for (uint32_t i = 0; i < sn_dict_count(settings->fields); i++)

@@ -58,8 +58,8 @@ typedef struct {
 void sn_aggregate_update(const sn_aggregate *aggregate, const sn_aggregate_rows *rows);
 /* Adds the rows of `later`, which is unchanged, as if they came after those of `state`. */
 void sn_aggregate_merge(const sn_aggregate *aggregate, void *state, const void *later);
-/* Text is borrowed from the state or from `scratch`, which is overwritten. False if the result is too
- * large for its type, as a sum of ints can be: it is then null, and the user should be told. */
+/* Text is borrowed from the state or from `scratch`, which is overwritten. False if the result is
+ * too large for its type, as a sum of ints can be: it is then null, and the user should be told. */
 SN_MUST_USE bool sn_aggregate_result(const sn_aggregate *aggregate, const void *state,
                                      sn_buffer *scratch, sn_value *result);
 /* Bytes held outside the state. */

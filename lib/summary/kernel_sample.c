@@ -30,7 +30,8 @@ static void enter(const sn_aggregate *aggregate, sample_state *sample, runner en
         sn_held_release(slowest->value);
         sample->count--;
     }
-    sample->runners = sn_grow(sample->runners, &sample->capacity, sample->count + 1, sizeof entrant);
+    sample->runners =
+        sn_grow(sample->runners, &sample->capacity, sample->count + 1, sizeof entrant);
     size_t at = sample->count++;
     for (; at > 0 && sample->runners[at - 1].finish > entrant.finish; at--)
         sample->runners[at] = sample->runners[at - 1];

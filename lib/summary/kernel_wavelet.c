@@ -130,7 +130,8 @@ static void transform(grid *series, term *terms)
         for (size_t i = 0; i < parts; i++) {
             const double detail = means[2 * i] / 2 - means[2 * i + 1] / 2;
             means[i] = means[2 * i] / 2 + means[2 * i + 1] / 2;
-            terms[parts + i] = (term){(uint32_t)(parts + i), detail, detail * detail / (double)parts};
+            terms[parts + i] =
+                (term){(uint32_t)(parts + i), detail, detail * detail / (double)parts};
         }
     }
     terms[0] = (term){0, means[0], HUGE_VAL};

@@ -28,20 +28,13 @@ TEST(each_function_gives_the_answer_worked_by_hand)
     const double weights[] = {5, 1, 3, 1, 0};
     static const char *const cases[][4] = {
         /* function, of no rows, unweighted, weighted */
-        {"count", "0", "4", "5"},
-        {"sum", "", "16", "2"},
-        {"avg", "", "4", "0.4"},
-        {"min", "", "-2", "-2"},
-        {"max", "", "10", "4"},
-        {"first", "", "4", "4"},
-        {"last", "", "10", "4"},
-        {"variance", "", "24", "10.8"},
-        {"slope", "", "2.4", "0"},
-        {"median", "", "4", "-2"},
-        {"quantile", "", "2.5", "-2"},
-        {"distinct_count", "0", "3", "2"},
-        {"mode", "", "4", "-2"},
-        {"frequent", "", "[[4,2],[-2,1],[10,1]]", "[[-2,3],[4,2]]"},
+        {"count", "0", "4", "5"},      {"sum", "", "16", "2"},
+        {"avg", "", "4", "0.4"},       {"min", "", "-2", "-2"},
+        {"max", "", "10", "4"},        {"first", "", "4", "4"},
+        {"last", "", "10", "4"},       {"variance", "", "24", "10.8"},
+        {"slope", "", "2.4", "0"},     {"median", "", "4", "-2"},
+        {"quantile", "", "2.5", "-2"}, {"distinct_count", "0", "3", "2"},
+        {"mode", "", "4", "-2"},       {"frequent", "", "[[4,2],[-2,1],[10,1]]", "[[-2,3],[4,2]]"},
     };
     for (size_t i = 0; i < 2 * SN_COUNT(cases); i++) {
         const char *const *row = cases[i / 2];

@@ -18,8 +18,8 @@ static double over(population *all, sn_aggregate_call call)
     char *groups[POPULATION];
     for (size_t i = 0; i < POPULATION; i++)
         groups[i] = group.state;
-    const sn_aggregate_rows rows = {
-        0, POPULATION, {all->y, all->x}, all->times, all->weights, groups, 0};
+    const sn_aggregate_rows rows = {0,      POPULATION, {all->y, all->x}, all->times, all->weights,
+                                    groups, 0};
     sn_aggregate_update(group.aggregate, &rows);
     const sn_value result = test_group_result(&group);
     assert_false(result.is_null);
@@ -61,7 +61,6 @@ TEST(intervals_cover_the_truth_in_92_to_98_percent_of_samples)
             thin(&all, &random);
             covered += fabs(over(&all, call) - truth) <= over(&all, error);
         }
-        print_message("%s %u\n", names[name], covered);
         if (covered < 920 || covered > 980)
             FAIL("error(%s) covers %u of %d", names[name], covered, TRIALS);
     }
@@ -110,7 +109,6 @@ TEST(a_distinct_count_is_exact_to_2048_and_then_within_its_interval)
         test_group_free(&half);
         test_group_free(&bound);
     }
-    print_message("distinct %u\n", covered);
     assert_in_range(covered, 276, 294);
 }
 
@@ -160,7 +158,8 @@ TEST(a_sample_is_uniform_over_what_the_rows_stand_for)
         /* A quarter of the rows stand for half of the records; and all share one time. */
         test_group group = test_group_new(call);
         for (int row = 0; row < ROWS; row++)
-            test_group_add(&group, trial, sn_int(row < ROWS / 4), sn_int(0), row < ROWS / 4 ? 3 : 1);
+            test_group_add(&group, trial, sn_int(row < ROWS / 4), sn_int(0),
+                           row < ROWS / 4 ? 3 : 1);
         const char *text = test_group_text(&group);
         double share = 0;
         for (int i = 0; i < SIZE; i++)
