@@ -1,0 +1,26 @@
+/* encode.h - make the raw frames or lines that an adapter decodes to given records.
+ *
+ * A number is rounded to what its field can hold. Derived fields are left to the decoder. What
+ * cannot be run backwards is refused: patterns, conditions, headers, offset tables, child streams,
+ * records over several lines, and times that count from another field. */
+#ifndef SN_ADAPT_ENCODE_H
+#define SN_ADAPT_ENCODE_H
+
+#include "adapt/adapter.h"
+#include "record/value.h"
+
+typedef struct sn_frame_encoder sn_frame_encoder;
+
+/* Uses the first layout of `stream` that has a field for each of `columns`, among which "time" and
+ * "device" are like any other. Its other fields are written as null, or as zero if they cannot be.
+ * The adapter must outlive the encoder. SN_ECONFIG, with the cause, if no layout will do. */
+SN_MUST_USE sn_status sn_frame_encoder_new(sn_frame_encoder **out, const sn_adapter *adapter,
+                                           const char *stream, const char *const *columns,
+                                           size_t column_count, sn_error *err);
+/* Appends the frame for one value of each column. SN_EDATA, naming the field, if a value would not
+ * come back from it; `out` is then as it was. */
+SN_MUST_USE sn_status sn_frame_encoder_put(sn_frame_encoder *encoder, const sn_value *values,
+                                           sn_buffer *out, sn_error *err);
+void sn_frame_encoder_free(sn_frame_encoder *encoder); /* accepts NULL */
+
+#endif

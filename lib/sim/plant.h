@@ -1,0 +1,85 @@
+/* plant.h - the classes of device in a simulated plant, read from the XML that snsim(1) describes.
+ */
+#ifndef SN_SIM_PLANT_H
+#define SN_SIM_PLANT_H
+
+#include "adapt/document.h"
+#include "record/value.h"
+
+#define SN_PLANT_NONE UINT32_MAX
+
+enum {
+    SN_PLANT_BYTES_MAX = 1 << 20,
+    SN_PLANT_CLASSES_MAX = 64,
+    SN_PLANT_REPORTS_MAX = 8,     /* in a class */
+    SN_PLANT_READINGS_MAX = 1024, /* in a report */
+    SN_PLANT_EFFECTS_MAX = 8,     /* on a reading */
+    SN_PLANT_FACTORS_MAX = 4,
+    SN_PLANT_COUNT_MAX = 100000, /* ports of a device, and devices of a class under one parent */
+};
+
+/* What one kind of fault does to a reading. */
+typedef struct {
+    const char *kind;
+    sn_value value;
+    int64_t ramp_us; /* how long a number takes to get there */
+} sn_plant_effect;
+
+typedef struct {
+    char *name;
+    uint32_t number; /* what replaced the # in its name, from 1; else 0 */
+    bool is_of_port; /* then it reads `idle` while port `number` feeds nothing */
+    sn_value value, idle;
+    double spread, drift, swing, noise; /* how a number varies, in its own units */
+    int64_t cycle_us;                   /* of the swing */
+    double rounding;                    /* 10 to the power of its decimals, or 0 to keep them all */
+    uint32_t factors[SN_PLANT_FACTORS_MAX]; /* earlier readings that multiply it */
+    uint32_t factor_count;
+    sn_plant_effect effects[SN_PLANT_EFFECTS_MAX];
+    uint32_t effect_count;
+} sn_plant_reading;
+
+/* A record that each device of a class sends again and again. */
+typedef struct {
+    const char *stream;
+    int64_t period_us;
+    bool is_limits; /* sent on the dot, whatever the plant's rate */
+    sn_plant_reading *readings;
+    uint32_t reading_count;
+    size_t reading_capacity;
+} sn_plant_report;
+
+typedef struct {
+    const char *name, *platform, *prefix;
+    uint32_t parent; /* an earlier class, or SN_PLANT_NONE */
+    uint32_t count;  /* devices under each parent */
+    uint32_t ports;  /* how many devices one of these can feed */
+    sn_plant_report reports[SN_PLANT_REPORTS_MAX];
+    uint32_t report_count;
+} sn_plant_class;
+
+typedef struct {
+    char *adapter_path;
+    sn_plant_class classes[SN_PLANT_CLASSES_MAX];
+    uint32_t class_count;
+    sn_document *document; /* owns the text that is const above */
+} sn_plant;
+
+/* `name` is a file, a folder that holds plant.xml, or the name of a shipped such folder.
+ * SN_ECONFIG, with file, line and cause, if it is not a good plant. */
+SN_MUST_USE sn_status sn_plant_load(sn_plant **out, const char *name, sn_error *err);
+/* Applies "CLASS=N": how many devices of that class hang from each parent. */
+SN_MUST_USE sn_status sn_plant_resize(sn_plant *plant, const char *setting, sn_error *err);
+void sn_plant_free(sn_plant *plant); /* accepts NULL */
+
+/* The class of that name, or SN_PLANT_NONE. */
+uint32_t sn_plant_find_class(const sn_plant *plant, sn_bytes name);
+/* The value that a word spells: a number, true, false, null, or else the word itself, borrowed. */
+sn_value sn_plant_value(sn_bytes word);
+
+static inline bool sn_plant_is_number(sn_value value)
+{
+    return value.type == SN_TYPE_FLOAT && !value.is_null;
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* scene.h - a stretch of time in which no event starts or ends, and how the plant is during it. */
+#ifndef SN_SIM_SCENE_H
+#define SN_SIM_SCENE_H
+
+#include "sim/script.h"
+
+/* Set `script`, and zero the rest. */
+typedef struct {
+    const sn_script *script;
+    int64_t end_us;          /* INT64_MAX for the last scene */
+    const sn_event **events; /* those under way, in the script's order */
+    size_t count, capacity;
+} sn_scene;
+
+/* Becomes the scene that holds `time_us`. */
+void sn_scene_move(sn_scene *scene, int64_t time_us);
+bool sn_scene_is_silent(const sn_scene *scene, uint32_t device);
+/* Whether a port, from 1, has a device on it and is switched on. */
+bool sn_scene_port_in_use(const sn_scene *scene, uint32_t device, uint32_t port);
+/* How many times faster than usual the device reports. Bursts multiply. */
+double sn_scene_haste(const sn_scene *scene, uint32_t device);
+void sn_scene_free(sn_scene *scene);
+
+#endif
