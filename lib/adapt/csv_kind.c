@@ -1,6 +1,7 @@
 #include "adapt/csv_kind.h"
 
 #include "adapt/element.h"
+#include "adapt/explain.h"
 #include "adapt/time_format.h"
 #include "base/memory.h"
 #include "text/csv_reader.h"
@@ -67,12 +68,11 @@ static void explain_fields(sn_buffer *out, const sn_batch *batch)
 {
     for (uint32_t i = 0; i < sn_schema_count(batch->schema); i++) {
         const sn_column *column = sn_schema_column(batch->schema, i);
+        const sn_value value = sn_vector_get(batch->columns[i], 0);
 
-        if ((column->marks & SN_MARK_HIDDEN) != 0)
-            continue;
-        sn_buffer_printf(out, "  %s = ", column->name);
-        sn_value_print(out, sn_vector_get(batch->columns[i], 0));
-        sn_buffer_put_char(out, '\n');
+        if ((column->marks & SN_MARK_HIDDEN) == 0)
+            sn_explain_field(out, column->name, value.is_null ? "" : sn_type_name(value.type), "",
+                             value, column->units);
     }
 }
 
@@ -88,32 +88,18 @@ static sn_status pass_on(void *context, const sn_message *message, sn_error *err
     return sn_send(parser->setup->sink, message, err);
 }
 
-static sn_status explain(csv_parser *parser, const sn_csv_outcome *outcome, sn_error *err)
-{
-    const sn_position position = {.line = outcome->line};
-    sn_buffer text = {0};
-
-    sn_buffer_printf(&text, "%s: %s: %.*s\n", sn_position_text(position).text, outcome->cause,
-                     SN_BYTES_ARG(outcome->bytes));
-    sn_buffer_put(&text, sn_buffer_bytes(&parser->fields));
-    parser->fields.size = 0;
-
-    const sn_status st =
-        parser->setup->on_explain(parser->setup->context, sn_buffer_bytes(&text), err);
-    sn_buffer_free(&text);
-    return st;
-}
-
 static sn_status report(void *context, const sn_csv_outcome *outcome, sn_error *err)
 {
     csv_parser *parser = context;
+    const sn_position position = {.line = outcome->line};
+    const sn_bytes fields = sn_buffer_bytes(&parser->fields);
 
     if (outcome->fate == SN_REJECTED)
-        return sn_parser_reject(parser->setup, (sn_position){.line = outcome->line}, outcome->bytes,
-                                outcome->cause, err);
+        return sn_parser_reject(parser->setup, position, outcome->bytes, outcome->cause, err);
     if (outcome->fate != SN_PASSED)
         sn_parser_count(parser->setup, outcome->fate, 1);
-    return parser->setup->on_explain != NULL ? explain(parser, outcome, err) : SN_OK;
+    parser->fields.size = 0;
+    return sn_explain(parser->setup, position, outcome->bytes, outcome->cause, "", fields, err);
 }
 
 static sn_status open_parser(void **state, const void *compiled, const sn_parser_setup *setup,
