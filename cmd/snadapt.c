@@ -52,12 +52,16 @@ static bool are_recordings(const sn_tool *tool, const sn_sources_request *reques
     return count > 0;
 }
 
+static bool has_span(const sn_ingest_job_settings *job)
+{
+    return job->ingest.from_us != INT64_MIN || job->to_us != INT64_MAX;
+}
+
 static void check_usage(const sn_tool *tool, const options *given)
 {
     const sn_ingest_job_settings *job = &given->job;
     const sn_sources_request *request = &job->request;
     const sn_recipe *recipe = &request->recipe;
-    const bool has_span = job->ingest.from_us != INT64_MIN || job->to_us != INT64_MAX;
 
     if (request->file != NULL &&
         (request->operand_count > 0 || recipe->adapter != NULL || recipe->device != NULL ||
@@ -71,7 +75,7 @@ static void check_usage(const sn_tool *tool, const options *given)
     if (!job->ingest.replayed && request->file == NULL && recipe->adapter == NULL)
         sn_tool_misuse(tool, "give -a ADAPTER, -c SOURCES.xml or a recording; "
                              "--list shows the shipped adapters");
-    if (!job->ingest.replayed && (has_span || given->only_sources.count > 0))
+    if (!job->ingest.replayed && (has_span(job) || given->only_sources.count > 0))
         sn_tool_misuse(tool, "--from, --to and --source apply to recordings only");
     if (job->ingest.from_us >= job->to_us)
         sn_tool_misuse(tool, "--from must be before --to");
@@ -145,6 +149,9 @@ static void judge(sn_tool *tool, const options *given, const sn_ingest_job *job)
     else if (given->strict && sn_account_set_aside(&outcome.total) > 0)
         sn_tool_complain(tool, "--strict: %" PRIu64 " set aside",
                          sn_account_set_aside(&outcome.total));
+    if (has_span(&given->job) && outcome.total.taken == 0)
+        sn_warn(&sn_tool_run(tool)->log,
+                "nothing arrived in that span, which goes by arrivals and not by records' times");
     if (outcome.time_field_sought && !outcome.time_field_found)
         sn_tool_complain(tool, "the time field is not a column of times in any stream, "
                                "so the records kept their own");

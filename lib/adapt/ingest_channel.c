@@ -52,7 +52,7 @@ static sn_batch *date(sn_channel *channel, const sn_batch *batch)
 
     channel->undated += undated;
     if (undated > 0 && !channel->context->muted)
-        sn_warn(&channel->context->run->log, "%s: %" PRIu32 " rejected for having no %s",
+        sn_warn(&channel->context->run->log, "%s: %" PRIu32 " rejected: the time field %s is null",
                 channel->name, undated, channel->recipe->time_field);
     if (dated != NULL && channel->recipe->clock != NULL)
         sn_batch_replace(dated, SN_COLUMN_TIME, sn_drift_apply(&channel->drift, dated));

@@ -86,10 +86,8 @@ static sn_status flush(void *context, sn_error *err)
 {
     sn_ingest_job *job = context;
 
-    if (job->replay != NULL)
-        return sn_replay_flush(job->replay, err);
-    sn_capture_flush(job->capture);
-    return sn_ingest_flush(job->ingest, err);
+    return job->replay != NULL ? sn_replay_flush(job->replay, err)
+                               : sn_ingest_flush(job->ingest, err);
 }
 
 static sn_status reload(void *context, sn_error *err)

@@ -93,8 +93,8 @@ static sn_status pass_one(sn_replay *replay, size_t *work, sn_error *err)
         st = take_event(replay, &event, err);
     }
     if (st == SN_END && !sn_recording_is_sealed(replay->reader) && !replay->incomplete)
-        sn_warn(&replay->run->log, "%s: has no end mark, as after a crash; read as far as it goes",
-                name);
+        sn_warn(&replay->run->log,
+                "%s: is still being written, or was cut by a crash; read as far as it goes", name);
     if (st != SN_EDATA)
         return st;
     sn_error_prefix(err, "%s", name);

@@ -96,6 +96,8 @@ static sn_status start_pass(sn_player *player, sn_error *err)
     };
 
     player->played = player->started = false;
+    sn_cue_queue_free(player->queue);
+    player->queue = sn_cue_queue_new();
     return sn_replay_new(&player->replay, &replay, player->run, (sn_sink){player, take_message},
                          err);
 }
@@ -105,11 +107,19 @@ static double steady_time_of(const sn_player *player, int64_t due_us)
     return player->origin_steady_us + (double)(due_us - player->origin_us) / player->settings.speed;
 }
 
+static bool has_span(const sn_player_settings *settings)
+{
+    return settings->from_us != INT64_MIN || settings->to_us != INT64_MAX;
+}
+
 static sn_status end_pass(sn_player *player, sn_error *err)
 {
     player->incomplete |= sn_replay_result(player->replay).incomplete;
     if (!player->played && !player->incomplete)
-        sn_warn(&player->run->log, "there were no records to play");
+        sn_warn(&player->run->log, "there were no records to play%s",
+                player->settings.by_time || !has_span(&player->settings)
+                    ? ""
+                    : "; a recording's span is by arrival, unless --by-time is given");
     if (++player->pass == player->settings.passes || !player->played) {
         player->done = true;
         return SN_OK;
@@ -168,14 +178,14 @@ static sn_status wait_for(sn_player *player, int64_t due_us, int64_t now_us, sn_
     return SN_OK;
 }
 
-static void check_order(sn_player *player, const sn_cue *cue)
+static void check_order(sn_player *player, int64_t due_us)
 {
-    if (cue->clocked || player->disorder_told || cue->due_us >= player->clock_us - DISORDER_US)
+    if (player->disorder_told || due_us >= player->clock_us - DISORDER_US)
         return;
     player->disorder_told = true;
     sn_warn(&player->run->log,
             "the input goes back from %s to %s, so it cannot be paced; try sncat --sort",
-            sn_time_text(player->clock_us).text, sn_time_text(cue->due_us).text);
+            sn_time_text(player->clock_us).text, sn_time_text(due_us).text);
 }
 
 /* No batch spans a tick, so records and ticks come in the same order at every speed. */
@@ -183,10 +193,8 @@ static sn_status play_cue(sn_player *player, const sn_cue *cue, int64_t now_us, 
 {
     int64_t due_us[SN_BATCH_ROWS];
 
-    if (cue->due_us != SN_TIME_MIN_US) {
-        check_order(player, cue);
+    if (cue->due_us != SN_TIME_MIN_US)
         SN_TRY(sn_stage_advance(player->stage, cue->due_us, err));
-    }
     const int64_t tick_us = sn_stage_before_tick_us(player->stage);
     sn_batch *batch = sn_cue_queue_take(player->queue, now_us < tick_us ? now_us : tick_us, due_us);
     const int64_t last_us = batch != NULL ? due_us[batch->rows - 1] : cue->due_us;
@@ -196,6 +204,8 @@ static sn_status play_cue(sn_player *player, const sn_cue *cue, int64_t now_us, 
     if (batch == NULL)
         return SN_OK;
     player->played |= cue->kind == SN_MESSAGE_BATCH;
+    if (cue->kind == SN_MESSAGE_BATCH && !cue->clocked)
+        check_order(player, last_us);
     const sn_status st = sn_stage_put(player->stage, cue->kind, batch, due_us, err);
     sn_batch_release(batch);
     return st;
@@ -260,7 +270,6 @@ sn_status sn_player_new(sn_player **out, const sn_player_settings *settings, con
 
     player->settings = *settings;
     player->run = run;
-    player->queue = sn_cue_queue_new();
     player->stage = sn_stage_new(run, settings->to_now);
     player->timer = sn_loop_timer(run->loop, play, player);
 

@@ -164,12 +164,6 @@ sn_status sn_capture_new(sn_capture **out, const sn_recorder_settings *recording
     return SN_OK;
 }
 
-void sn_capture_flush(sn_capture *capture)
-{
-    if (capture->recorder != NULL)
-        sn_recorder_flush(capture->recorder);
-}
-
 bool sn_capture_is_behind(const sn_capture *capture)
 {
     return capture->behind;

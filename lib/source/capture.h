@@ -1,4 +1,5 @@
 /* capture.h - where raw input enters: it is stamped with its arrival, recorded, and passed on.
+ * So no record gets ahead of its raw bytes.
  *
  * With a recorder, input is taken even while the run's output is blocked. It waits in the
  * recording, and is passed on in order when there is room again. */
@@ -23,8 +24,6 @@ SN_MUST_USE sn_status sn_capture_open(sn_capture *capture, uint32_t source, cons
 /* Any other event. Its arrival is filled in. SN_END as from the sink, unless it is recording. */
 SN_MUST_USE sn_status sn_capture_put(sn_capture *capture, sn_event event, sn_error *err);
 
-/* Call before the output is flushed, so that no record gets ahead of its raw bytes. */
-void sn_capture_flush(sn_capture *capture);
 /* Whether some input is still waiting in the recording. */
 bool sn_capture_is_behind(const sn_capture *capture);
 /* Completes the recording. False if some input is missing from it. */

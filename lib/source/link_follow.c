@@ -47,11 +47,12 @@ static sn_status open_log(follower *self, sn_error *err)
                            err);
 }
 
-static sn_status close_log(follower *self, bool whole, sn_error *err)
+/* It is always a cut, since a log may be rotated in mid-line. */
+static sn_status close_log(follower *self, sn_error *err)
 {
     close(self->fd);
     self->fd = -1;
-    return sn_link_put_end(self->setup, self->channel, whole, err);
+    return sn_link_put_end(self->setup, self->channel, false, err);
 }
 
 /* Until the new file has data, its writer may still be adding to the old one. */
@@ -74,18 +75,18 @@ static sn_status read_log(follower *self, sn_error *err)
     const ssize_t got = pread(self->fd, bytes, sizeof bytes, self->offset - (off_t)known);
 
     if (got < 0) {
-        tell_failure(self, strerror(errno));
-        return replaced ? close_log(self, false, err) : SN_AGAIN;
+        tell_failure(self, errno == ESPIPE ? "not a regular file" : strerror(errno));
+        return replaced ? close_log(self, err) : SN_AGAIN;
     }
     const size_t size = (size_t)got;
     self->failure_told = false;
     if (size < known || memcmp(bytes, self->tail, known) != 0) {
         sn_warn(&self->setup->run->log, "%s: truncated; reading it from the start",
                 self->setup->address->name);
-        return close_log(self, false, err);
+        return close_log(self, err);
     }
     if (size == known)
-        return replaced ? close_log(self, true, err) : SN_AGAIN;
+        return replaced ? close_log(self, err) : SN_AGAIN;
     self->offset += (off_t)(size - known);
     self->tail_size = size < TAIL_BYTES ? size : TAIL_BYTES;
     memcpy(self->tail, bytes + size - self->tail_size, self->tail_size);
@@ -133,7 +134,7 @@ static sn_status stop_follower(void *state, int64_t grace_us, sn_error *err)
         st = look(self, err);
     if (st != SN_OK && st != SN_AGAIN)
         return st;
-    return self->fd >= 0 ? close_log(self, false, err) : SN_OK;
+    return self->fd >= 0 ? close_log(self, err) : SN_OK;
 }
 
 static void free_follower(void *state)

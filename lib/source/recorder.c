@@ -13,7 +13,6 @@
 #define RETRY_US (5 * SN_SECOND_US)
 
 enum {
-    BLOCK_BYTES = 64 * 1024,
     FILE_BYTES = 256 << 20,
     READ_BYTES = 64 * 1024,
 };
@@ -54,7 +53,7 @@ static void give_up_file(sn_recorder *recorder, const sn_error *err)
     recorder->lost = recorder->backlog.lost = true;
 }
 
-void sn_recorder_flush(sn_recorder *recorder)
+static void write_held(sn_recorder *recorder)
 {
     sn_error err;
 
@@ -97,7 +96,7 @@ static void seal_chapter(sn_recorder *recorder)
     const sn_event seal = {.kind = SN_EVENT_SEAL, .arrival_us = recorder->now_us, .bytes = {"", 0}};
 
     sn_recording_put(recorder->writer, &seal);
-    sn_recorder_flush(recorder);
+    write_held(recorder);
 }
 
 static void close_file(sn_recorder *recorder)
@@ -150,6 +149,7 @@ static sn_status open_file(sn_recorder *recorder, sn_error *err)
     if (recorder->backlog.reader != NULL)
         queue_file(recorder);
     sn_recording_begin(recorder->writer, recorder->now_us, &recorder->out);
+    write_held(recorder);
     return SN_OK;
 }
 
@@ -200,7 +200,7 @@ static void rotate(sn_recorder *recorder)
         give_up_file(recorder, &err);
         return;
     }
-    sn_recorder_flush(recorder);
+    write_held(recorder);
     if (recorder->file < 0)
         unlink(recorder->path); /* it holds no data, and a full disk would collect many */
     else if (had_failed)
@@ -218,8 +218,7 @@ void sn_recorder_put(sn_recorder *recorder, const sn_event *event)
         sn_recording_begin(recorder->writer, recorder->now_us, &recorder->out);
     }
     sn_recording_put(recorder->writer, event);
-    if (sn_recording_held(recorder->writer) >= BLOCK_BYTES)
-        sn_recorder_flush(recorder);
+    write_held(recorder);
 }
 
 bool sn_recorder_finish(sn_recorder *recorder)
@@ -238,6 +237,7 @@ void sn_recorder_mark(sn_recorder *recorder)
     queue->lost = false;
     queue_file(recorder);
     sn_recording_begin(recorder->writer, recorder->now_us, &recorder->out);
+    write_held(recorder);
 }
 
 static void lift_mark(backlog *queue)
@@ -275,7 +275,6 @@ sn_status sn_recorder_read_back(sn_recorder *recorder, sn_event *event, sn_error
     sn_status st;
 
     while ((st = sn_recording_next(queue->reader, event, err)) == SN_AGAIN) {
-        sn_recorder_flush(recorder);
         if (queue->lost)
             return SN_FAIL(err, SN_EIO, "%s: cannot record, and the output is blocked too",
                            recorder->settings.directory);

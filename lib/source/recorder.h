@@ -19,9 +19,8 @@ typedef struct sn_recorder sn_recorder;
 /* Fails if the folder cannot be written, or another recorder has it. */
 SN_MUST_USE sn_status sn_recorder_open(sn_recorder **out, const sn_recorder_settings *settings,
                                        const sn_run *run, int64_t now_us, sn_error *err);
+/* Hands the event to the system, where it survives the death of the process. */
 void sn_recorder_put(sn_recorder *recorder, const sn_event *event);
-/* Hands what it holds to the system, where it survives the death of the process. */
-void sn_recorder_flush(sn_recorder *recorder);
 /* Completes the recording. False if any event could not be kept. */
 bool sn_recorder_finish(sn_recorder *recorder);
 void sn_recorder_free(sn_recorder *recorder); /* accepts NULL */

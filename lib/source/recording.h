@@ -26,8 +26,6 @@ sn_recording_writer *sn_recording_writer_new(int64_t start_us);
 void sn_recording_begin(sn_recording_writer *writer, int64_t now_us, sn_buffer *out);
 /* Holds the event for the next block. */
 void sn_recording_put(sn_recording_writer *writer, const sn_event *event);
-/* The size of the events held. */
-size_t sn_recording_held(const sn_recording_writer *writer);
 /* Appends the events held, if any, to `out` as a block. A chapter must have begun. */
 void sn_recording_pack(sn_recording_writer *writer, sn_buffer *out);
 /* Whether the chapter has grown enough to be worth the start of another. */

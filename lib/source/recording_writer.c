@@ -89,11 +89,6 @@ void sn_recording_put(sn_recording_writer *writer, const sn_event *event)
     }
 }
 
-size_t sn_recording_held(const sn_recording_writer *writer)
-{
-    return writer->held.size;
-}
-
 void sn_recording_pack(sn_recording_writer *writer, sn_buffer *out)
 {
     z_stream *deflater = &writer->deflater;
