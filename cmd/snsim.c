@@ -4,6 +4,7 @@
 #include "tool/tool.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #define DEFAULT_START_US INT64_C(1767225600000000) /* 2026-01-01 */
 #define UNSET INT64_MIN
@@ -41,6 +42,14 @@ static sn_status read_events(const request *r, sn_script *script, sn_error *err)
         }
     }
     return SN_OK;
+}
+
+static void warn_of_late_events(const sn_script *script, int64_t end_us, const sn_log *log)
+{
+    for (size_t i = 0; i < script->count; i++)
+        if (script->events[i].span.start_us >= end_us)
+            sn_warn(log, "the run ends at %s, before the event at %s; see --duration",
+                    sn_time_text(end_us).text, sn_time_text(script->events[i].span.start_us).text);
 }
 
 static sn_status write_frames(void *tool, sn_bytes frames, sn_error *err)
@@ -88,6 +97,7 @@ static sn_status simulate(sn_tool *tool, const request *r, sn_error *err)
         st = sn_tree_grow(&tree, plant, err);
     if (st == SN_OK)
         st = read_events(r, &script, err);
+    warn_of_late_events(&script, r->simulation.span.end_us, &sn_tool_run(tool)->log);
     if (st == SN_OK)
         st = sn_simulator_new(&simulator, plant, &script, &r->simulation, err);
     if (st == SN_OK)
@@ -131,6 +141,9 @@ int main(int argc, char **argv)
 
     if (sn_tool_operands(tool).count > 0)
         sn_tool_misuse(tool, "unexpected operand '%s'", sn_tool_operands(tool).items[0]);
+    if (!r.list && isatty(STDOUT_FILENO))
+        sn_tool_misuse(tool, "raw frames are not for a terminal; pipe them to snadapt -a %s",
+                       r.plant);
     r.simulation.span = choose_span(&r, sn_tool_run(tool)->loop);
 
     const sn_status st = simulate(tool, &r, &err);

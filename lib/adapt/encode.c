@@ -110,7 +110,6 @@ static sn_status wrap(const sn_draft *draft, sn_buffer *out, sn_error *err)
         if (time->type != SN_TYPE_TIME || time->is_null)
             return SN_FAIL(err, SN_EDATA, "the logger's stamp takes a time");
         sn_encode_time(out, model->logger_format, model->logger_zone, time->integer);
-        sn_buffer_put_char(out, ' ');
     }
     if (is_frame && model->has_hex) {
         sn_buffer_put(out, model->hex_marker);

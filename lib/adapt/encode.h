@@ -1,8 +1,8 @@
 /* encode.h - make the raw frames or lines that an adapter decodes to given records.
  *
- * A number is rounded to what its field can hold. Derived fields are left to the decoder. What
- * cannot be run backwards is refused: patterns, conditions, headers, offset tables, child streams,
- * records over several lines, and times that count from another field. */
+ * A number is rounded to what its field can hold, and text loses any blanks at its ends. Derived
+ * fields are left to the decoder. Refused are: patterns, conditions, headers, offset tables, child
+ * streams, parts with columns, records over several lines, and times that count from a field. */
 #ifndef SN_ADAPT_ENCODE_H
 #define SN_ADAPT_ENCODE_H
 

@@ -216,10 +216,11 @@ sn_status sn_script_read(sn_script *script, const char *path, sn_error *err)
     sn_buffer file = {0};
     sn_status st = sn_file_read(path, SN_SCRIPT_BYTES_MAX, &file, err);
     sn_bytes rest = sn_buffer_bytes(&file), line;
+    const char line_end = memchr(rest.data, '\n', rest.size) != NULL ? '\n' : '\r';
 
     if (sn_bytes_starts_with(rest, byte_order_mark))
         rest = sn_bytes_after(rest, byte_order_mark.size);
-    for (size_t number = 1; st == SN_OK && sn_bytes_split(&rest, '\n', &line); number++)
+    for (size_t number = 1; st == SN_OK && sn_bytes_split(&rest, line_end, &line); number++)
         if ((st = sn_script_add(script, line, err)) != SN_OK)
             sn_error_prefix(err, "%s: line %zu", path, number);
     sn_buffer_free(&file);

@@ -25,6 +25,11 @@ static int64_t due_us(const sn_transmitter *t, int64_t time_us)
                          (double)SN_TIME_MAX_US);
 }
 
+static int64_t elapsed_us(const sn_transmitter *t)
+{
+    return sn_loop_steady_us(t->run->loop) - t->origin_us;
+}
+
 static void report_progress(const sn_transmitter *t, int64_t time_us)
 {
     const sn_span span = t->settings.span;
@@ -39,12 +44,12 @@ static sn_status send_due_frames(void *context, sn_error *err)
 {
     sn_transmitter *t = context;
     const int64_t end_us = t->settings.span.end_us;
-    const int64_t elapsed_us = sn_loop_steady_us(t->run->loop) - t->origin_us;
+    const int64_t now_us = elapsed_us(t);
     int64_t next_us = sn_simulator_next_us(t->simulator);
     sn_status st = SN_OK;
 
     t->frames.size = 0;
-    while (st == SN_OK && next_us < end_us && due_us(t, next_us) <= elapsed_us &&
+    while (st == SN_OK && next_us < end_us && due_us(t, next_us) <= now_us &&
            t->frames.size < WRITE_BYTES) {
         st = sn_simulator_step(t->simulator, &t->frames, err);
         next_us = sn_simulator_next_us(t->simulator);
@@ -52,7 +57,7 @@ static sn_status send_due_frames(void *context, sn_error *err)
     SN_TRY(t->settings.write(t->settings.context, sn_buffer_bytes(&t->frames), err));
     report_progress(t, next_us);
 
-    const int64_t wait_us = due_us(t, next_us) - elapsed_us;
+    const int64_t wait_us = due_us(t, next_us) - elapsed_us(t);
     t->is_done = next_us == end_us && wait_us <= 0;
     if (!t->is_done)
         sn_watch_arm(t->timer, wait_us > 0 ? wait_us : 0, 0);
