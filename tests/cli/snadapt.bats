@@ -4,6 +4,12 @@
 
 load sources
 
+# refused PART ARGUMENT...
+refused() {
+    run -2 snadapt -f csv "${@:2}" </dev/null
+    [[ $output == *"$1"* ]]
+}
+
 @test "files, gzipped files and standard input are read in turn" {
     volts 1 >a.log
     volts 2 | gzip >b.log.gz
@@ -126,12 +132,6 @@ EOF
     { volts 7 && echo 'V,never,1'; } | snadapt -a "$VOLTS" --explain >explained
     grep -q 'V,2026-01-01T00:00:07,70' explained
     grep -q 'rejected: .*never' explained
-}
-
-# refused PART ARGUMENT...
-refused() {
-    run -2 snadapt -f csv "${@:2}" </dev/null
-    [[ $output == *"$1"* ]]
 }
 
 @test "misuse is refused before anything is read" {

@@ -14,6 +14,13 @@ listener() {
     echo "<source url='tcp-listen://$HOST:$1' device='$2' adapter='${3:-$VOLTS}'/>"
 }
 
+# refused PART ELEMENT...
+refused() {
+    sources "${@:2}"
+    run -2 snadapt --check -c sources.xml
+    [[ $output == *"sources.xml: line "*"$1"* ]]
+}
+
 @test "two ports with one layout and two scales" {
     read -r first second < <(free_ports 2)
     sed 's/scale="0.1"/scale="0.01"/' "$VOLTS" >fine.xml
@@ -97,13 +104,6 @@ listener() {
     eventually has_lines 41 out.csv
     stop
     snadapt -a task.xml "$SHARED/cases/detailtask/frames.dat" -f csv | diff - out.csv
-}
-
-# refused PART ELEMENT...
-refused() {
-    sources "${@:2}"
-    run -2 snadapt --check -c sources.xml
-    [[ $output == *"sources.xml: line "*"$1"* ]]
 }
 
 @test "a fault in the file is named, with its line" {
