@@ -3,9 +3,11 @@
 #include "record/wire.h"
 
 #include "base/memory.h"
+#include "record/wire_scale.h"
 
 typedef struct {
     uint8_t width;
+    uint16_t encoding;
     uint32_t entries;
     int64_t base;
 } column_head;
@@ -25,7 +27,7 @@ static void put_head(sn_buffer *out, column_head head, const uint8_t *nulls, uin
     sn_buffer_put_u8(out, all_null   ? SN_WIRE_ALL_NULL
                           : any_null ? SN_WIRE_SOME_NULL
                                      : SN_WIRE_NONE_NULL);
-    sn_buffer_put_u16(out, 0);
+    sn_buffer_put_u16(out, head.encoding);
     sn_buffer_put_u32(out, head.entries);
     sn_buffer_put_i64(out, head.base);
     if (any_null && !all_null) {
@@ -91,6 +93,29 @@ static void put_ints(sn_buffer *out, const sn_vector *vector, uint32_t rows)
     put_narrow(out, vector->ints, rows, head);
 }
 
+/* The encoding of scaled floats is 1 more than their number of decimals. */
+static void put_floats(sn_buffer *out, const sn_vector *vector, uint32_t rows)
+{
+    int32_t scaled[SN_BATCH_ROWS];
+    sn_scaled_range range;
+    uint32_t decimals;
+
+    if (!sn_scale_all(vector->floats, rows, scaled, &decimals, &range)) {
+        put_wide(out, vector, rows);
+        return;
+    }
+
+    const column_head head = {.width = width_for((uint64_t)((int64_t)range.most - range.least)),
+                              .encoding = (uint16_t)(decimals + 1),
+                              .base = range.least};
+    const size_t size = (size_t)rows * head.width;
+
+    put_head(out, head, vector->nulls, rows);
+    sn_best_scaler()->pack(scaled, rows, range.least, head.width, sn_buffer_reserve(out, size));
+    out->size += size;
+    sn_buffer_fill(out, 0, sn_wire_padding(size));
+}
+
 /* Sends only the dictionary's entries that are used, numbered in order of first use. */
 static void put_text(sn_buffer *out, const sn_vector *vector, uint32_t rows)
 {
@@ -126,8 +151,10 @@ void sn_wire_put_column(sn_buffer *out, const sn_vector *vector, uint32_t rows)
 {
     if (vector->type == SN_TYPE_TEXT)
         put_text(out, vector, rows);
-    else if (vector->type == SN_TYPE_FLOAT || is_constant(vector->ints, rows))
+    else if (is_constant(vector->ints, rows))
         put_wide(out, vector, rows);
+    else if (vector->type == SN_TYPE_FLOAT)
+        put_floats(out, vector, rows);
     else
         put_ints(out, vector, rows);
 }

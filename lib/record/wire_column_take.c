@@ -1,13 +1,16 @@
 /* Reads one column of a batch message, and checks every value against its type. */
 #include "record/wire.h"
 
+#include "base/number.h"
 #include "base/time.h"
+#include "record/wire_scale.h"
 
 #include <math.h>
 
 typedef struct {
     uint32_t rows;
     uint8_t width, nulls;
+    uint16_t encoding;
     uint32_t entries;
     uint64_t base;
     sn_bytes bitmap, values;
@@ -21,15 +24,20 @@ static sn_bytes take_padded(sn_cursor *in, size_t size)
     return bytes;
 }
 
-static sn_status take_layout(sn_cursor *in, column *c, sn_error *err)
+static bool has_known_encoding(const column *c, sn_type type)
+{
+    return c->encoding == 0 || (type == SN_TYPE_FLOAT && c->encoding <= SN_WIRE_DECIMALS_MAX + 1 &&
+                                c->width >= 1 && c->width <= 4);
+}
+
+static sn_status take_layout(sn_cursor *in, sn_type type, column *c, sn_error *err)
 {
     c->width = sn_cursor_u8(in);
     c->nulls = sn_cursor_u8(in);
-
-    const uint16_t encoding = sn_cursor_u16(in);
+    c->encoding = sn_cursor_u16(in);
     c->entries = sn_cursor_u32(in);
     c->base = sn_cursor_u64(in);
-    if (encoding != 0 || c->nulls > SN_WIRE_ALL_NULL || c->width > 8 ||
+    if (!has_known_encoding(c, type) || c->nulls > SN_WIRE_ALL_NULL || c->width > 8 ||
         (c->width & (c->width - 1)) != 0 || (c->width == 8 && c->base != 0) || c->entries > c->rows)
         return SN_FAIL(err, SN_EDATA, "has an unknown layout");
     c->bitmap = take_padded(in, c->nulls == SN_WIRE_SOME_NULL ? (c->rows + 7) / 8 : 0);
@@ -118,9 +126,13 @@ static sn_status fill_numbers(const column *c, sn_vector *vector, sn_error *err)
 {
     const uint32_t distinct = c->width == 0 && c->nulls != SN_WIRE_SOME_NULL ? 1 : c->rows;
 
-    unpack(c, vector->ints);
+    if (c->encoding != 0)
+        sn_best_scaler()->unscale(c->values.data, c->rows, (uint32_t)c->base, c->width,
+                                  sn_powers_of_ten[c->encoding - 1], vector->floats);
+    else
+        unpack(c, vector->ints);
     apply_nulls(c, vector, vector->ints);
-    if (vector->type == SN_TYPE_FLOAT)
+    if (vector->type == SN_TYPE_FLOAT && c->encoding == 0)
         null_the_nans(vector, c->rows);
     if (vector->type == SN_TYPE_BOOL && !all_within(vector->ints, distinct, 0, 1))
         return SN_FAIL(err, SN_EDATA, "holds a bool that is neither 0 nor 1");
@@ -158,7 +170,7 @@ sn_status sn_wire_take_column(sn_cursor *in, sn_type type, uint32_t rows, const 
     column c = {.rows = rows};
 
     *out = NULL;
-    SN_TRY(take_layout(in, &c, err));
+    SN_TRY(take_layout(in, type, &c, err));
 
     sn_vector *vector = sn_vector_new(type, rows);
     const sn_status st =

@@ -114,12 +114,15 @@ class Reader:
         return stream, columns
 
     def column(self, kind: int, rows: int) -> list[Any]:
-        width, null_mode, _, count, base = self.unpack("<BBHIQ")
+        width, null_mode, scale, count, base = self.unpack("<BBHIQ")
         bitmap = self.take((rows + 7) // 8 if null_mode == 1 else 0)
         nulls = -1 if null_mode == 2 else int.from_bytes(bitmap, "little")
         self.align()
         words = [base + int.from_bytes(self.take(width), "little") & MASK for _ in range(rows)]
         self.align()
+        if scale:
+            signed = [(word + 2**31) % 2**32 - 2**31 for word in words]
+            words = [struct.unpack("<Q", struct.pack("<d", n / 10 ** (scale - 1)))[0] for n in signed]
         entries = [self.text("<I") for _ in range(count)]
         self.align()
         return [None if nulls >> r & 1 else value_of(kind, w, entries) for r, w in enumerate(words)]
