@@ -59,6 +59,15 @@ void sn_axis_of_numbers(sn_axis *axis, double min, double max, double parts, boo
     }
 }
 
+void sn_axis_of_angles(sn_axis *axis, double start)
+{
+    *axis = (sn_axis){.min = start, .max = start + 360, .count = 5};
+    for (size_t i = 0; i < axis->count; i++) {
+        axis->ticks[i].at = start + 90 * (double)i;
+        label_number(&axis->ticks[i], (sn_step){1, 0}, 360);
+    }
+}
+
 typedef enum { MICROS, MILLIS, SECONDS, MINUTES, DAYS, MONTHS, YEARS } grain;
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define BAND_PAINT "fill-opacity=\"0.18\" stroke-opacity=\"0.45\" stroke-linejoin=\"round\""
+#define BAND_PAINT "fill-opacity=\"0.18\" stroke-opacity=\"0.6\" stroke-linejoin=\"round\""
 
 typedef struct {
     sn_canvas canvas;

@@ -131,11 +131,10 @@ void sn_dataset_free(sn_dataset *data)
 double sn_series_mean(const sn_series *series, size_t cell)
 {
     const sn_cell *own = &series->timeline.cells[cell];
-    if (series->east.count == 0 || own->first_us == own->last_us)
+    if (series->east.count == 0 || own->min == own->max || own->first_us == own->last_us)
         return sn_cell_mean(own);
     const double degrees =
         atan2(series->east.cells[cell].sum, series->north.cells[cell].sum) * 180 / M_PI;
     /* Readings may run from 0 or from -180. */
-    const double turned = degrees < 0 && series->total.min >= 0 ? degrees + 360 : degrees;
-    return fmin(fmax(turned, own->min), own->max);
+    return degrees < 0 && series->total.min >= 0 ? degrees + 360 : degrees;
 }

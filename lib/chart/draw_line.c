@@ -69,6 +69,10 @@ void sn_draw_line(sn_figure *figure, const sn_panel *panel)
     sn_figure_heading(figure, "%s", panel->quantity);
     sn_figure_legend(figure, panel, banded ? SN_SPREAD_BAND : SN_SPREAD_NONE);
     sn_frame_place_values(&frame, figure, all.min, all.max);
+    const double start = all.min < 0 ? -180 : 0;
+    if (panel->traces[0].series->east.count > 0 && all.max - all.min > 180 && all.min >= start &&
+        all.max <= start + 360)
+        sn_axis_of_angles(&frame.y, start);
     sn_frame_set_times(&frame, figure, 0);
     sn_frame_draw_times(&frame, figure, panel);
     for (size_t i = 0; i < panel->count; i++)

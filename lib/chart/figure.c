@@ -142,7 +142,7 @@ static void draw_all(sn_figure *figure, const panel_list *panels, sn_buffer *out
     const sn_chart_settings *settings = figure->settings;
     const sn_medium *medium = settings->as_text ? &sn_text_medium : &sn_svg_medium;
     const uint64_t width = settings->width > 0 ? settings->width : medium->width;
-    const uint64_t usual_height = panels->count > 1 ? medium->height / 2 : medium->height;
+    const uint64_t usual_height = panels->count > 1 ? medium->height * 5 / 8 : medium->height;
     const uint64_t height = settings->height > 0 ? settings->height : usual_height;
     sn_canvas *canvas = figure->canvas = medium->create();
     canvas->medium = medium;

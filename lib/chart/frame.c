@@ -99,7 +99,7 @@ void sn_frame_place_values(sn_frame *frame, sn_figure *figure, double min, doubl
 {
     const double lines = figure->panel_height / figure->canvas->medium->line_height;
     sn_frame_place(frame, figure, figure->panel_height);
-    sn_axis_of_numbers(&frame->y, min, max, lines / 1.6, true);
+    sn_axis_of_numbers(&frame->y, min, max, lines / 2, true);
     for (size_t i = 0; i < frame->y.count; i++)
         sn_figure_fit_label(figure, frame->y.ticks[i].label);
 }

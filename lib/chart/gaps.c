@@ -34,9 +34,11 @@ static double patience(const sn_timeline *timeline, size_t first, size_t end)
     for (size_t i = 0; i < count; i++)
         waits[i] = wait_before(timeline, first + i);
     const double usual = median(waits, count);
+    /* A slightly longer wait that keeps coming is part of the rhythm, as with 1 or 2 s. */
+    const double common = count > SIDE && waits[count - 3] < 3 * usual ? waits[count - 3] : usual;
     for (size_t i = 0; i < count; i++)
         waits[i] = fabs(waits[i] - usual);
-    return 1.5 * usual + 8 * median(waits, count);
+    return 1.5 * common + 8 * median(waits, count);
 }
 
 bool sn_gap_before(const sn_timeline *timeline, size_t after, int64_t gap_us)

@@ -7,14 +7,15 @@
 enum {
     ALL_ZERO = 0,      /* a block starts with this, or with its number of low bits plus 1 */
     LOW_BITS_MAX = 56, /* so that one load of 8 bytes holds them, wherever they start */
-    ESCAPE = 16,       /* the longest unary run; the excess follows the block */
+    ESCAPE = 16, /* the longest unary run, of which three fit a flush; the excess comes last */
+    PROBES = 32, /* numbers that choose how many low bits there are */
     WORD = sizeof(uint64_t),
 };
 
 typedef struct {
     char *at;
     uint64_t bits;
-    uint32_t held; /* under 64 */
+    uint32_t held; /* under 8 after a flush */
 } bit_writer;
 
 static inline void store_word(char *at, uint64_t word)
@@ -34,54 +35,80 @@ static inline uint64_t load_word(sn_bytes bytes, size_t at)
     return le64toh(word);
 }
 
+/* At most LOW_BITS_MAX between flushes. */
 static inline void put_bits(bit_writer *writer, uint64_t bits, uint32_t count)
 {
     writer->bits |= bits << writer->held;
     writer->held += count;
-    if (writer->held >= 64) {
-        store_word(writer->at, writer->bits);
-        writer->at += WORD;
-        writer->held -= 64;
-        writer->bits = bits >> (count - writer->held);
-    }
 }
 
-static inline void pad_to_byte(bit_writer *writer)
+static inline void flush(bit_writer *writer)
 {
     store_word(writer->at, writer->bits);
-    *writer = (bit_writer){.at = writer->at + (writer->held + 7) / 8};
+    writer->at += writer->held / 8;
+    writer->bits >>= writer->held & ~7U;
+    writer->held %= 8;
+}
+
+/* The mean length, unlike the mean, is not misled by one huge number. */
+static uint32_t choose_low_bits(const uint64_t *numbers, uint32_t count)
+{
+    uint32_t lengths = 0;
+    uint32_t probes = 0;
+    for (uint32_t i = 0; i < count; i += count / PROBES | 1U, probes++)
+        lengths += sn_bit_length(numbers[i]);
+    const uint32_t typical = probes > 0 ? (lengths + probes / 8) / probes : 0;
+    return typical < LOW_BITS_MAX ? typical : LOW_BITS_MAX;
+}
+
+/* These two write whole bytes from `at`, and return their end. */
+static char *put_low_bits(char *at, const uint64_t *numbers, uint32_t count, uint32_t low_bits)
+{
+    bit_writer writer = {.at = at};
+    const uint64_t mask = (UINT64_C(1) << low_bits) - 1;
+    const uint32_t per_flush = LOW_BITS_MAX / low_bits;
+    for (uint32_t i = 0; i < count; flush(&writer))
+        for (const uint32_t end = i + per_flush < count ? i + per_flush : count; i < end; i++)
+            put_bits(&writer, numbers[i] & mask, low_bits);
+    return writer.at + (writer.held > 0);
+}
+
+static inline void put_run(bit_writer *writer, uint64_t high)
+{
+    writer->held += high < ESCAPE ? (uint32_t)high : ESCAPE;
+    put_bits(writer, 1, 1);
+}
+
+static char *put_high_parts(char *at, const uint64_t *numbers, uint32_t count, uint32_t low_bits)
+{
+    bit_writer writer = {.at = at};
+    uint32_t i = 0;
+    for (; i + 3 <= count; i += 3, flush(&writer)) {
+        put_run(&writer, numbers[i] >> low_bits);
+        put_run(&writer, numbers[i + 1] >> low_bits);
+        put_run(&writer, numbers[i + 2] >> low_bits);
+    }
+    for (; i < count; i++, flush(&writer))
+        put_run(&writer, numbers[i] >> low_bits);
+    return writer.at + (writer.held > 0);
 }
 
 void sn_rice_encode(const uint64_t *numbers, uint32_t count, sn_buffer *out)
 {
-    /* The mean length, unlike the mean, is not misled by one huge number. */
-    uint32_t lengths = 0;
+    uint64_t all = 0;
     for (uint32_t i = 0; i < count; i++)
-        lengths += sn_bit_length(numbers[i]);
-    if (lengths == 0) {
+        all |= numbers[i];
+    if (all == 0) {
         sn_pack_unsigned(out, ALL_ZERO);
         return;
     }
-    const uint32_t typical = (lengths + count / 8) / count;
-    const uint32_t low_bits = typical < LOW_BITS_MAX ? typical : LOW_BITS_MAX;
+    const uint32_t low_bits = choose_low_bits(numbers, count);
     sn_pack_unsigned(out, low_bits + 1);
-
-    const size_t most = (size_t)count * (LOW_BITS_MAX + ESCAPE + 1) / 8 + 3 * WORD;
-    bit_writer writer = {.at = sn_buffer_reserve(out, most)};
-    const uint64_t mask = (UINT64_C(1) << low_bits) - 1;
-    for (uint32_t i = 0; low_bits > 0 && i < count; i++)
-        put_bits(&writer, numbers[i] & mask, low_bits);
-    pad_to_byte(&writer);
-    uint32_t runs = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint64_t high = numbers[i] >> low_bits;
-        const uint32_t run = high < ESCAPE ? (uint32_t)high : ESCAPE;
-        put_bits(&writer, UINT64_C(1) << run, run + 1);
-        runs |= run;
-    }
-    pad_to_byte(&writer);
-    out->size = (size_t)(writer.at - out->data);
-    for (uint32_t i = 0; runs >= ESCAPE && i < count; i++)
+    char *at = sn_buffer_reserve(out, (size_t)count * (LOW_BITS_MAX + ESCAPE + 1) / 8 + 3 * WORD);
+    if (low_bits > 0)
+        at = put_low_bits(at, numbers, count, low_bits);
+    out->size = (size_t)(put_high_parts(at, numbers, count, low_bits) - out->data);
+    for (uint32_t i = 0; all >> low_bits >= ESCAPE && i < count; i++)
         if (numbers[i] >> low_bits >= ESCAPE)
             sn_pack_unsigned(out, (numbers[i] >> low_bits) - ESCAPE);
 }

@@ -76,8 +76,13 @@ static void encode_coded(const uint64_t *numbers, uint32_t count, sn_buffer *out
     for (uint32_t first = 0; first < coded; first += SN_RICE_BLOCK) {
         uint64_t block[SN_RICE_BLOCK];
         const uint32_t size = coded - first < SN_RICE_BLOCK ? coded - first : SN_RICE_BLOCK;
-        for (uint32_t i = 0; i < size; i++)
-            block[i] = residual(offsets + first + i, order);
+        /* A loop for each order, so that none tests it. */
+        for (uint32_t i = 0; order == 0 && i < size; i++)
+            block[i] = residual(offsets + first + i, 0);
+        for (uint32_t i = 0; order == 1 && i < size; i++)
+            block[i] = residual(offsets + first + i, 1);
+        for (uint32_t i = 0; order == 2 && i < size; i++)
+            block[i] = residual(offsets + first + i, 2);
         sn_rice_encode(block, size, out);
     }
 }

@@ -126,35 +126,58 @@ static int compare_bins(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Counts readings from `first` in a hash table until it is full, and merges that. Returns the
- * index of the first reading left over. */
-static uint32_t tally(sn_distribution *distribution, sn_readings readings, uint32_t first)
+/* A hash table of bins. An empty slot leads to bins[0], whose NaN matches no reading. */
+typedef struct {
+    uint16_t slots[1U << TALLY_SLOT_BITS];
+    sn_bin bins[1 + TALLY_BINS];
+    uint16_t count;
+} tally_table;
+
+static inline sn_bin *tally_bin(tally_table *table, double low)
 {
-    sn_bin bins[TALLY_BINS];
-    uint16_t slots[1U << TALLY_SLOT_BITS] = {0}; /* a bin's index plus 1 */
-    const double width = distribution->width;
-    double min = DBL_MAX;
-    double max = -DBL_MAX;
-    uint16_t count = 0;
-    uint32_t next = first;
-    for (; next < readings.count && count < TALLY_BINS; next++) {
+    const uint64_t key = sn_float_bits(low);
+    uint64_t slot = key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - TALLY_SLOT_BITS);
+    while (__builtin_expect(sn_float_bits(table->bins[table->slots[slot]].low) != key, 0)) {
+        if (table->slots[slot] != 0) {
+            slot = (slot + 1) % SN_COUNT(table->slots);
+        } else {
+            table->slots[slot] = ++table->count;
+            table->bins[table->count] = (sn_bin){low, 0};
+        }
+    }
+    return &table->bins[table->slots[slot]];
+}
+
+/* Counts readings from `next` until the table is full, and merges that. Returns the index of the
+ * first reading left over. */
+static uint32_t tally(sn_distribution *distribution, sn_readings readings, uint32_t next)
+{
+    tally_table table;
+    memset(table.slots, 0, sizeof table.slots);
+    table.bins[0].low = SN_NONE;
+    table.count = 0;
+    sn_distribution more = {.bins = table.bins + 1, .min = DBL_MAX, .max = -DBL_MAX};
+    if (distribution->width == 0 && readings.weights == NULL) {
+        for (; next < readings.count && table.count < TALLY_BINS; next++)
+            tally_bin(&table, readings.values[next])->weight++;
+    }
+    for (; next < readings.count && table.count < TALLY_BINS; next++) {
         const double value = readings.values[next];
         if (!isfinite(value))
             continue;
-        min = min < value ? min : value;
-        max = max > value ? max : value;
-        const double low = bin_low(value, width);
-        uint64_t slot = sn_float_bits(low) * UINT64_C(0x9E3779B97F4A7C15) >> (64 - TALLY_SLOT_BITS);
-        while (slots[slot] != 0 && sn_float_bits(bins[slots[slot] - 1].low) != sn_float_bits(low))
-            slot = (slot + 1) % SN_COUNT(slots);
-        if (slots[slot] == 0) {
-            bins[count] = (sn_bin){low, 0};
-            slots[slot] = ++count;
-        }
-        bins[slots[slot] - 1].weight += sn_readings_weight(readings, next);
+        more.min = more.min < value ? more.min : value;
+        more.max = more.max > value ? more.max : value;
+        tally_bin(&table, bin_low(value, distribution->width))->weight +=
+            sn_readings_weight(readings, next);
     }
-    qsort(bins, count, sizeof *bins, compare_bins);
-    const sn_distribution more = {.bins = bins, .count = count, .min = min, .max = max};
+    for (uint32_t i = 1; i <= table.count; i++)
+        if (isfinite(table.bins[i].low))
+            more.bins[more.count++] = table.bins[i];
+    qsort(more.bins, more.count, sizeof(sn_bin), compare_bins);
+    if (distribution->width == 0 && more.count > 0) {
+        more.min = more.bins[0].low;
+        more.max = more.bins[more.count - 1].low;
+    }
     sn_distribution_merge(distribution, &more);
     return next;
 }

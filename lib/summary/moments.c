@@ -91,6 +91,36 @@ void sn_moments_add_all(sn_moments *moments, sn_readings readings)
     }
 }
 
+/* Of a distribution that holds `count` unweighted readings exactly. */
+static sn_moments of_exact(const sn_distribution *exact, uint32_t count)
+{
+    sn_moments moments = {.records = count, .weight = count, .min = exact->min, .max = exact->max};
+    for (const sn_bin *bin = exact->bins; bin < exact->bins + exact->count; bin++) {
+        const double product = bin->low * bin->weight;
+        sn_total_merge(&moments.sum, (sn_total){product, fma(bin->low, bin->weight, -product)});
+    }
+    const double mean = sn_moments_mean(&moments);
+    for (const sn_bin *bin = exact->bins; bin < exact->bins + exact->count; bin++)
+        moments.squares += (bin->low - mean) * (bin->low - mean) * bin->weight;
+    return moments;
+}
+
+void sn_moments_add_with(sn_moments *moments, sn_distribution *distribution, sn_readings readings)
+{
+    /* Most instruments give few distinct values, and their counts then hold all there is. */
+    sn_distribution own = {.width = distribution->width};
+    sn_distribution_add_all(&own, readings);
+    if (own.count > 0 && own.width == 0 && readings.weights == NULL &&
+        sn_distribution_weight(&own) == readings.count) {
+        const sn_moments more = of_exact(&own, readings.count);
+        sn_moments_merge(moments, &more);
+    } else {
+        sn_moments_add_all(moments, readings);
+    }
+    sn_distribution_merge(distribution, &own);
+    sn_distribution_free(&own);
+}
+
 double sn_moments_sum(const sn_moments *moments)
 {
     return moments->records > 0 ? sn_total_value(moments->sum) : SN_NONE;

@@ -4,7 +4,7 @@
 #define SN_SUMMARY_MOMENTS_H
 
 #include "base/cursor.h"
-#include "summary/readings.h"
+#include "summary/distribution.h"
 #include "summary/total.h"
 
 /* Fewer sampled readings than this give no interval. */
@@ -25,6 +25,8 @@ typedef struct {
 
 void sn_moments_add(sn_moments *moments, double value, double weight);
 void sn_moments_add_all(sn_moments *moments, sn_readings readings);
+/* Adds the readings to both, in about the time that the distribution alone takes. */
+void sn_moments_add_with(sn_moments *moments, sn_distribution *distribution, sn_readings readings);
 void sn_moments_merge(sn_moments *moments, const sn_moments *other);
 
 double sn_moments_sum(const sn_moments *moments);

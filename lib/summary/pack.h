@@ -37,9 +37,11 @@ static inline uint64_t sn_unzigzag(uint64_t code)
 /* The whole number nearest to real * 10^digits, or 0 if that is beyond 2^50. */
 static inline int64_t sn_decimal_scale(double real, uint32_t digits)
 {
+    /* Adding the shift rounds away the fraction, and leaves the number in the low bits. */
+    const double shift = 0x1.8p52;
     const double scaled = real * sn_powers_of_ten[digits];
-    const double shift = 0x1.8p52; /* adding it rounds away the fraction */
-    return fabs(scaled) < 0x1p50 ? (int64_t)(scaled + shift - shift) : 0;
+    return fabs(scaled) < 0x1p50 ? (int64_t)(sn_float_bits(scaled + shift) - sn_float_bits(shift))
+                                 : 0;
 }
 
 static inline double sn_decimal_unscale(int64_t scaled, uint32_t digits)

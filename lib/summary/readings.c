@@ -14,8 +14,11 @@ sn_readings sn_readings_of(const sn_vector *column, uint32_t first, uint32_t cou
                            const double *weights, sn_readings_room *room)
 {
     const bool floats = column->type == SN_TYPE_FLOAT;
-    if (floats && column->nulls == NULL && weights == NULL)
-        return (sn_readings){count, column->floats + first, NULL};
+    if (column->nulls == NULL && weights == NULL) {
+        for (uint32_t i = 0; !floats && i < count; i++)
+            room->values[i] = (double)column->ints[first + i];
+        return (sn_readings){count, floats ? column->floats + first : room->values, NULL};
+    }
 
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {

@@ -16,7 +16,7 @@
 
 typedef struct {
     uint32_t count;
-    const double *values;
+    const double *values;  /* never NaN */
     const double *weights; /* all above 0; NULL if all are 1 */
 } sn_readings;
 

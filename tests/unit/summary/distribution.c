@@ -12,7 +12,7 @@ static double draw(sn_random *random, int shape)
     switch (shape) {
     case 0: return 375 + 0.5 * normal;
     case 1: return round(3750 + 5 * normal) / 10;
-    case 2: return normal;
+    case 2: return fabs(normal) < 0.01 ? copysign(0, normal) : normal;
     case 3: return exp(3 * normal);
     case 4: return sn_random_below(random, 1000) == 0 ? 1e9 : normal;
     case 5: return ldexp(normal, (int)sn_random_below(random, 2000) - 1000);
@@ -77,6 +77,15 @@ TEST(few_distinct_values_give_exact_quantiles)
     ASSERT_NEAR(sn_distribution_quantile(&distribution, 0), 1, 0);
     sn_distribution_free(&distribution);
     assert_true(isnan(sn_distribution_quantile(&distribution, 0.5)));
+}
+
+TEST(infinite_readings_are_ignored)
+{
+    const double values[20] = {HUGE_VAL, -HUGE_VAL, -0.0, 1};
+    sn_distribution distribution = distribution_of(values, SN_COUNT(values));
+    assert_true(distribution.count == 2 && distribution.min == 0 && distribution.max == 1);
+    ASSERT_NEAR(sn_distribution_weight(&distribution), 18, 0);
+    sn_distribution_free(&distribution);
 }
 
 TEST(any_order_of_adding_and_merging_gives_the_same_bins)
@@ -161,6 +170,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantiles_are_within_a_hundredth_of_the_range),
         cmocka_unit_test(few_distinct_values_give_exact_quantiles),
+        cmocka_unit_test(infinite_readings_are_ignored),
         cmocka_unit_test(any_order_of_adding_and_merging_gives_the_same_bins),
         cmocka_unit_test(a_histogram_counts_exact_values_and_shares_out_bins),
         cmocka_unit_test(the_serial_form_is_small_and_comes_back_whole),

@@ -56,6 +56,25 @@ TEST(a_weight_is_that_many_copies_and_zero_is_none)
     ASSERT_NEAR(sn_moments_variance(&weighted), 7.5, 1e-14);
 }
 
+TEST(adding_with_a_distribution_gives_the_same_moments)
+{
+    static double values[3000];
+    for (int distinct = 1; distinct <= 1000; distinct *= 10) {
+        for (size_t i = 0; i < SN_COUNT(values); i++)
+            values[i] = (double)(3750 + (int)i * 7 % distinct) / 10;
+        const sn_moments expected = moments_of(values, SN_COUNT(values));
+        sn_moments moments = {0};
+        sn_distribution distribution = {0};
+        sn_moments_add_with(&moments, &distribution, (sn_readings){1000, values, NULL});
+        sn_moments_add_with(&moments, &distribution, (sn_readings){2000, values + 1000, NULL});
+        ASSERT_NEAR(sn_moments_sum(&moments), sn_moments_sum(&expected), 0);
+        ASSERT_NEAR(sn_moments_stddev(&moments), sn_moments_stddev(&expected), 1e-12);
+        ASSERT_NEAR(moments.max, expected.max, 0);
+        ASSERT_NEAR(sn_distribution_weight(&distribution), 3000, 0);
+        sn_distribution_free(&distribution);
+    }
+}
+
 TEST(an_interval_needs_enough_sampled_readings)
 {
     sn_moments moments = moments_of((const double[]){1, 2}, 2);
@@ -139,6 +158,7 @@ int main(void)
         cmocka_unit_test(a_small_deviation_survives_a_large_level_and_merging),
         cmocka_unit_test(a_merged_mean_weighs_each_part_by_its_count),
         cmocka_unit_test(a_weight_is_that_many_copies_and_zero_is_none),
+        cmocka_unit_test(adding_with_a_distribution_gives_the_same_moments),
         cmocka_unit_test(an_interval_needs_enough_sampled_readings),
         cmocka_unit_test(readings_leave_out_nulls_and_weight_zero),
         cmocka_unit_test(the_serial_form_of_moments_is_fixed),
