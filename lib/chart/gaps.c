@@ -3,9 +3,12 @@
 #include <math.h>
 
 enum {
-    SIDE = 8,     /* waits on each side that show what is usual */
-    SIDE_MIN = 3, /* fewer might all be gaps themselves */
+    SIDE = 12,  /* waits on each side that show what is usual */
+    RHYTHM = 4, /* so many long waits in a row are a slower period */
 };
+
+/* Short of missing one reading of a steady period. */
+static const double leeway = 1.5;
 
 static double wait_before(const sn_timeline *timeline, size_t cell)
 {
@@ -25,20 +28,27 @@ static double median(double *numbers, size_t count)
     return count > 0 ? numbers[(count - 1) / 2] : 0;
 }
 
-/* The longest of the waits before the cells from `first` up to `end` that would be no surprise.
- * With a steady period, that is short of missing one reading; jitter allows more. */
-static double patience(const sn_timeline *timeline, size_t first, size_t end)
+/* The longest wait that would be no surprise around this cell. Jitter allows more. */
+static double patience(const sn_timeline *timeline, size_t cell)
 {
     double waits[2 * SIDE + 1];
-    const size_t count = end - first;
-    for (size_t i = 0; i < count; i++)
-        waits[i] = wait_before(timeline, first + i);
+    size_t count = 0;
+    for (size_t i = cell > SIDE ? cell - SIDE : 1; i <= cell + SIDE && i < timeline->count; i++)
+        waits[count++] = wait_before(timeline, i);
     const double usual = median(waits, count);
-    /* A slightly longer wait that keeps coming is part of the rhythm, as with 1 or 2 s. */
-    const double common = count > SIDE && waits[count - 3] < 3 * usual ? waits[count - 3] : usual;
     for (size_t i = 0; i < count; i++)
         waits[i] = fabs(waits[i] - usual);
-    return 1.5 * common + 8 * median(waits, count);
+    return leeway * usual + 8 * median(waits, count);
+}
+
+static bool is_rhythm(const sn_timeline *timeline, size_t cell)
+{
+    const double least = wait_before(timeline, cell) / leeway;
+    size_t alike = 0;
+    for (size_t i = cell >= RHYTHM ? cell - RHYTHM + 1 : 1;
+         i < cell + RHYTHM && i < timeline->count && alike < RHYTHM; i++)
+        alike = wait_before(timeline, i) >= least ? alike + 1 : 0;
+    return alike == RHYTHM;
 }
 
 bool sn_gap_before(const sn_timeline *timeline, size_t after, int64_t gap_us)
@@ -46,12 +56,6 @@ bool sn_gap_before(const sn_timeline *timeline, size_t after, int64_t gap_us)
     const double wait = wait_before(timeline, after);
     if (gap_us > 0)
         return wait > (double)gap_us;
-    if (wait < ldexp(1, (int)timeline->shift)) /* the cells hide such gaps anyway */
-        return false;
-    /* Each side is asked alone too, so that a change of period is no gap. */
-    const size_t first = after > SIDE ? after - SIDE : 1;
-    const size_t end = after + SIDE < timeline->count ? after + SIDE + 1 : timeline->count;
-    return wait > patience(timeline, first, end) &&
-           (after - first < SIDE_MIN || wait > patience(timeline, first, after)) &&
-           (end - after - 1 < SIDE_MIN || wait > patience(timeline, after + 1, end));
+    const bool within_a_cell = wait < ldexp(1, (int)timeline->shift); /* where others are unseen */
+    return !within_a_cell && !is_rhythm(timeline, after) && wait > patience(timeline, after);
 }
