@@ -220,6 +220,7 @@ static sn_status put_event(void *context, const sn_event *event, sn_error *err)
     shared->muted = shared->settings.replayed && event->arrival_us < shared->settings.from_us;
     if (!shared->muted)
         SN_TRY(sn_funnel_advance(shared->funnel, event->arrival_us, err));
+    shared->muted |= event->kind == SN_EVENT_PROLOGUE;
     switch (event->kind) {
     case SN_EVENT_SOURCE: return add_source(ingest, event, err);
     case SN_EVENT_DROP: return drop_source(ingest, event->id, err);

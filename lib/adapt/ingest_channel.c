@@ -215,6 +215,19 @@ static void count_lost(sn_channel *channel, uint32_t count)
                 channel->name, count);
 }
 
+static sn_status recall(sn_channel *channel, const sn_event *prologue, int64_t arrival_us,
+                        sn_error *err)
+{
+    SN_TRY(sn_parser_feed(channel->parser, prologue->bytes, arrival_us, err));
+    if (prologue->detail != 0) {
+        sn_warn(&channel->context->run->log,
+                "%s: read from the middle; values that build on earlier frames may be wrong",
+                channel->name);
+        SN_TRY(sn_parser_drop(channel->parser, err));
+    }
+    return sn_parser_flush(channel->parser, err);
+}
+
 static sn_status parse(sn_channel *channel, const sn_event *event, sn_error *err)
 {
     sn_parser *parser = channel->parser;
@@ -226,6 +239,7 @@ static sn_status parse(sn_channel *channel, const sn_event *event, sn_error *err
         /* The order of records, and their arrivals, must not depend on when we next flush. */
         return channel->context->clocked ? sn_parser_flush(parser, err) : SN_OK;
     case SN_EVENT_PACKET: SN_TRY(sn_parser_feed(parser, event->bytes, arrival_us, err)); break;
+    case SN_EVENT_PROLOGUE: return recall(channel, event, arrival_us, err);
     case SN_EVENT_CUT: SN_TRY(sn_parser_drop(parser, err)); break;
     case SN_EVENT_LOST: count_lost(channel, event->detail); return sn_parser_drop(parser, err);
     default: break;

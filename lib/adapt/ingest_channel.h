@@ -25,8 +25,8 @@ typedef struct sn_channel sn_channel;
 SN_MUST_USE sn_status sn_channel_new(sn_channel **out, sn_channel_context *context,
                                      const sn_recipe *recipe, const sn_adapter *adapter,
                                      sn_bytes name, sn_error *err);
-/* Takes data, a packet, a loss, a close or a cut. Answers data with SN_END if the channel has
- * been given up on, which the user has been told. */
+/* Takes data, a packet, a prologue, a loss, a close or a cut. Answers data with SN_END if the
+ * channel has been given up on, which the user has been told. */
 SN_MUST_USE sn_status sn_channel_put(sn_channel *channel, const sn_event *event, sn_error *err);
 SN_MUST_USE sn_status sn_channel_flush(sn_channel *channel, sn_error *err);
 void sn_channel_free(sn_channel *channel); /* accepts NULL */

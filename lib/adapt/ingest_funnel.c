@@ -12,6 +12,7 @@ enum {
 typedef struct {
     const sn_schema *schema;
     const sn_schema *latest; /* the source's schema that was last found to fit it */
+    bool aligned;            /* the two have the same columns, in the same order */
     bool units_told;
 } stream;
 
@@ -91,6 +92,18 @@ static void check_units(const sn_funnel *funnel, stream *into, const char *sourc
     }
 }
 
+static bool is_aligned(const sn_schema *part, const sn_schema *whole)
+{
+    if (sn_schema_count(part) != sn_schema_count(whole))
+        return false;
+    for (uint32_t i = SN_OWN_COLUMNS; i < sn_schema_count(part); i++) {
+        const sn_column *a = sn_schema_column(part, i), *b = sn_schema_column(whole, i);
+        if (a->type != b->type || strcmp(a->name, b->name) != 0)
+            return false;
+    }
+    return true;
+}
+
 static sn_status widen(const sn_funnel *funnel, stream *into, const char *source,
                        const sn_schema *schema, sn_error *err)
 {
@@ -100,13 +113,14 @@ static sn_status widen(const sn_funnel *funnel, stream *into, const char *source
     sn_schema_release(into->schema);
     into->schema = both;
     sn_schema_hold(&into->latest, schema);
+    into->aligned = is_aligned(schema, both);
     check_units(funnel, into, source, schema);
     return SN_OK;
 }
 
-/* The schema under which records of `schema` go out. */
+/* Makes the stream's schema hold records of `schema`. *fitted is valid until the next call. */
 static sn_status fit(sn_funnel *funnel, const char *source, const sn_schema *schema,
-                     const sn_schema **fitted, sn_error *err)
+                     const stream **fitted, sn_error *err)
 {
     const uint32_t code = sn_dict_add(funnel->names, sn_bytes_of(sn_schema_stream(schema)));
 
@@ -116,7 +130,7 @@ static sn_status fit(sn_funnel *funnel, const char *source, const sn_schema *sch
     stream *into = &funnel->streams[code];
     if (into->schema == NULL)
         into->schema = sn_schema_retain(schema);
-    if (into->latest != schema)
+    if (into->latest == NULL || !sn_schema_equal(into->latest, schema))
         SN_TRY(widen(funnel, into, source, schema, err));
 
     const uint32_t flags = sn_schema_flags(into->schema);
@@ -126,18 +140,18 @@ static sn_status fit(sn_funnel *funnel, const char *source, const sn_schema *sch
         sn_schema_release(into->schema);
         into->schema = flagged;
     }
-    *fitted = into->schema;
+    *fitted = into;
     return SN_OK;
 }
 
 sn_status sn_funnel_put_schema(sn_funnel *funnel, const char *source, const sn_schema *schema,
                                sn_error *err)
 {
-    const sn_schema *fitted;
+    const stream *fitted;
 
     SN_TRY(fit(funnel, source, schema, &fitted, err));
     SN_TRY(sn_funnel_flush(funnel, err));
-    return sn_send_schema(funnel->sink, fitted, err);
+    return sn_send_schema(funnel->sink, fitted->schema, err);
 }
 
 /* A live batch counts as sent when its first record arrived, so time in a backlog shows as lag. */
@@ -186,11 +200,11 @@ static sn_status send_clocked(sn_funnel *funnel, const sn_batch *batch, sn_error
 sn_status sn_funnel_put_batch(sn_funnel *funnel, const char *source, const sn_batch *batch,
                               sn_error *err)
 {
-    const sn_schema *fitted;
+    const stream *fitted;
 
     SN_TRY(fit(funnel, source, batch->schema, &fitted, err));
-    const sn_batch *conformed =
-        fitted == batch->schema ? sn_batch_retain(batch) : sn_batch_conform(batch, fitted);
+    const sn_batch *conformed = fitted->aligned ? sn_batch_share(batch, fitted->schema)
+                                                : sn_batch_conform(batch, fitted->schema);
     const sn_status st = (funnel->flags & SN_STREAM_CLOCKED) != 0
                              ? send_clocked(funnel, conformed, err)
                              : sn_send_batch(funnel->sink, conformed, err);

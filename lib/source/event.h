@@ -13,17 +13,21 @@ enum { SN_EVENT_IDS = 65536 }; /* sources at once, and channels at once */
 
 /* These numbers are in recordings. */
 typedef enum {
-    SN_EVENT_SOURCE = 1,  /* source `id` exists; the bytes say how to decode it */
-    SN_EVENT_DROP = 2,    /* source `id`, whose channels are closed, is gone */
-    SN_EVENT_OPEN = 3,    /* channel `id` of source `detail` starts; the bytes name it */
-    SN_EVENT_DATA = 4,    /* bytes of channel `id` */
-    SN_EVENT_PACKET = 5,  /* the same, and no frame goes on past them */
-    SN_EVENT_LOST = 6,    /* the system dropped `detail` packets of channel `id` */
-    SN_EVENT_CLOSE = 7,   /* channel `id` came to its end */
-    SN_EVENT_CUT = 8,     /* channel `id` broke off, perhaps within a frame */
-    SN_EVENT_CLOCK = 9,   /* time has passed */
-    SN_EVENT_SEAL = 10,   /* within recordings only: a chapter is complete */
-    SN_EVENT_RESTART = 11 /* from recordings only: every channel is cut, and every source gone */
+    SN_EVENT_SOURCE = 1, /* source `id` exists; the bytes say how to decode it */
+    SN_EVENT_DROP = 2,   /* source `id`, whose channels are closed, is gone */
+    SN_EVENT_OPEN = 3,   /* channel `id` of source `detail` starts; the bytes name it */
+    SN_EVENT_DATA = 4,   /* bytes of channel `id` */
+    SN_EVENT_PACKET = 5, /* the same, and no frame goes on past them */
+    SN_EVENT_LOST = 6,   /* the system dropped `detail` packets of channel `id` */
+    SN_EVENT_CLOSE = 7,  /* channel `id` came to its end */
+    SN_EVENT_CUT = 8,    /* channel `id` broke off, perhaps within a frame */
+    SN_EVENT_CLOCK = 9,  /* time has passed */
+    SN_EVENT_SEAL = 10,  /* within recordings only: a chapter is complete */
+    /* From recordings only, when reading starts within channel `id`: its first bytes, for the sake
+     * of any header in them. `detail` is 0 if nothing lies between them and the next data. */
+    SN_EVENT_PROLOGUE = 11,
+    /* From recordings only, and never stored: every channel is cut, and every source gone. */
+    SN_EVENT_RESTART,
 } sn_event_kind;
 
 typedef struct {

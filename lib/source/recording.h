@@ -24,7 +24,7 @@ typedef struct sn_recording_writer sn_recording_writer;
 sn_recording_writer *sn_recording_writer_new(int64_t start_us);
 /* Starts a chapter in `out`. Events that are still held are dropped. */
 void sn_recording_begin(sn_recording_writer *writer, int64_t now_us, sn_buffer *out);
-/* Holds the event for the next block. */
+/* Holds the event for the next block. It must fit those before it. */
 void sn_recording_put(sn_recording_writer *writer, const sn_event *event);
 /* Appends the events held, if any, to `out` as a block. A chapter must have begun. */
 void sn_recording_pack(sn_recording_writer *writer, sn_buffer *out);

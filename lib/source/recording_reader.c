@@ -253,7 +253,7 @@ static sn_status read_event(sn_recording_reader *reader, sn_event *event, sn_err
     event->detail = sn_cursor_u32(events);
     const int64_t step_us = sn_cursor_i64(events);
     event->bytes = sn_cursor_sized(events);
-    if (events->failed || kind < SN_EVENT_SOURCE || kind > SN_EVENT_SEAL ||
+    if (events->failed || kind < SN_EVENT_SOURCE || kind > SN_EVENT_PROLOGUE ||
         __builtin_add_overflow(reader->previous_us, step_us, &event->arrival_us) ||
         !sn_time_is_valid(event->arrival_us))
         return damage(reader, "the block before holds a bad event", err);

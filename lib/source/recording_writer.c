@@ -9,6 +9,7 @@
 enum {
     CHAPTER_BYTES = 256 * 1024, /* about what one damaged byte costs */
     CHAPTER_PREAMBLES = 16,     /* and no chapter is shorter than this many of its preamble */
+    PROLOGUE_BYTES = 4096,
     DEFLATE_LEVEL = 4,
     DEFLATE_MEMORY_LEVEL = 8,
     DEFLATE_ROOM = 64 * 1024,
@@ -18,6 +19,8 @@ enum {
 typedef struct {
     sn_event event;
     char *bytes;
+    sn_buffer prologue; /* of a channel */
+    bool went_on;       /* past the prologue */
 } opening;
 
 typedef struct {
@@ -63,7 +66,21 @@ static void remember(openings *list, const sn_event *event)
 static void forget(openings *list, size_t id)
 {
     free(list->items[id].bytes);
+    sn_buffer_free(&list->items[id].prologue);
     list->items[id] = (opening){0};
+}
+
+static void extend_prologue(opening *channel, const sn_event *event)
+{
+    const size_t room = PROLOGUE_BYTES - channel->prologue.size;
+    const sn_bytes bytes = event->bytes;
+
+    sn_buffer_put(&channel->prologue,
+                  (sn_bytes){bytes.data, bytes.size < room ? bytes.size : room});
+    /* A packet that holds a header need not end its line. */
+    if (event->kind == SN_EVENT_PACKET && bytes.size < room)
+        sn_buffer_put_char(&channel->prologue, '\n');
+    channel->went_on |= bytes.size > room;
 }
 
 static void encode(sn_recording_writer *writer, const sn_event *event)
@@ -83,6 +100,8 @@ void sn_recording_put(sn_recording_writer *writer, const sn_event *event)
     case SN_EVENT_SOURCE: remember(&writer->sources, event); break;
     case SN_EVENT_DROP: forget(&writer->sources, event->id); break;
     case SN_EVENT_OPEN: remember(&writer->channels, event); break;
+    case SN_EVENT_DATA:
+    case SN_EVENT_PACKET: extend_prologue(&writer->channels.items[event->id], event); break;
     case SN_EVENT_CLOSE:
     case SN_EVENT_CUT: forget(&writer->channels, event->id); break;
     default: break;
@@ -118,11 +137,15 @@ static void repeat(sn_recording_writer *writer, const openings *list, int64_t no
                    sn_buffer *out)
 {
     for (size_t id = 0; id < list->capacity; id++) {
-        sn_event event = list->items[id].event;
+        const opening *item = &list->items[id];
+        sn_event event = item->event;
         if (event.kind == 0)
             continue;
         event.arrival_us = now_us;
         encode(writer, &event);
+        if (item->prologue.size > 0)
+            encode(writer, &(sn_event){SN_EVENT_PROLOGUE, event.id, item->went_on, now_us,
+                                       sn_buffer_bytes(&item->prologue)});
         if (writer->held.size >= CHAPTER_BYTES)
             sn_recording_pack(writer, out);
     }

@@ -119,6 +119,20 @@ EOF
     [[ $output == *"part of the run is missing"* ]]
 }
 
+@test "a file can be read alone, though the header came in an earlier one" {
+    start_recording -a csv --rotate 1s -f csv >out.csv
+    { echo time,v && seq -f '2026-01-01,%g' 1000; } >&7
+    eventually has_lines 1001 out.csv
+    rm raw/*
+    sleep 1.05
+    echo 2026-01-02,7 >&7
+    end_recording
+    snadapt raw >out.sn 2>err
+    [ "$(sncat -f csv out.sn | column 1,3)" = 2026-01-02T00:00:00Z,7 ]
+    [ "$(counted out.sn taken)" = 1 ]
+    grep -q 'from the middle' err
+}
+
 @test "damage costs a part, and says so" {
     many_volts 100000 >a.log
     snadapt -a "$VOLTS" a.log --record raw -f csv >expected.csv

@@ -208,7 +208,7 @@ TEST(a_block_that_unpacks_past_the_limit_is_refused)
 
     sn_buffer_fill(&huge, 'x', SN_RECORDING_BLOCK_MAX);
     sn_recording_begin(writer, 0, &file);
-    put(writer, SN_EVENT_DATA, 0, sn_buffer_string(&huge));
+    put(writer, SN_EVENT_SOURCE, 0, sn_buffer_string(&huge));
     sn_recording_pack(writer, &file);
 
     const reading got = read_file(sn_buffer_bytes(&file), SIZE_MAX);
