@@ -9,6 +9,7 @@
 
 /* Either the replay is set, or the three after it. */
 struct sn_ingest_job {
+    const sn_run *run;
     sn_shelf *shelf; /* for an adapter that corrects the replay */
     sn_replay *replay;
     sn_ingest *ingest;
@@ -71,6 +72,8 @@ sn_status sn_ingest_job_new(sn_ingest_job **out, const sn_ingest_job_settings *s
                             const sn_run *run, sn_error *err)
 {
     sn_ingest_job *job = sn_alloc(1, sizeof *job);
+
+    job->run = run;
     const sn_status st = settings->ingest.replayed ? start_replay(job, settings, run, err)
                                                    : start_sources(job, settings, run, err);
 
@@ -124,8 +127,11 @@ sn_status sn_ingest_job_drain(void *context, sn_error *err)
 {
     sn_ingest_job *job = context;
 
-    return job->replay != NULL ? sn_replay_stop(job->replay, err)
-                               : sn_sources_drain(job->sources, err);
+    if (job->replay == NULL)
+        return sn_sources_drain(job->sources, err);
+    if (!sn_replay_done(job->replay))
+        sn_warn(&job->run->log, "stopped by a signal before the end of the recording");
+    return sn_replay_stop(job->replay, err);
 }
 
 bool sn_ingest_job_whole(void *context)

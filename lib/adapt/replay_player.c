@@ -30,6 +30,7 @@ struct sn_player {
     int64_t origin_us;
     double origin_steady_us;
     int64_t awaited_us; /* in the input: the latest cue whose wait has been looked at */
+    double waited_us;   /* steady: since the last record, through any ticks */
 };
 
 static bool is_full(const sn_player *player)
@@ -145,9 +146,11 @@ static void consider_wait(sn_player *player, int64_t due_us)
     player->awaited_us = due_us;
 
     const double wait_us = (double)(due_us - player->clock_us) / player->settings.speed;
-    if (wait_us > (double)player->settings.max_gap_us)
-        player->origin_steady_us -= wait_us - (double)player->settings.max_gap_us;
-    else if (wait_us > (double)LONG_WAIT_US && player->settings.max_gap_us == INT64_MAX)
+    const double allowed_us =
+        fmin(wait_us, (double)player->settings.max_gap_us - player->waited_us);
+    player->origin_steady_us -= wait_us - allowed_us;
+    player->waited_us += allowed_us;
+    if (wait_us > (double)LONG_WAIT_US && player->settings.max_gap_us == INT64_MAX)
         sn_warn(&player->run->log,
                 "waiting %.0f minutes to reach %s; --max-gap shortens such waits",
                 wait_us / (double)SN_MINUTE_US, sn_time_text(due_us).text);
@@ -203,9 +206,12 @@ static sn_status play_cue(sn_player *player, const sn_cue *cue, int64_t now_us, 
         player->clock_us = last_us;
     if (batch == NULL)
         return SN_OK;
-    player->played |= cue->kind == SN_MESSAGE_BATCH;
-    if (cue->kind == SN_MESSAGE_BATCH && !cue->clocked)
-        check_order(player, last_us);
+    if (cue->kind == SN_MESSAGE_BATCH) {
+        player->played = true;
+        player->waited_us = 0;
+        if (!cue->clocked)
+            check_order(player, last_us);
+    }
     const sn_status st = sn_stage_put(player->stage, cue->kind, batch, due_us, err);
     sn_batch_release(batch);
     return st;

@@ -2,6 +2,7 @@
 #include "source/link_kind.h"
 
 #include "base/memory.h"
+#include "base/signals.h"
 #include "source/feed.h"
 #include "source/recording.h"
 
@@ -13,6 +14,7 @@ typedef struct {
 
 typedef struct {
     const sn_link_setup *setup;
+    const sn_input *input;
     uint32_t channel;
     bool started;
 } file;
@@ -24,7 +26,7 @@ static sn_status open_file(void *context, const sn_input *input, void **reader, 
 
     SN_TRY(sn_capture_open(setup->capture, setup->source, sn_input_name(input), &channel, err));
     file *opened = sn_alloc(1, sizeof *opened);
-    *opened = (file){.setup = setup, .channel = channel};
+    *opened = (file){.setup = setup, .input = input, .channel = channel};
     *reader = opened;
     return SN_OK;
 }
@@ -43,6 +45,9 @@ static sn_status end_file(void *reader, sn_input_ending ending, sn_error *err)
 {
     const file *self = reader;
 
+    if (ending == SN_INPUT_STOPPED && sn_signals_stopping() && sn_input_is_file(self->input))
+        sn_warn(&self->setup->run->log, "%s: stopped by a signal before its end",
+                sn_input_name(self->input));
     return sn_link_put_end(self->setup, self->channel, ending == SN_INPUT_WHOLE, err);
 }
 

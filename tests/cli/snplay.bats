@@ -93,6 +93,9 @@ takes_at_least() {
     [ "$(timeout 30 snplay --speed 100 in.sn -f csv | column 3)" = "1 2 99 3 4" ]
     stream 1 2 3000 3001
     [ "$(timeout 30 snplay --max-gap 10ms in.sn -f csv | column 3)" = "1 2 3000 3001" ]
+    # Played once, the gap is full of ticks, which must not each be waited for.
+    snplay --speed 5000 in.sn >ticking.sn
+    [ "$(timeout 30 snplay --max-gap 100ms ticking.sn -f csv | column 3)" = "1 2 3000 3001" ]
 }
 
 @test "input that is out of order, cut or not records is reported" {
