@@ -125,7 +125,7 @@ void sn_draw_histogram(sn_figure *figure, const sn_panel *panel)
     const spread all = spread_of(panel);
     const double asked = (double)figure->settings->classes;
     const double suited = fmin(fmax(4 * cbrt(all.weight), 8), fmin(80, figure->canvas->width / 4));
-    classes chosen;
+    classes chosen = {0};
     if (asked > 0 || !keep_classes(&chosen, panel, all))
         make_classes(&chosen, all, asked > 0 ? asked : suited);
     double totals[EDGES_MAX] = {0};

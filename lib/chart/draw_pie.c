@@ -35,7 +35,7 @@ static void draw_wedges(sn_figure *figure, const sn_row_bar *slices, size_t coun
     name_width = fmin(name_width, canvas->width - medium->margin - keys - 5 * unit - note_width);
 
     double before = 0;
-    for (size_t i = 0; i < count; before += slices[i++].value) {
+    for (size_t i = 0; i < count; i++) {
         const double y = centre.y + pitch * ((double)i - (double)(count - 1) / 2);
         if (slices[i].value > 0)
             medium->wedge(canvas, centre, radius, before / sum, (before + slices[i].value) / sum,
@@ -45,6 +45,7 @@ static void draw_wedges(sn_figure *figure, const sn_row_bar *slices, size_t coun
                         slices[i].name, name_width);
         sn_canvas_write(canvas, (sn_point){keys + 5 * unit + name_width, y}, SN_ALIGN_LEFT,
                         SN_STYLE_PLAIN, slices[i].note, note_width);
+        before += slices[i].value;
     }
     figure->y += medium->margin + height;
 }

@@ -126,8 +126,8 @@ summaries() {
     plot --title '</text>]]>' <odd.csv
     grep -Fx 'text </text>]]>' chart
     grep -F 'text <script>&\x1b[2J' -i chart
-    snadapt -a csv odd.csv | snplot -f text >text
-    run -1 grep $'\033' text
+    snadapt -a csv odd.csv | snplot -f text >picture
+    run -1 grep $'\033' picture
 }
 
 @test "times are labelled in the zone asked for" {
@@ -142,8 +142,8 @@ summaries() {
         # shellcheck disable=SC2086 # one argument for each value
         seconds $values | snadapt -a csv >in.sn
         for kind in line bar histogram; do
-            snplot -k $kind -f text --width 40 --height 1 in.sn >text
-            [ "$(LC_ALL=C.UTF-8 wc -L <text)" -le 40 ]
+            snplot -k $kind -f text --width 40 --height 1 in.sn >picture
+            [ "$(LC_ALL=C.UTF-8 wc -L <picture)" -le 40 ]
             snplot -k $kind in.sn >svg
             run -1 grep -iE 'nan|inf' svg
         done
