@@ -1,0 +1,47 @@
+/* snstore - write record streams to a SQLite store. */
+#include "store/loader.h"
+#include "tool/tool.h"
+
+enum { DEFAULT_BATCH = 50000 };
+
+int main(int argc, char **argv)
+{
+    sn_loader_settings settings = {.flush_us = SN_SECOND_US, .sample = 1};
+    const sn_option options[] = {
+        {"batch", 0, "N", "commit after N records (50000; with --pack, as memory allows)",
+         sn_set_count, &settings.batch},
+        {"flush", 0, "D", "commit each record within this time (1s)", sn_set_micros,
+         &settings.flush_us},
+        {"sample", 0, "F", "store one record in 1/F of each device, weighted", sn_set_fraction,
+         &settings.sample},
+        {"pack", 0, NULL, "write straight to compressed pages", sn_set_flag, &settings.pack},
+        {"replace", 0, NULL, "swap the input in for the stored records of its devices and span",
+         sn_set_flag, &settings.replace},
+        {"late", 0, "CHOICE", "add, replace, discard or hold records for expired periods",
+         sn_set_late_choice, &settings.late},
+    };
+    const sn_usage usage = {
+        .name = "snstore",
+        .synopsis = "[OPTION...] DB [INPUT...]",
+        .summary = "Write records to a SQLite store, durably. Running it again doubles nothing.",
+        .example = "snadapt -a csv --set stream=ctd ctd.csv | snstore sea.db",
+        .options = options,
+        .option_count = SN_COUNT(options),
+    };
+    sn_tool *tool = sn_tool_start(&usage, argc, argv);
+    const sn_operands operands = sn_tool_operands(tool);
+    if (operands.count == 0 || strcmp(operands.items[0], "-") == 0)
+        sn_tool_misuse(tool, "name the database to write");
+    settings.path = operands.items[0];
+    if (settings.batch == 0 && !settings.pack && !settings.replace)
+        settings.batch = DEFAULT_BATCH;
+
+    sn_error err;
+    sn_loader *loader;
+    sn_status status = sn_loader_new(&loader, &settings, sn_tool_run(tool), &err);
+    if (status == SN_OK)
+        status = sn_tool_filter(tool, (sn_operands){operands.items + 1, operands.count - 1},
+                                sn_loader_job(loader), &err);
+    sn_loader_free(loader);
+    return sn_tool_finish(tool, status, &err);
+}

@@ -1,0 +1,325 @@
+#include "store/database.h"
+
+#include "base/dict.h"
+#include "base/memory.h"
+#include "store/layout.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    /* A wait starts with short naps, to slip in between another writer's transactions. */
+    SHORT_NAPS = 2000,
+    LONG_NAP_MS = 20,
+    YIELD_MS = 3,
+    NAPS_BEFORE_WARNING = SHORT_NAPS + 150,
+    /* In pages of 4 KiB. */
+    CHECKPOINT_PAGES = 1000,
+    PINNED_PAGES = 4096,
+};
+
+struct sn_db {
+    sqlite3 *handle;
+    bool borrowed, writes;
+    char *path;
+    const sn_log *log;
+    sn_dict *texts;
+    sqlite3_stmt **statements; /* by the code of their text */
+    size_t capacity;
+    sn_status status;
+    sn_error error;
+    bool full, pinned;
+};
+
+void sn_db_fail(sn_db *db, sn_status status, const char *format, ...)
+{
+    if (db->status != SN_OK)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(db->error.text, sizeof db->error.text, format, arguments);
+    va_end(arguments);
+    sn_error_prefix(&db->error, "%s", db->path);
+    db->status = status;
+    db->full = false;
+}
+
+static void fail_as_sqlite_says(sn_db *db)
+{
+    const int code = sqlite3_errcode(db->handle);
+    const int cause = sqlite3_system_errno(db->handle);
+    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause != 0)
+        sn_db_fail(db, SN_EIO, "%s: %s", sqlite3_errmsg(db->handle), strerror(cause));
+    else
+        sn_db_fail(db, SN_EIO, "%s", sqlite3_errmsg(db->handle));
+    db->full = code == SQLITE_FULL || code == SQLITE_IOERR;
+}
+
+static int wait_for_lock(void *context, int naps)
+{
+    const sn_db *db = context;
+    if (naps == NAPS_BEFORE_WARNING)
+        sn_warn(db->log, "%s: locked by another program; waiting", db->path);
+    sqlite3_sleep(naps < SHORT_NAPS ? 1 : LONG_NAP_MS);
+    return 1;
+}
+
+static int after_commit(void *context, sqlite3 *handle, const char *name, int log_pages)
+{
+    sn_db *db = context;
+    int logged = 0, moved = 0;
+    if (log_pages >= CHECKPOINT_PAGES)
+        sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_PASSIVE, &logged, &moved);
+    if (logged - moved >= PINNED_PAGES && !db->pinned) {
+        db->pinned = true;
+        sn_warn(db->log, "%s: a reader is holding an old snapshot; %s-wal grows until it lets go",
+                db->path, db->path);
+    }
+    return SQLITE_OK;
+}
+
+static sn_db *wrap(const char *path, const sn_log *log)
+{
+    sn_db *db = sn_alloc(1, sizeof *db);
+    db->path = sn_strdup(path);
+    db->log = log;
+    db->texts = sn_dict_new();
+    return db;
+}
+
+static sn_status hand_over(sn_db **out, sn_db *db, sn_error *err)
+{
+    const sn_status status = sn_db_check(db, err);
+    if (status != SN_OK)
+        sn_db_close(db);
+    *out = status == SN_OK ? db : NULL;
+    return status;
+}
+
+sn_status sn_db_open(sn_db **out, const char *path, sn_access access, const sn_log *log,
+                     sn_error *err)
+{
+    sn_db *db = wrap(path, log);
+    db->writes = access != SN_ACCESS_READ;
+    /* Readers ask to write too, or SQLite would leave the log's files behind. */
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                      (access == SN_ACCESS_CREATE ? SQLITE_OPEN_CREATE : 0);
+    /* SQLite gives names such as "" and ":memory:" meanings that would lose the records. */
+    char *plain_path = sn_format("%s%s", path[0] == '/' ? "" : "./", path);
+    if (sqlite3_open_v2(plain_path, &db->handle, flags, NULL) != SQLITE_OK)
+        fail_as_sqlite_says(db);
+    free(plain_path);
+    if (sn_db_ok(db)) {
+        sqlite3_busy_handler(db->handle, wait_for_lock, db);
+        sqlite3_wal_hook(db->handle, after_commit, db);
+    }
+    sn_db_script(db,
+                 "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = OFF;"
+                 "PRAGMA cache_size = -6000; PRAGMA journal_size_limit = 8388608;"
+                 "PRAGMA query_only = %d",
+                 !db->writes);
+    sn_layout_open(db, access);
+    return hand_over(out, db, err);
+}
+
+sn_status sn_db_borrow(sn_db **out, sqlite3 *handle, sn_error *err)
+{
+    static const sn_log silent;
+    sn_db *db = wrap(sqlite3_db_filename(handle, "main"), &silent);
+    db->handle = handle;
+    db->borrowed = true;
+    sn_layout_open(db, SN_ACCESS_READ);
+    return hand_over(out, db, err);
+}
+
+void sn_db_close(sn_db *db)
+{
+    if (db == NULL)
+        return;
+    for (size_t i = 0; i < db->capacity; i++)
+        sqlite3_finalize(db->statements[i]);
+    if (!db->borrowed)
+        sqlite3_close(db->handle);
+    sn_dict_release(db->texts);
+    free(db->statements);
+    free(db->path);
+    free(db);
+}
+
+const char *sn_db_path(const sn_db *db)
+{
+    return db->path;
+}
+
+const sn_log *sn_db_log(const sn_db *db)
+{
+    return db->log;
+}
+
+sqlite3 *sn_db_handle(const sn_db *db)
+{
+    return db->handle;
+}
+
+bool sn_db_ok(const sn_db *db)
+{
+    return db->status == SN_OK;
+}
+
+sn_status sn_db_check(const sn_db *db, sn_error *err)
+{
+    if (db->status != SN_OK)
+        *err = db->error;
+    return db->status;
+}
+
+bool sn_db_was_full(const sn_db *db)
+{
+    return db->full;
+}
+
+bool sn_db_is_pinned(const sn_db *db)
+{
+    return db->pinned;
+}
+
+void sn_db_begin(sn_db *db)
+{
+    sn_db_run(db, sn_db_prepare(db, db->writes ? "BEGIN IMMEDIATE" : "BEGIN"));
+}
+
+static void commit(sn_db *db)
+{
+    /* A statement that was left before its last row would keep the snapshot. */
+    for (size_t i = 0; i < db->capacity; i++)
+        sqlite3_reset(db->statements[i]);
+    sn_db_run(db, sn_db_prepare(db, "COMMIT"));
+}
+
+void sn_db_yield(sn_db *db)
+{
+    commit(db);
+    sqlite3_sleep(YIELD_MS);
+    sn_db_begin(db);
+}
+
+sn_status sn_db_commit(sn_db *db, sn_error *err)
+{
+    commit(db);
+    const sn_status status = sn_db_check(db, err);
+    if (!sqlite3_get_autocommit(db->handle))
+        sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+    db->status = SN_OK;
+    return status;
+}
+
+bool sn_db_checkpoint(sn_db *db)
+{
+    sqlite3_busy_handler(db->handle, NULL, NULL);
+    const bool emptied = sqlite3_wal_checkpoint_v2(db->handle, "main", SQLITE_CHECKPOINT_TRUNCATE,
+                                                   NULL, NULL) == SQLITE_OK;
+    sqlite3_busy_handler(db->handle, wait_for_lock, db);
+    db->pinned = db->pinned && !emptied;
+    return emptied;
+}
+
+sqlite3_stmt *sn_db_prepare(sn_db *db, const char *sql)
+{
+    if (!sn_db_ok(db))
+        return NULL;
+    const uint32_t code = sn_dict_add(db->texts, sn_bytes_of(sql));
+    db->statements = sn_grow(db->statements, &db->capacity, code + 1, sizeof(sqlite3_stmt *));
+    sqlite3_stmt **statement = &db->statements[code];
+    if (*statement != NULL)
+        sqlite3_reset(*statement);
+    else if (sqlite3_prepare_v2(db->handle, sql, -1, statement, NULL) != SQLITE_OK)
+        fail_as_sqlite_says(db);
+    return *statement;
+}
+
+sqlite3_stmt *sn_db_with_ints(sn_db *db, const char *sql, const int64_t *values, size_t count)
+{
+    sqlite3_stmt *statement = sn_db_prepare(db, sql);
+    for (size_t i = 0; statement != NULL && i < count; i++)
+        sqlite3_bind_int64(statement, (int)i + 1, values[i]);
+    return statement;
+}
+
+sqlite3_stmt *sn_db_with_values(sn_db *db, const char *sql, const sn_value *values, size_t count)
+{
+    sqlite3_stmt *statement = sn_db_prepare(db, sql);
+    for (size_t i = 0; statement != NULL && i < count; i++)
+        sn_sql_bind(statement, (int)i + 1, values[i], true);
+    return statement;
+}
+
+bool sn_db_next(sn_db *db, sqlite3_stmt *statement)
+{
+    if (!sn_db_ok(db))
+        return false;
+    const int result = sqlite3_step(statement);
+    if (result != SQLITE_ROW && result != SQLITE_DONE)
+        fail_as_sqlite_says(db);
+    return result == SQLITE_ROW;
+}
+
+void sn_db_run(sn_db *db, sqlite3_stmt *statement)
+{
+    while (sn_db_next(db, statement))
+        continue;
+}
+
+int64_t sn_db_int(sn_db *db, sqlite3_stmt *statement, int64_t otherwise)
+{
+    const bool found =
+        sn_db_next(db, statement) && sqlite3_column_type(statement, 0) != SQLITE_NULL;
+    const int64_t result = found ? sqlite3_column_int64(statement, 0) : otherwise;
+    sqlite3_reset(statement);
+    return result;
+}
+
+void sn_db_script(sn_db *db, const char *format, ...)
+{
+    if (!sn_db_ok(db))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    char *sql = sqlite3_vmprintf(format, arguments);
+    va_end(arguments);
+    if (sql == NULL)
+        sn_db_fail(db, SN_EIO, "%s", strerror(ENOMEM));
+    else if (sqlite3_exec(db->handle, sql, NULL, NULL, NULL) != SQLITE_OK)
+        fail_as_sqlite_says(db);
+    sqlite3_free(sql);
+}
+
+void sn_sql_bind(sqlite3_stmt *statement, int parameter, sn_value value, bool copy)
+{
+    if (value.is_null)
+        sqlite3_bind_null(statement, parameter);
+    else if (value.type == SN_TYPE_FLOAT)
+        sqlite3_bind_double(statement, parameter, value.real);
+    else if (value.type == SN_TYPE_TEXT)
+        sqlite3_bind_text(statement, parameter, value.text.size > 0 ? value.text.data : "",
+                          (int)value.text.size, copy ? SQLITE_TRANSIENT : SQLITE_STATIC);
+    else
+        sqlite3_bind_int64(statement, parameter, value.integer);
+}
+
+static sn_bytes column_bytes(sqlite3_stmt *statement, int column, const void *data)
+{
+    if (data == NULL)
+        return sn_bytes_of("");
+    return (sn_bytes){data, (size_t)sqlite3_column_bytes(statement, column)};
+}
+
+sn_bytes sn_sql_text(sqlite3_stmt *statement, int column)
+{
+    return column_bytes(statement, column, sqlite3_column_text(statement, column));
+}
+
+sn_bytes sn_sql_blob(sqlite3_stmt *statement, int column)
+{
+    return column_bytes(statement, column, sqlite3_column_blob(statement, column));
+}

@@ -1,0 +1,80 @@
+/* database.h - a connection to a store, sn-store(5): transactions and cached statements.
+ *
+ * A connection remembers its first failure. From then on statements do nothing and find nothing,
+ * and sn_db_commit rolls back and reports it. So most of lib/store returns no status: do the work
+ * of a transaction, and test once. */
+#ifndef SN_STORE_DATABASE_H
+#define SN_STORE_DATABASE_H
+
+#include "base/log.h"
+#include "record/value.h"
+
+#include <sqlite3.h>
+
+typedef struct sn_db sn_db;
+
+typedef enum {
+    SN_ACCESS_READ,
+    SN_ACCESS_WRITE,
+    SN_ACCESS_CREATE, /* write, making the store if there is none */
+} sn_access;
+
+/* `log` must outlive the connection. SN_EDATA for a file that is no store, or a newer one. */
+SN_MUST_USE sn_status sn_db_open(sn_db **out, const char *path, sn_access access, const sn_log *log,
+                                 sn_error *err);
+/* Reads through another program's connection, within whatever transaction that has. */
+SN_MUST_USE sn_status sn_db_borrow(sn_db **out, sqlite3 *handle, sn_error *err);
+void sn_db_close(sn_db *db); /* accepts NULL; rolls back what was not committed */
+const char *sn_db_path(const sn_db *db);
+const sn_log *sn_db_log(const sn_db *db);
+sqlite3 *sn_db_handle(const sn_db *db);
+
+/* A reader gets a snapshot. A writer waits for the lock, however long it takes. */
+void sn_db_begin(sn_db *db);
+/* Commits durably, or rolls back and reports the failure, which it then forgets. */
+SN_MUST_USE sn_status sn_db_commit(sn_db *db, sn_error *err);
+/* Commits, gives waiting writers their turn, and begins again. A failure is remembered. */
+void sn_db_yield(sn_db *db);
+/* Whether the last failure was for lack of space, or another refusal to write that may pass. */
+bool sn_db_was_full(const sn_db *db);
+/* Moves the write-ahead log into the file and empties it. False if a reader is in the way. */
+bool sn_db_checkpoint(sn_db *db);
+/* Whether a reader has made the log grow large. */
+bool sn_db_is_pinned(const sn_db *db);
+
+bool sn_db_ok(const sn_db *db);
+/* Reports the failure, if any, and goes on remembering it. */
+SN_MUST_USE sn_status sn_db_check(const sn_db *db, sn_error *err);
+/* Fails the transaction, unless it has failed already. The path is put before the text. */
+void sn_db_fail(sn_db *db, sn_status status, const char *format, ...) SN_PRINTF(3, 4);
+
+/* The statement for `sql`, reset; NULL after a failure. The connection owns it and has one for
+ * each text, so a loop over its rows must not use the same text again. */
+sqlite3_stmt *sn_db_prepare(sn_db *db, const char *sql);
+/* The same with its first parameters bound. Text is copied. */
+sqlite3_stmt *sn_db_with_ints(sn_db *db, const char *sql, const int64_t *values, size_t count);
+sqlite3_stmt *sn_db_with_values(sn_db *db, const char *sql, const sn_value *values, size_t count);
+
+#define SN_SQL(db, sql, ...) \
+    sn_db_with_ints((db), (sql), (const int64_t[]){__VA_ARGS__}, \
+                    SN_COUNT(((const int64_t[]){__VA_ARGS__})))
+#define SN_SQL_VALUES(db, sql, ...) \
+    sn_db_with_values((db), (sql), (const sn_value[]){__VA_ARGS__}, \
+                      SN_COUNT(((const sn_value[]){__VA_ARGS__})))
+
+/* Steps to the next row, if there is one. */
+bool sn_db_next(sn_db *db, sqlite3_stmt *statement);
+/* Runs a statement to its end. */
+void sn_db_run(sn_db *db, sqlite3_stmt *statement);
+/* The first column of the first row, or `otherwise` if there is none or it is null. */
+int64_t sn_db_int(sn_db *db, sqlite3_stmt *statement, int64_t otherwise);
+/* Runs statements that are not worth caching, given in the format of sqlite3_mprintf. */
+void sn_db_script(sn_db *db, const char *format, ...);
+
+/* Parameters count from 1. Text is borrowed until the statement has run, unless `copy`. */
+void sn_sql_bind(sqlite3_stmt *statement, int parameter, sn_value value, bool copy);
+/* Text or a blob, followed by a NUL if text, and valid until the next step. Null is empty. */
+sn_bytes sn_sql_text(sqlite3_stmt *statement, int column);
+sn_bytes sn_sql_blob(sqlite3_stmt *statement, int column);
+
+#endif

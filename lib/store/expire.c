@@ -1,0 +1,139 @@
+#include "store/expire.h"
+
+#include "store/journal.h"
+#include "store/pages.h"
+#include "store/periods.h"
+#include "store/thin.h"
+
+typedef struct {
+    sn_pass *pass;
+    uint32_t member;
+    int64_t series;
+    bool archiving;
+} expiry;
+
+static bool may_expire(const expiry *e, sn_span span)
+{
+    const sn_series *series = &e->pass->roster.series[e->member];
+    return series->rows_from_us >= span.end_us &&
+           (!e->archiving || series->archived_us >= span.end_us) &&
+           !sn_load_is_writing(e->pass->db, e->series, span);
+}
+
+/* The first summary of a level that starts at `from_us` or later. */
+static sn_span next_period(const expiry *e, bool sealed, sn_level level, int64_t from_us)
+{
+    sn_db *db = e->pass->db;
+    sqlite3_stmt *row =
+        SN_SQL(db,
+               "SELECT start_us, end_us FROM sn_periods WHERE series = ? AND sealed = ?"
+               " AND level = ? AND start_us >= ? ORDER BY start_us",
+               e->series, sealed, level, from_us);
+    sn_span span = {SN_NEVER_US, SN_NEVER_US};
+    if (sn_db_next(db, row))
+        span = (sn_span){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};
+    sqlite3_reset(row);
+    return span;
+}
+
+static void thin(const expiry *e, int64_t horizon_us, uint32_t sample)
+{
+    sn_pass *pass = e->pass;
+    for (sn_span hour = SN_NO_TIME; sn_pass_breathe(pass);) {
+        hour = next_period(e, false, SN_HOUR_LEVEL, hour.end_us);
+        if (hour.end_us > horizon_us)
+            return;
+        if (may_expire(e, hour))
+            sn_thin_hour(&pass->stream, &pass->roster, e->member, hour, sample);
+    }
+}
+
+/* Deletes the records and seals within a span, and returns the digest of all that they held. */
+static sn_digest delete_within(const expiry *e, sn_span span)
+{
+    const sn_shelf stored = {&e->pass->stream, e->series, SN_SHELF_STORED};
+    sn_digest gone = sn_seals_delete(e->pass->db, e->series, span);
+    sn_pile page = {0};
+    for (sn_span rest = span; sn_pages_read(stored, &rest, &page);)
+        for (size_t i = 0; i < page.refs.count; i++)
+            sn_digest_add(&gone, &page.refs.items[i]);
+    sn_pile_free(&page);
+    sn_pages_erase(stored, span);
+    sn_pages_erase((sn_shelf){stored.stream, e->series, SN_SHELF_SAMPLE}, span);
+    return gone;
+}
+
+/* Seals a period, and deletes everything finer within it. */
+static void fold_into(const expiry *e, sn_level level, sn_span span)
+{
+    sn_pass *pass = e->pass;
+    sn_figures figures = sn_survey_one(&pass->stream, &pass->roster, e->member, span);
+    const sn_seal seal = {.level = level, .span = span, .gone = delete_within(e, span)};
+    for (size_t i = 0; i < pass->stream.level_count; i++)
+        if (pass->stream.levels[i] < level)
+            sn_periods_forget(&pass->stream, e->series, pass->stream.levels[i], span);
+    sn_seal_save(e->series, &seal, &figures);
+    sn_figures_free(&figures);
+}
+
+/* The first time from `from_us` on that only `level`, or the records, can tell of. */
+static int64_t next_to_fold(const expiry *e, sn_level level, int64_t from_us)
+{
+    const int64_t sealed_us = next_period(e, true, level, from_us).start_us;
+    if (level != SN_HOUR_LEVEL)
+        return sealed_us;
+    const sn_shelf stored = {&e->pass->stream, e->series, SN_SHELF_STORED};
+    return sn_earlier(sealed_us, sn_pages_next_time(stored, from_us));
+}
+
+/* `heir` is the next coarser level, or 0 if there is none and the periods just go. */
+static void fold(const expiry *e, sn_level level, sn_level heir, int64_t horizon_us)
+{
+    sn_pass *pass = e->pass;
+    for (sn_span span = SN_NO_TIME; sn_pass_breathe(pass);) {
+        const int64_t time_us = next_to_fold(e, level, span.end_us);
+        if (time_us >= horizon_us)
+            return;
+        span = sn_level_period(heir != 0 ? heir : level, time_us, pass->zone);
+        if (span.end_us > horizon_us)
+            return;
+        const sn_seal seal = sn_seal_at(pass->db, e->series, time_us);
+        if (seal.level > level && sn_span_holds(seal.span, time_us))
+            span = seal.span; /* late records that were added to it, and go when it does */
+        else if (may_expire(e, span) && heir != 0)
+            fold_into(e, heir, span);
+        else if (may_expire(e, span))
+            delete_within(e, span);
+    }
+}
+
+static void expire_member(const expiry *e, const sn_horizons *horizons, uint32_t sample)
+{
+    sn_db *db = e->pass->db;
+    /* A level is folded only when all that is finer has expired too. */
+    int64_t horizon_us = horizons->detail_us;
+    for (size_t i = 0; i < SN_CALENDAR_LEVELS; i++) {
+        const sn_level level = sn_level_of(sn_calendar_levels[i].length);
+        const sn_level heir =
+            i + 1 < SN_CALENDAR_LEVELS ? sn_level_of(sn_calendar_levels[i + 1].length) : 0;
+        for (size_t j = 0; j < horizons->level_count && horizons->levels[j].level <= level; j++)
+            horizon_us = sn_earlier(horizon_us, horizons->levels[j].horizon_us);
+        fold(e, level, heir, horizon_us);
+    }
+    if (!sn_stream_is_keyed(&e->pass->stream))
+        thin(e, horizons->detail_us, sample);
+    for (size_t i = 0; i < horizons->level_count; i++)
+        sn_db_run(db,
+                  SN_SQL(db,
+                         "DELETE FROM sn_periods WHERE series = ?1 AND sealed = 0 AND level = ?2"
+                         " AND start_us < ?3 AND +end_us <= ?3",
+                         e->series, horizons->levels[i].level, horizons->levels[i].horizon_us));
+}
+
+void sn_expire(sn_pass *pass, const sn_horizons *horizons, uint32_t sample, bool archiving)
+{
+    sn_pass_drop_survey(pass);
+    for (uint32_t member = 0; member < pass->roster.count && sn_pass_breathe(pass); member++)
+        expire_member(&(expiry){pass, member, pass->roster.series[member].id, archiving}, horizons,
+                      sample);
+}

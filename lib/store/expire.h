@@ -1,0 +1,12 @@
+/* expire.h - thin expired detail, and fold expired levels into the next coarser. */
+#ifndef SN_STORE_EXPIRE_H
+#define SN_STORE_EXPIRE_H
+
+#include "store/pass.h"
+#include "store/policy.h"
+
+/* Passes over what is still in rows, what a load is writing, and, if `archiving`, what has not been
+ * archived. `sample` is how many records a thinned hour keeps. */
+void sn_expire(sn_pass *pass, const sn_horizons *horizons, uint32_t sample, bool archiving);
+
+#endif

@@ -1,0 +1,166 @@
+#include "store/figures.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+
+#include <stdio.h>
+
+void sn_figures_init(sn_figures *figures, const sn_stream *stream)
+{
+    const uint32_t columns = sn_schema_count(stream->schema);
+    *figures = (sn_figures){
+        .stream = stream,
+        .columns = columns,
+        .fields = sn_alloc(columns, sizeof(sn_field_figures)),
+        .extent = SN_NO_TIME,
+    };
+}
+
+void sn_figures_free(sn_figures *figures)
+{
+    for (uint32_t i = 0; i < figures->columns; i++)
+        sn_distribution_free(&figures->fields[i].distribution);
+    free(figures->fields);
+    *figures = (sn_figures){0};
+}
+
+static bool is_wanted(const sn_stream *stream, uint32_t column)
+{
+    return (stream->wanted == NULL || stream->wanted[column]) && sn_stream_is_field(stream, column);
+}
+
+static bool is_angle(const sn_stream *stream, uint32_t column)
+{
+    return (sn_schema_column(stream->schema, column)->marks & SN_MARK_ANGLE) != 0;
+}
+
+/* One stray word widens a column to text; its numbers still count. */
+static sn_readings numbers_in(const sn_vector *text, uint32_t first, uint32_t count,
+                              const double *weights, sn_readings_room *room)
+{
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const sn_value value = sn_vector_get(text, first + i);
+        room->weights[found] = weights != NULL ? weights[i] : 1;
+        if (value.is_null || room->weights[found] <= 0)
+            continue;
+        const bool truth = sn_bytes_is_word(value.text, "true");
+        room->values[found] = truth;
+        found += truth || sn_bytes_is_word(value.text, "false") ||
+                 sn_parse_float(value.text, &room->values[found]);
+    }
+    return (sn_readings){found, room->values, weights != NULL ? room->weights : NULL};
+}
+
+void sn_figures_add(sn_figures *figures, const sn_batch *batch, uint32_t first, uint32_t count,
+                    double scale)
+{
+    double scaled[SN_BATCH_ROWS];
+    const double *weights = sn_weights_of(batch, first, count);
+    if (scale != 1) {
+        for (uint32_t i = 0; i < count; i++)
+            scaled[i] = weights != NULL ? scale * weights[i] : scale;
+        weights = scaled;
+    }
+    sn_readings_room room;
+    for (uint32_t i = SN_OWN_COLUMNS; i < figures->columns; i++) {
+        if (!is_wanted(figures->stream, i))
+            continue;
+        const sn_vector *column = batch->columns[i];
+        const sn_readings readings = (column->type == SN_TYPE_TEXT ? numbers_in : sn_readings_of)(
+            column, first, count, weights, &room);
+        sn_moments_add_all(&figures->fields[i].moments, readings);
+        sn_distribution_add_all(&figures->fields[i].distribution, readings);
+        if (is_angle(figures->stream, i))
+            sn_circular_add_all(&figures->fields[i].circular, readings);
+    }
+    figures->records += count;
+    figures->extent =
+        sn_span_hull(figures->extent, (sn_span){sn_batch_time_us(batch, first),
+                                                sn_batch_time_us(batch, first + count - 1) + 1});
+}
+
+void sn_figures_add_refs(sn_figures *figures, sn_refs refs)
+{
+    while (refs.count > 0) {
+        sn_batch *batch =
+            sn_refs_gather(sn_refs_take(&refs, SN_BATCH_ROWS), figures->stream->schema);
+        sn_figures_add(figures, batch, 0, batch->rows, 1);
+        sn_batch_release(batch);
+    }
+}
+
+void sn_figures_save(const sn_figures *figures, sn_buffer *state)
+{
+    sn_buffer saved = {0};
+    for (uint32_t i = 0; i < figures->columns; i++) {
+        const sn_field_figures *field = &figures->fields[i];
+        if (field->moments.records == 0)
+            continue;
+        saved.size = 0;
+        sn_moments_save(&field->moments, &saved);
+        sn_distribution_save(&field->distribution, &saved);
+        if (field->circular.weight > 0)
+            sn_circular_save(&field->circular, &saved);
+        sn_buffer_put_u16(state, (uint16_t)i);
+        sn_buffer_put_sized(state, sn_buffer_bytes(&saved));
+    }
+    sn_buffer_free(&saved);
+}
+
+static bool merge_field(sn_field_figures *field, sn_bytes saved)
+{
+    sn_cursor in = {.rest = saved};
+    sn_field_figures other = {0};
+    sn_moments_load(&other.moments, &in);
+    sn_distribution_load(&other.distribution, &in);
+    if (in.rest.size > 0)
+        sn_circular_load(&other.circular, &in);
+    if (!in.failed) {
+        sn_moments_merge(&field->moments, &other.moments);
+        sn_distribution_merge(&field->distribution, &other.distribution);
+        sn_circular_merge(&field->circular, &other.circular);
+    }
+    sn_distribution_free(&other.distribution);
+    return !in.failed;
+}
+
+void sn_figures_merge_state(sn_figures *figures, sn_bytes state)
+{
+    sn_cursor in = {.rest = state};
+    while (in.rest.size > 0 && !in.failed) {
+        const uint32_t column = sn_cursor_u16(&in);
+        const sn_bytes saved = sn_cursor_sized(&in);
+        if (column >= figures->columns ||
+            (is_wanted(figures->stream, column) && !merge_field(&figures->fields[column], saved)))
+            in.failed = true;
+    }
+    if (in.failed)
+        sn_db_fail(figures->stream->db, SN_EDATA, "a summary of %s is damaged",
+                   sn_schema_stream(figures->stream->schema));
+}
+
+/* The last digits of a spread depend on the order of merging, which no answer should show. */
+static double rounded(double value)
+{
+    char text[SN_NUMBER_TEXT_MAX];
+    const int size = snprintf(text, sizeof text, "%.10g", value);
+    double parsed;
+    return sn_parse_float((sn_bytes){text, (size_t)size}, &parsed) ? parsed : value;
+}
+
+sn_centre sn_figures_centre(const sn_figures *figures, uint32_t column)
+{
+    const sn_moments *moments = &figures->fields[column].moments;
+    const sn_circular *circular = &figures->fields[column].circular;
+    if (!is_angle(figures->stream, column))
+        return (sn_centre){sn_moments_mean(moments), sn_moments_sum(moments),
+                           rounded(sn_moments_stddev(moments)),
+                           rounded(sn_moments_mean_error(moments))};
+    /* Periods that were sealed before the column was marked as an angle have no direction. */
+    if (circular->weight < moments->weight * (1 - 1e-9))
+        return (sn_centre){(double)NAN, (double)NAN, (double)NAN, (double)NAN};
+    return (sn_centre){sn_circular_mean(circular), (double)NAN,
+                       rounded(sn_circular_stddev(circular)),
+                       rounded(sn_circular_mean_error(circular))};
+}

@@ -1,0 +1,44 @@
+/* history.h - the work of snhist: send what a store holds to a run's output. */
+#ifndef SN_STORE_HISTORY_H
+#define SN_STORE_HISTORY_H
+
+#include "record/run.h"
+#include "store/roster.h"
+
+enum { SN_CLASSES_MAX = 1000 };
+
+/* Every pointer is borrowed, and all but `path` may be NULL. */
+typedef struct {
+    const char *path;
+    const char *stream; /* NULL for the only stream of readings, or in a list for all */
+    const char *from, *to, *zone;
+    const sn_dict *devices;
+    const char *const *fields; /* each a name, or names separated by commas */
+    size_t field_count;
+    sn_duration by;       /* of 0 for the whole range */
+    uint32_t classes;     /* of a histogram, or 0 for the usual figures */
+    bool exact;           /* fail rather than send a sample or an estimate */
+    bool units;           /* show the units of summaries as a column */
+    const char *metadata; /* the file in which to describe the export */
+} sn_history_settings;
+
+typedef struct sn_history sn_history;
+
+/* Takes a snapshot of the store. On SN_OK the caller owns *out; otherwise it is NULL. */
+SN_MUST_USE sn_status sn_history_open(sn_history **out, const sn_history_settings *settings,
+                                      const sn_run *run, sn_error *err);
+void sn_history_close(sn_history *history); /* accepts NULL */
+
+/* Call one of these. */
+SN_MUST_USE sn_status sn_history_records(sn_history *history, sn_error *err);
+SN_MUST_USE sn_status sn_history_summaries(sn_history *history, sn_error *err);
+SN_MUST_USE sn_status sn_history_list(sn_history *history, sn_error *err);
+SN_MUST_USE sn_status sn_history_ledger(sn_history *history, sn_error *err);
+/* Sends the records, then leaves a timer on the run's loop that sends new ones until stopped. */
+SN_MUST_USE sn_status sn_history_follow(sn_history *history, sn_error *err);
+
+/* For an sn_driver whose context is the history. */
+bool sn_history_done(void *history);
+sn_status sn_history_stop(void *history, sn_error *err);
+
+#endif

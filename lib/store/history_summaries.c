@@ -1,0 +1,230 @@
+/* One record a period, device and field, or one a class of its histogram. */
+#include "store/history_state.h"
+
+#include "base/memory.h"
+#include "base/signals.h"
+#include "record/builder.h"
+#include "store/periods.h"
+#include "store/survey.h"
+
+/* A column, and whether it is in the units of the field. */
+typedef struct {
+    const char *name;
+    sn_type type;
+    bool has_units;
+} result_column;
+
+static const result_column figure_columns[] = {
+    {"field", SN_TYPE_TEXT, false},  {"count", SN_TYPE_FLOAT, false},
+    {"min", SN_TYPE_FLOAT, true},    {"max", SN_TYPE_FLOAT, true},
+    {"mean", SN_TYPE_FLOAT, true},   {"sum", SN_TYPE_FLOAT, true},
+    {"stddev", SN_TYPE_FLOAT, true}, {"p05", SN_TYPE_FLOAT, true},
+    {"p50", SN_TYPE_FLOAT, true},    {"p95", SN_TYPE_FLOAT, true},
+    {"exact", SN_TYPE_BOOL, false},  {"error", SN_TYPE_FLOAT, true},
+    {"units", SN_TYPE_TEXT, false},
+};
+
+static const result_column class_columns[] = {
+    {"field", SN_TYPE_TEXT, false},  {"low", SN_TYPE_FLOAT, true},   {"high", SN_TYPE_FLOAT, true},
+    {"count", SN_TYPE_FLOAT, false}, {"exact", SN_TYPE_BOOL, false}, {"units", SN_TYPE_TEXT, false},
+};
+
+typedef struct {
+    sn_history *history;
+    sn_survey *survey;
+    sn_builder *builder;
+    sn_span period;   /* whole, though the range may cut it */
+    int64_t *next_us; /* for each member, the next time to look at */
+    sn_status status;
+    sn_error *err;
+} report;
+
+static const char *shared_units(const sn_history *history)
+{
+    const char *units = NULL;
+    for (uint32_t i = 0; i < history->column_count; i++) {
+        const char *own = sn_schema_column(history->stream.schema, history->columns[i])->units;
+        units = units == NULL || strcmp(units, own) == 0 ? own : "";
+    }
+    return units;
+}
+
+static sn_schema *result_schema(const sn_history *history)
+{
+    const bool classes = history->settings.classes > 0;
+    const result_column *listed = classes ? class_columns : figure_columns;
+    const size_t count = classes ? SN_COUNT(class_columns) : SN_COUNT(figure_columns);
+    const char *units = shared_units(history);
+    sn_column columns[SN_COUNT(figure_columns)];
+    for (size_t i = 0; i < count; i++)
+        columns[i] =
+            (sn_column){listed[i].name, listed[i].type, listed[i].has_units ? units : "", 0};
+    columns[count - 1].marks = history->settings.units ? 0 : SN_MARK_HIDDEN;
+    /* Text output would leave out a stream named sn_*. */
+    const char *stream = sn_schema_stream(history->stream.schema);
+    return sn_schema_of(sn_schema_is_system(history->stream.schema) ? "summary" : stream, 0,
+                        columns, count);
+}
+
+/* One field of one member over the period. */
+typedef struct {
+    int64_t time_us;
+    sn_bytes device;
+    sn_value name, units;
+    const sn_field_figures *figures;
+    bool exact;
+} result;
+
+static sn_status add_figures(const report *r, const result *field, sn_centre centre)
+{
+    const sn_moments *moments = &field->figures->moments;
+    const sn_distribution *distribution = &field->figures->distribution;
+    const double none = (double)NAN;
+    const bool any = moments->records > 0;
+    const sn_value values[] = {
+        field->name,
+        sn_float(moments->weight),
+        sn_float(any ? moments->min : none),
+        sn_float(any ? moments->max : none),
+        sn_float(centre.mean),
+        sn_float(any ? centre.sum : none),
+        sn_float(centre.stddev),
+        sn_float(sn_distribution_quantile(distribution, 0.05)),
+        sn_float(sn_distribution_quantile(distribution, 0.5)),
+        sn_float(sn_distribution_quantile(distribution, 0.95)),
+        sn_bool(field->exact),
+        sn_float(isnan(centre.mean) ? none : centre.error),
+        field->units,
+    };
+    return sn_builder_add(r->builder, field->time_us, field->device, values, SN_COUNT(values),
+                          r->err);
+}
+
+static sn_status add_classes(const report *r, const result *field)
+{
+    const sn_distribution *distribution = &field->figures->distribution;
+    const double min = distribution->min, max = distribution->max;
+    const uint32_t count = distribution->count == 0 ? 0
+                           : min == max             ? 1
+                                                    : r->history->settings.classes;
+    double edges[SN_CLASSES_MAX + 1], weights[SN_CLASSES_MAX] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        edges[i] = min + (max / count - min / count) * i;
+    edges[count] = max;
+    if (count > 0)
+        sn_distribution_histogram(distribution, edges, count, weights);
+    /* Bins that were rounded together are shared between classes by guess. */
+    const bool exact = field->exact && distribution->width == 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const sn_value values[] = {field->name,          sn_float(edges[i]), sn_float(edges[i + 1]),
+                                   sn_float(weights[i]), sn_bool(exact),     field->units};
+        SN_TRY(sn_builder_add(r->builder, field->time_us, field->device, values, SN_COUNT(values),
+                              r->err));
+    }
+    return SN_OK;
+}
+
+static bool is_whole_range(const sn_history *history)
+{
+    return history->settings.by.us == 0 && history->settings.by.months == 0;
+}
+
+static sn_status add_field(const report *r, uint32_t member, const sn_figures *figures,
+                           uint32_t column)
+{
+    sn_history *history = r->history;
+    const sn_column *described = sn_schema_column(history->stream.schema, column);
+    const bool weighted = figures->fields[column].moments.sampled.records > 0;
+    const result field = {
+        .time_us = is_whole_range(history) ? figures->extent.start_us
+                                           : sn_later(r->period.start_us, SN_TIME_MIN_US),
+        .device = sn_dict_text(history->roster.devices, member),
+        .name = sn_text(sn_bytes_of(described->name)),
+        .units = sn_text(sn_bytes_of(described->units)),
+        .figures = &figures->fields[column],
+        .exact = !weighted && !figures->estimated && !figures->partial,
+    };
+    SN_TRY(sn_history_falls_short(history, weighted, false, r->err));
+    if (history->settings.classes > 0)
+        return add_classes(r, &field);
+    sn_centre centre = sn_figures_centre(figures, column);
+    if (!field.exact && (!weighted || figures->partial || history->stream.equidistant))
+        centre.error = (double)NAN;
+    return add_figures(r, &field, centre);
+}
+
+/* After a period with nothing to show, skips the others that have nothing. */
+static int64_t next_time(const report *r, uint32_t member)
+{
+    const sn_history *history = r->history;
+    const sn_seal seal =
+        sn_seal_at(history->db, history->roster.series[member].id, r->period.end_us);
+    const bool folded = seal.level > SN_HOUR_LEVEL && seal.span.start_us < r->period.end_us;
+    return sn_survey_next(r->survey, member,
+                          folded && history->partial ? seal.span.end_us : r->period.end_us);
+}
+
+static void add_member(void *context, uint32_t member, sn_figures *figures)
+{
+    report *r = context;
+    r->next_us[member] = figures->records > 0 ? r->period.end_us : next_time(r, member);
+    if (r->status == SN_OK)
+        r->status =
+            sn_history_falls_short(r->history, figures->estimated, figures->partial, r->err);
+    for (uint32_t i = 0; i < r->history->column_count && figures->records > 0 && r->status == SN_OK;
+         i++)
+        r->status = add_field(r, member, figures, r->history->columns[i]);
+}
+
+static void add_periods(report *r)
+{
+    const sn_history *history = r->history;
+    const uint32_t members = history->roster.count;
+    uint32_t *due = sn_alloc(members, sizeof *due);
+    for (uint32_t i = 0; i < members; i++)
+        r->next_us[i] = sn_later(history->span.start_us, history->roster.series[i].bounds.start_us);
+    while (r->status == SN_OK && sn_db_ok(history->db)) {
+        int64_t time_us = SN_NEVER_US;
+        for (uint32_t i = 0; i < members; i++)
+            time_us = sn_earlier(time_us, r->next_us[i]);
+        if (time_us >= history->span.end_us || time_us > SN_TIME_MAX_US)
+            break;
+        r->period = is_whole_range(history)
+                        ? SN_ALL_TIME
+                        : sn_period_of(time_us, history->settings.by, history->zone);
+        uint32_t count = 0;
+        for (uint32_t i = 0; i < members; i++)
+            if (r->next_us[i] < r->period.end_us)
+                due[count++] = i;
+        sn_survey_run(r->survey, sn_span_common(r->period, history->span), due, count, add_member,
+                      r);
+        if (sn_signals_stopping())
+            r->status = SN_FAIL(r->err, SN_EIO, "interrupted");
+    }
+    free(due);
+}
+
+sn_status sn_history_summaries(sn_history *history, sn_error *err)
+{
+    SN_TRY(sn_history_select(history, history->settings.stream, true, err));
+    const sn_sink sink = {history, sn_history_send};
+    sn_schema *schema = result_schema(history);
+    report r = {
+        .history = history,
+        .survey = sn_survey_new(&history->stream, &history->roster),
+        .builder = sn_builder_new(schema, sink),
+        .next_us = sn_alloc(history->roster.count, sizeof(int64_t)),
+        .status = sn_send_schema(sink, schema, err),
+        .err = err,
+    };
+    add_periods(&r);
+    if (r.status == SN_OK)
+        r.status = sn_builder_flush(r.builder, err);
+    sn_survey_free(r.survey);
+    sn_builder_free(r.builder);
+    sn_schema_release(schema);
+    free(r.next_us);
+    SN_TRY(r.status);
+    SN_TRY(sn_db_check(history->db, err));
+    return sn_history_describe(history, true, err);
+}

@@ -1,0 +1,130 @@
+#include "store/journal.h"
+
+#include "base/loop.h"
+#include "store/periods.h"
+
+#define CHANGES_KEPT_US SN_HOUR_US
+#define CLAIM_GROWS_US \
+    SN_HOUR_US /* then it starts afresh, or a live load would claim everything \
+                */
+#define GIVEN_UP_US SN_DAY_US
+
+static int64_t wall_us(void)
+{
+    return sn_system_clock.wall_us(sn_system_clock.context);
+}
+
+void sn_journal_change(const sn_stream *stream, sn_series *series, sn_change change, bool live)
+{
+    if (sn_span_is_empty(change.span))
+        return;
+    sn_db_run(stream->db,
+              SN_SQL(stream->db, "INSERT INTO sn_changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                     series->id, change.span.start_us, change.span.end_us, change.first_seq,
+                     change.last_seq, live, wall_us()));
+    if (!stream->plain)
+        sn_periods_forget(stream, series->id, 0, change.span);
+    series->bounds = sn_span_hull(series->bounds, change.span);
+    series->archived_us = sn_earlier(series->archived_us, change.span.start_us);
+}
+
+void sn_journal_records(const sn_stream *stream, sn_series *series, sn_refs refs, bool live)
+{
+    const int64_t old_end_us = series->bounds.end_us;
+    sn_change change = {.span = SN_NO_TIME};
+    for (const sn_ref *ref = refs.items; ref < refs.items + refs.count; ref++) {
+        if (!ref->fresh)
+            continue;
+        /* Older records may lie in a long gap, and have not changed. */
+        if (change.span.end_us <= old_end_us && ref->time_us > change.span.end_us + SN_HOUR_US) {
+            sn_journal_change(stream, series, change, live);
+            change.span = SN_NO_TIME;
+        }
+        if (sn_span_is_empty(change.span))
+            change = (sn_change){series->id, sn_span_at(ref->time_us), ref->seq, ref->seq};
+        if (ref->time_us == change.span.start_us && ref->seq < change.first_seq)
+            change.first_seq = ref->seq;
+        if (ref->time_us >= change.span.end_us || ref->seq > change.last_seq)
+            change.last_seq = ref->seq;
+        change.span.end_us = ref->time_us + 1;
+    }
+    sn_journal_change(stream, series, change, live);
+}
+
+int64_t sn_journal_latest(sn_db *db)
+{
+    return sn_db_int(
+        db, sn_db_prepare(db, "SELECT seq FROM sqlite_sequence WHERE name = 'sn_changes'"), 0);
+}
+
+int64_t sn_journal_pruned(sn_db *db)
+{
+    return sn_db_int(db, sn_db_prepare(db, "SELECT value FROM sn_settings WHERE name = 'pruned'"),
+                     0);
+}
+
+void sn_journal_prune(sn_db *db, int64_t seen)
+{
+    const int64_t now_us = wall_us();
+    const int64_t last =
+        sn_db_int(db,
+                  SN_SQL(db,
+                         "SELECT max(id) FROM sn_changes WHERE written_us < ?1 AND id <= ?2"
+                         " AND id <= (SELECT ifnull(min(change), ?2) FROM sn_cursors)",
+                         now_us - CHANGES_KEPT_US, seen),
+                  0);
+    sn_db_run(db, SN_SQL(db, "DELETE FROM sn_changes WHERE id <= ?", last));
+    sn_db_run(
+        db,
+        SN_SQL(db, "UPDATE sn_settings SET value = ?1 WHERE name = 'pruned' AND value < ?1", last));
+    sn_db_run(db, SN_SQL(db, "DELETE FROM sn_loads WHERE heartbeat_us < ?", now_us - GIVEN_UP_US));
+    sn_db_script(db, "DELETE FROM sn_writing WHERE load NOT IN (SELECT id FROM sn_loads);"
+                     "DELETE FROM sn_pages WHERE shelf > 0"
+                     " AND shelf NOT IN (SELECT id FROM sn_loads)");
+}
+
+int64_t sn_load_start(sn_db *db, const char *run)
+{
+    sn_db_run(db, SN_SQL_VALUES(db, "INSERT INTO sn_loads VALUES (NULL, ?1, 0, ?2, ?2, 0)",
+                                sn_text(sn_bytes_of(run)), sn_int(wall_us())));
+    return sqlite3_last_insert_rowid(sn_db_handle(db));
+}
+
+bool sn_load_beat(sn_db *db, int64_t load, bool live)
+{
+    sn_db_run(db, SN_SQL(db, "UPDATE sn_loads SET heartbeat_us = ?, live = ? WHERE id = ?",
+                         wall_us(), live, load));
+    return sqlite3_changes(sn_db_handle(db)) > 0;
+}
+
+void sn_load_claim(sn_db *db, int64_t load, int64_t series, sn_span span)
+{
+    sn_db_run(db,
+              SN_SQL(db,
+                     "INSERT INTO sn_writing VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET"
+                     " start_us = iif(since_us < ?5 - ?6, ?3, min(start_us, ?3)),"
+                     " end_us = iif(since_us < ?5 - ?6, ?4, max(end_us, ?4)),"
+                     " since_us = iif(since_us < ?5 - ?6, ?5, since_us)",
+                     series, load, span.start_us, span.end_us, wall_us(), CLAIM_GROWS_US));
+    /* A rerun takes over the claim of the load that was killed. */
+    sn_db_run(db, SN_SQL(db,
+                         "DELETE FROM sn_writing AS old WHERE series = ?1 AND load < ?2 AND EXISTS"
+                         " (SELECT 1 FROM sn_writing WHERE series = ?1 AND load = ?2"
+                         " AND start_us <= old.start_us AND end_us >= old.end_us)",
+                         series, load));
+}
+
+bool sn_load_is_writing(sn_db *db, int64_t series, sn_span span)
+{
+    sqlite3_stmt *claim =
+        SN_SQL(db, "SELECT 1 FROM sn_writing WHERE series = ? AND end_us > ? AND start_us < ?",
+               series, span.start_us, span.end_us);
+    return sn_db_int(db, claim, 0) != 0;
+}
+
+void sn_load_finish(sn_db *db, int64_t load)
+{
+    sn_db_run(db, SN_SQL(db, "DELETE FROM sn_writing WHERE load = ?", load));
+    sn_db_run(db, SN_SQL(db, "DELETE FROM sn_pages WHERE shelf = ?", load));
+    sn_db_run(db, SN_SQL(db, "UPDATE sn_loads SET finished = 1 WHERE id = ?", load));
+}

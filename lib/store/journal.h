@@ -1,0 +1,36 @@
+/* journal.h - what writers tell the other users of a store: sn_changes, sn_loads and sn_writing.
+ * The times of these are the wall clock's. */
+#ifndef SN_STORE_JOURNAL_H
+#define SN_STORE_JOURNAL_H
+
+#include "store/pile.h"
+#include "store/roster.h"
+
+typedef struct {
+    int64_t series;
+    sn_span span;
+    int64_t first_seq, last_seq; /* of the records at the span's first and last times */
+} sn_change;
+
+/* Each of these logs a change, drops the summaries that it makes stale, and updates `series`,
+ * which the caller saves. The second is for the fresh ones among records in order of time. */
+void sn_journal_change(const sn_stream *stream, sn_series *series, sn_change change, bool live);
+void sn_journal_records(const sn_stream *stream, sn_series *series, sn_refs refs, bool live);
+/* The id of the latest change, and that of the latest to have been pruned. 0 if there is none. */
+int64_t sn_journal_latest(sn_db *db);
+int64_t sn_journal_pruned(sn_db *db);
+/* Drops the changes up to `seen` that are an hour old and that no cursor waits for, and whatever
+ * was left by loads that have been silent for a day. */
+void sn_journal_prune(sn_db *db, int64_t seen);
+
+/* Registers a run of snstore, and returns its id. */
+int64_t sn_load_start(sn_db *db, const char *run);
+/* False if the load has been given up for dead, and what it had staged is gone. */
+bool sn_load_beat(sn_db *db, int64_t load, bool live);
+/* Notes that the load is writing a span, which must not expire yet. */
+void sn_load_claim(sn_db *db, int64_t load, int64_t series, sn_span span);
+bool sn_load_is_writing(sn_db *db, int64_t series, sn_span span);
+/* Gives up its claims, and what it has staged. */
+void sn_load_finish(sn_db *db, int64_t load);
+
+#endif

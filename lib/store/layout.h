@@ -1,0 +1,22 @@
+/* layout.h - the fixed tables of sn-store(5), its version, and the settings of a store. */
+#ifndef SN_STORE_LAYOUT_H
+#define SN_STORE_LAYOUT_H
+
+#include "base/zone.h"
+#include "store/database.h"
+
+/* Fails the connection unless it is to a store that this release can use, or to an empty database,
+ * which writers make into one. Call it outside any transaction. */
+void sn_layout_open(sn_db *db, sn_access access);
+
+/* The store's time zone, which the caller frees. */
+sn_zone *sn_layout_zone(sn_db *db);
+bool sn_layout_has_zone(sn_db *db, const char *name);
+/* Changes the zone and drops the summaries, to be made again. Fails if some cannot be. */
+void sn_layout_set_zone(sn_db *db, const char *name);
+/* The span that a user gave with --from and --to, either of which may be NULL. A bad one fails the
+ * connection. */
+sn_span sn_layout_span(sn_db *db, const char *from, const char *to, int64_t now_us,
+                       const sn_zone *zone);
+
+#endif

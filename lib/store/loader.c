@@ -1,0 +1,309 @@
+#include "store/loader.h"
+
+#include "base/memory.h"
+#include "base/signals.h"
+#include "record/sampler.h"
+#include "store/deposit.h"
+#include "store/equidistant.h"
+#include "store/erase.h"
+#include "store/journal.h"
+
+#define HEARTBEAT_US (5 * SN_SECOND_US)
+
+enum {
+    QUEUE_BYTES = 40 << 20,
+    BATCH_OVERHEAD_BYTES = 2048, /* of conforming it, which counts when batches are tiny */
+    FULL_DISK_NAP_MS = 1000,
+    LEDGER = 0, /* the code of sn_ledger among the streams */
+};
+
+typedef struct {
+    sn_pile queue; /* only its batches */
+    sn_equidistant sampler;
+    uint64_t fates[SN_FATES]; /* in the open transaction */
+    sn_dict *late_devices;    /* those for which this run has set records aside */
+    bool refused;
+} stream_state;
+
+struct sn_loader {
+    sn_loader_settings settings;
+    const sn_run *run;
+    sn_db *db;
+    sn_deposit_terms terms;
+    sn_dict *names;
+    stream_state *streams; /* by the code of their name */
+    size_t capacity;
+    uint64_t queued_records;
+    size_t queued_bytes;
+    sn_watch *timer;
+    bool armed;
+    int64_t committed_us;
+};
+
+/* What a transaction does besides storing the queue. */
+typedef enum { GO_ON, SWAP_AND_FINISH, FINISH, FINISH_WHOLE } ending;
+
+static stream_state *state_of(sn_loader *loader, const char *stream)
+{
+    const uint32_t code = sn_dict_add(loader->names, sn_bytes_of(stream));
+    loader->streams = sn_grow(loader->streams, &loader->capacity, code + 1, sizeof(stream_state));
+    if (loader->streams[code].late_devices == NULL)
+        loader->streams[code].late_devices = sn_dict_new();
+    return &loader->streams[code];
+}
+
+/* NULL for an sn_* stream, which is not counted. */
+static sn_account *account_of(const sn_loader *loader, uint32_t code)
+{
+    const sn_bytes name = sn_dict_text(loader->names, code);
+    if (sn_bytes_starts_with(name, sn_bytes_of("sn_")))
+        return NULL;
+    return sn_ledger_account(loader->run->ledger, name.data);
+}
+
+/* Enters the fates of the open transaction in the ledger, or takes them out again. */
+static void book_fates(sn_loader *loader, bool undo)
+{
+    for (uint32_t code = 0; code < sn_dict_count(loader->names); code++) {
+        sn_account *account = account_of(loader, code);
+        for (sn_fate fate = 0; account != NULL && fate < SN_FATES; fate++) {
+            const uint64_t count = loader->streams[code].fates[fate];
+            account->fates[fate] += undo ? -count : count;
+        }
+    }
+}
+
+static sn_status queue_ledger(void *context, const sn_message *message, sn_error *err)
+{
+    (void)err;
+    sn_loader *loader = context;
+    if (message->kind == SN_MESSAGE_BATCH)
+        sn_pile_keep(&loader->streams[LEDGER].queue, message->batch);
+    return SN_OK;
+}
+
+static void write_stream(sn_loader *loader, uint32_t code, ending end)
+{
+    stream_state *stream = &loader->streams[code];
+    sn_deposit_terms terms = loader->terms;
+    terms.stage &= code != LEDGER;
+    terms.late_devices = stream->late_devices;
+    memset(stream->fates, 0, sizeof stream->fates);
+    sn_deposit(loader->db, stream->queue.batches, stream->queue.batch_count, &terms, stream->fates);
+    if (end == SWAP_AND_FINISH && terms.stage) {
+        const uint64_t late =
+            (uint64_t)sn_swap_in(loader->db, sn_dict_text(loader->names, code).data, &terms);
+        stream->fates[SN_PASSED] -= late;
+        stream->fates[SN_LATE] += late;
+    }
+}
+
+static sn_status try_commit(sn_loader *loader, ending end, sn_error *err)
+{
+    sn_db *db = loader->db;
+    const int64_t load_before = loader->terms.load;
+    sn_db_begin(db);
+    if (!sn_load_beat(db, load_before, loader->terms.live)) {
+        if (load_before != 0 && loader->terms.stage)
+            sn_db_fail(db, SN_EDATA, "nothing was replaced: the input was silent for over a day");
+        loader->terms.load = sn_load_start(db, sn_ledger_run(loader->run->ledger));
+    }
+    for (uint32_t code = LEDGER + 1; code < sn_dict_count(loader->names); code++)
+        write_stream(loader, code, end);
+    book_fates(loader, false);
+    if (sn_ledger_send(loader->run->ledger, end == FINISH_WHOLE, (sn_sink){loader, queue_ledger},
+                       err) == SN_OK)
+        write_stream(loader, LEDGER, end);
+    if (end != GO_ON)
+        sn_load_finish(db, loader->terms.load);
+    const sn_status status = sn_db_commit(db, err);
+    if (status != SN_OK) {
+        book_fates(loader, true);
+        loader->terms.load = load_before;
+    }
+    return status;
+}
+
+static void arm(sn_loader *loader)
+{
+    if (!loader->armed)
+        sn_watch_arm(loader->timer, loader->settings.flush_us, 0);
+    loader->armed = true;
+}
+
+static sn_status commit(sn_loader *loader, ending end, sn_error *err)
+{
+    sn_status status;
+    while ((status = try_commit(loader, end, err)) != SN_OK && loader->terms.live &&
+           sn_db_was_full(loader->db) && !sn_signals_stopping()) {
+        sn_warn(&loader->run->log, "%s; waiting to try again", err->text);
+        sn_db_checkpoint(loader->db);
+        sqlite3_sleep(FULL_DISK_NAP_MS);
+    }
+    for (uint32_t code = 0; code < sn_dict_count(loader->names); code++)
+        sn_pile_clear(&loader->streams[code].queue);
+    loader->queued_records = loader->queued_bytes = 0;
+    loader->committed_us = sn_loop_steady_us(loader->run->loop);
+    loader->armed = false;
+    sn_watch_pause(loader->timer, true);
+    if (sn_db_is_pinned(loader->db) && !sn_db_checkpoint(loader->db))
+        arm(loader);
+    /* To the feed, SN_EDATA would mean only that one input is bad. */
+    return status == SN_EDATA ? SN_EIO : status;
+}
+
+static sn_status on_timer(void *context, sn_error *err)
+{
+    return commit(context, GO_ON, err);
+}
+
+/* Queues records that have not been counted as taken yet, so that each commit's ledger balances. */
+static sn_status enqueue(sn_loader *loader, const sn_batch *batch, sn_account *account,
+                         sn_error *err)
+{
+    stream_state *stream = state_of(loader, sn_schema_stream(batch->schema));
+    const sn_batch *kept =
+        loader->settings.sample < 1 && sn_sampler_applies(batch->schema)
+            ? sn_equidistant_sample(&stream->sampler, batch, loader->settings.sample)
+            : sn_batch_retain(batch);
+    if (account != NULL) {
+        account->taken += batch->rows;
+        account->fates[SN_SHED] += batch->rows - kept->rows;
+        loader->queued_records += kept->rows;
+    }
+    if (kept->rows > 0) {
+        sn_pile_keep(&stream->queue, kept);
+        loader->queued_bytes +=
+            sn_batch_memory(kept) + 2 * sizeof(sn_ref) * kept->rows + BATCH_OVERHEAD_BYTES;
+    }
+    sn_batch_release(kept);
+    if (loader->queued_records >= loader->settings.batch || loader->queued_bytes >= QUEUE_BYTES)
+        return commit(loader, GO_ON, err);
+    arm(loader);
+    return SN_OK;
+}
+
+static sn_status put_batch(sn_loader *loader, const sn_batch *batch, sn_error *err)
+{
+    const char *name = sn_schema_stream(batch->schema);
+    if (sn_schema_count(batch->schema) > SN_STORED_COLUMNS_MAX) {
+        sn_warn(&loader->run->log, "%s: not stored: it has more than %d columns", name,
+                SN_STORED_COLUMNS_MAX);
+        state_of(loader, name)->refused = true;
+        sn_run_count(loader->run, batch->schema, SN_REJECTED, batch->rows);
+        return SN_OK;
+    }
+    loader->terms.live |= (sn_schema_flags(batch->schema) & SN_STREAM_LIVE) != 0;
+    if (sn_schema_is_system(batch->schema))
+        return enqueue(loader, batch, NULL, err);
+    sn_account *account = sn_ledger_account(loader->run->ledger, name);
+    account->taken -= batch->rows;
+    sn_status status = SN_OK;
+    for (uint32_t first = 0, count; status == SN_OK && first < batch->rows; first += count) {
+        const uint64_t room = loader->settings.batch - loader->queued_records;
+        count = room < batch->rows - first ? (uint32_t)room : batch->rows - first;
+        const sn_batch *piece =
+            count == batch->rows ? sn_batch_retain(batch) : sn_batch_slice(batch, first, count);
+        status = enqueue(loader, piece, account, err);
+        sn_batch_release(piece);
+    }
+    return status;
+}
+
+static sn_status put(void *context, const sn_message *message, sn_error *err)
+{
+    sn_loader *loader = context;
+    if (message->kind == SN_MESSAGE_BATCH)
+        return put_batch(loader, message->batch, err);
+    if (message->kind != SN_MESSAGE_SCHEMA &&
+        sn_loop_steady_us(loader->run->loop) - loader->committed_us >= HEARTBEAT_US)
+        arm(loader);
+    return SN_OK;
+}
+
+static void move_late(sn_account *account, sn_fate fate, uint64_t count)
+{
+    /* Other loads' late records may have been settled along with ours. */
+    count = count < account->fates[SN_LATE] ? count : account->fates[SN_LATE];
+    account->fates[SN_LATE] -= count;
+    account->fates[fate] += count;
+}
+
+static sn_status settle_late(sn_loader *loader, uint32_t code, sn_late_choice choice, sn_error *err)
+{
+    sn_account *account = account_of(loader, code);
+    if (account == NULL || sn_dict_count(loader->streams[code].late_devices) == 0)
+        return SN_OK;
+    sn_pass pass;
+    if (sn_pass_begin(&pass, loader->db, sn_dict_text(loader->names, code).data,
+                      loader->streams[code].late_devices)) {
+        const sn_late_outcome outcome = sn_late_settle(&pass, choice);
+        move_late(account, SN_DUPLICATE, outcome.duplicates);
+        move_late(account, SN_PASSED, outcome.stored);
+    }
+    return sn_pass_end(&pass, err);
+}
+
+static sn_status finish(void *context, bool whole, sn_error *err)
+{
+    sn_loader *loader = context;
+    const bool complete = whole && !sn_signals_stopping();
+    SN_TRY(commit(loader, complete ? SWAP_AND_FINISH : FINISH, err));
+    if (loader->settings.replace && !complete)
+        return SN_FAIL(err, SN_EDATA, "%s: nothing was replaced, as the input was not whole",
+                       loader->settings.path);
+    bool refused = false;
+    for (uint32_t code = 0; code < sn_dict_count(loader->names); code++) {
+        SN_TRY(settle_late(loader, code, complete ? loader->settings.late : SN_LATE_HOLD, err));
+        refused |= loader->streams[code].refused;
+    }
+    SN_TRY(commit(loader, whole ? FINISH_WHOLE : FINISH, err));
+    return refused
+               ? SN_FAIL(err, SN_EDATA, "%s: some streams were not stored", loader->settings.path)
+               : SN_OK;
+}
+
+sn_status sn_loader_new(sn_loader **out, const sn_loader_settings *settings, const sn_run *run,
+                        sn_error *err)
+{
+    sn_db *db;
+    *out = NULL;
+    SN_TRY(sn_db_open(&db, settings->path, SN_ACCESS_CREATE, &run->log, err));
+    sn_loader *loader = *out = sn_alloc(1, sizeof *loader);
+    *loader = (sn_loader){
+        .settings = *settings,
+        .run = run,
+        .db = db,
+        .terms = {.pack = settings->pack,
+                  .stage = settings->replace,
+                  .equidistant = settings->sample < 1},
+        .names = sn_dict_new(),
+        .timer = sn_loop_timer(run->loop, on_timer, loader),
+        .committed_us = sn_loop_steady_us(run->loop) - HEARTBEAT_US,
+    };
+    if (settings->batch == 0)
+        loader->settings.batch = UINT64_MAX;
+    state_of(loader, SN_LEDGER_STREAM);
+    return SN_OK;
+}
+
+sn_job sn_loader_job(sn_loader *loader)
+{
+    return (sn_job){.context = loader, .put = put, .finish = finish};
+}
+
+void sn_loader_free(sn_loader *loader)
+{
+    if (loader == NULL)
+        return;
+    for (uint32_t code = 0; code < sn_dict_count(loader->names); code++) {
+        sn_pile_free(&loader->streams[code].queue);
+        sn_equidistant_free(&loader->streams[code].sampler);
+        sn_dict_release(loader->streams[code].late_devices);
+    }
+    sn_watch_remove(loader->timer);
+    sn_dict_release(loader->names);
+    sn_db_close(loader->db);
+    free(loader->streams);
+    free(loader);
+}

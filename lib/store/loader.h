@@ -1,0 +1,25 @@
+/* loader.h - the job of snstore: queue records, and commit them with their ledger counts. */
+#ifndef SN_STORE_LOADER_H
+#define SN_STORE_LOADER_H
+
+#include "record/run.h"
+#include "store/late.h"
+
+typedef struct {
+    const char *path;
+    uint64_t batch;   /* commit after so many records; 0 to go by memory alone */
+    int64_t flush_us; /* commit a record within this time */
+    double sample;    /* the fraction of records to keep */
+    bool pack, replace;
+    sn_late_choice late;
+} sn_loader_settings;
+
+typedef struct sn_loader sn_loader;
+
+/* Opens or makes the store. On SN_OK the caller owns *out; otherwise it is NULL. */
+SN_MUST_USE sn_status sn_loader_new(sn_loader **out, const sn_loader_settings *settings,
+                                    const sn_run *run, sn_error *err);
+sn_job sn_loader_job(sn_loader *loader);
+void sn_loader_free(sn_loader *loader); /* accepts NULL */
+
+#endif

@@ -1,0 +1,303 @@
+#include "store/pages.h"
+
+#include "store/identity.h"
+#include "store/page_codec.h"
+
+#include <inttypes.h>
+
+enum { SMALL_PAGE = SN_BATCH_ROWS / 2 }; /* records; a smaller page takes in new neighbours */
+
+#define SELECT_PAGE \
+    "SELECT id, start_us, end_us, records, original FROM sn_pages WHERE shelf = ? AND series = ?"
+
+static sn_page first_found(sn_db *db, sqlite3_stmt *row)
+{
+    if (!sn_db_next(db, row))
+        return (sn_page){.span = {SN_NEVER_US, SN_NEVER_US}};
+    const sn_page page = {
+        .id = sqlite3_column_int64(row, 0),
+        .span = {sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2)},
+        .records = sqlite3_column_int64(row, 3),
+        .original = sqlite3_column_int64(row, 4),
+    };
+    sqlite3_reset(row);
+    return page;
+}
+
+sn_page sn_page_at(sn_shelf shelf, int64_t time_us)
+{
+    sn_db *db = shelf.stream->db;
+    return first_found(db, SN_SQL(db, SELECT_PAGE " AND end_us > ? ORDER BY end_us, start_us, id",
+                                  shelf.number, shelf.series, time_us));
+}
+
+sn_page sn_page_before(sn_shelf shelf, int64_t time_us)
+{
+    sn_db *db = shelf.stream->db;
+    return first_found(
+        db, SN_SQL(db, SELECT_PAGE " AND end_us <= ? ORDER BY end_us DESC, start_us DESC, id DESC",
+                   shelf.number, shelf.series, time_us));
+}
+
+sn_page sn_page_after(sn_shelf shelf, sn_page page)
+{
+    sn_db *db = shelf.stream->db;
+    return first_found(db, SN_SQL(db,
+                                  SELECT_PAGE " AND (end_us, start_us, id) > (?, ?, ?)"
+                                              " ORDER BY end_us, start_us, id",
+                                  shelf.number, shelf.series, page.span.end_us, page.span.start_us,
+                                  page.id));
+}
+
+/* Searches rely on the order, and on the page's description. */
+static bool is_as_described(const sn_batch *batch, sn_page page)
+{
+    const int64_t *times_us = batch->columns[SN_COLUMN_TIME]->ints;
+    bool ordered = true;
+    for (uint32_t row = 1; row < batch->rows; row++)
+        ordered &= times_us[row - 1] <= times_us[row];
+    return ordered && batch->rows == page.records && times_us[0] == page.span.start_us &&
+           times_us[batch->rows - 1] + 1 == page.span.end_us;
+}
+
+sn_batch *sn_page_read(sn_shelf shelf, sn_page page)
+{
+    const sn_stream *stream = shelf.stream;
+    sqlite3_stmt *row = SN_SQL(stream->db, "SELECT data FROM sn_pages WHERE id = ?", page.id);
+    sn_batch *batch = NULL;
+    sn_error err = {"it is not as sn_pages describes it"};
+    if (!sn_db_next(stream->db, row) ||
+        sn_page_decode(&batch, sn_sql_blob(row, 0), stream->schema, stream->wanted, &err) !=
+            SN_OK ||
+        !is_as_described(batch, page)) {
+        sn_db_fail(stream->db, SN_EDATA, "page %" PRId64 " of %s, from %s: %s", page.id,
+                   sn_schema_stream(stream->schema), sn_time_text(page.span.start_us).text,
+                   err.text);
+        sn_batch_release(batch);
+        batch = NULL;
+    }
+    sqlite3_reset(row);
+    return batch;
+}
+
+void sn_page_write(sn_shelf shelf, sn_refs refs, int64_t original)
+{
+    sn_db *db = shelf.stream->db;
+    const sn_span span = sn_refs_span(refs);
+    sqlite3_stmt *insert =
+        SN_SQL(db, "INSERT INTO sn_pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", shelf.series,
+               shelf.number, span.start_us, span.end_us, (int64_t)refs.count, original);
+    if (insert == NULL)
+        return;
+    sn_batch *batch = sn_refs_gather(refs, shelf.stream->schema);
+    sn_buffer data = {0};
+    sn_page_encode(batch, 0, batch->rows, &data);
+    sqlite3_bind_blob64(insert, 7, data.data, data.size, SQLITE_STATIC);
+    sn_db_run(db, insert);
+    sn_buffer_free(&data);
+    sn_batch_release(batch);
+}
+
+/* Writes pages of even size, keeping together the records that share a time if they fit. */
+static void write_all(sn_shelf shelf, sn_refs refs)
+{
+    while (refs.count > 0) {
+        const size_t pages = (refs.count + SN_BATCH_ROWS - 1) / SN_BATCH_ROWS;
+        const size_t even = (refs.count + pages - 1) / pages;
+        size_t count = even;
+        while (count > 0 && count < refs.count &&
+               refs.items[count - 1].time_us == refs.items[count].time_us)
+            count--;
+        const sn_refs page = sn_refs_take(&refs, count > 0 ? count : even);
+        sn_page_write(shelf, page, (int64_t)page.count);
+    }
+}
+
+static void add_page(sn_shelf shelf, sn_page page, sn_pile *pile)
+{
+    sn_batch *batch = sn_page_read(shelf, page);
+    if (batch != NULL)
+        sn_pile_add(pile, batch, 0, batch->rows);
+    sn_batch_release(batch);
+}
+
+/* Pages that are read to be rewritten: those from `first` to `last`. */
+typedef struct {
+    sn_page first, last;
+    sn_pile records;
+} neighbourhood;
+
+static void take_page(sn_shelf shelf, sn_page page, neighbourhood *old)
+{
+    if (old->first.id == 0)
+        old->first = page;
+    old->last = page;
+    add_page(shelf, page, &old->records);
+}
+
+/* Takes a page, and those after it that share its last time. Returns where they end. */
+static int64_t take_chain(sn_shelf shelf, sn_page page, neighbourhood *old)
+{
+    do {
+        take_page(shelf, page, old);
+        page = sn_page_after(shelf, page);
+    } while (page.span.start_us < old->last.span.end_us);
+    return old->last.span.end_us;
+}
+
+static void delete_taken(sn_shelf shelf, const neighbourhood *old)
+{
+    sn_db *db = shelf.stream->db;
+    if (old->first.id != 0)
+        sn_db_run(db, SN_SQL(db,
+                             "DELETE FROM sn_pages WHERE shelf = ? AND series = ?"
+                             " AND (end_us, start_us, id) BETWEEN (?, ?, ?) AND (?, ?, ?)",
+                             shelf.number, shelf.series, old->first.span.end_us,
+                             old->first.span.start_us, old->first.id, old->last.span.end_us,
+                             old->last.span.start_us, old->last.id));
+}
+
+/* Takes the pages that records from `time_us` on will join, and returns up to when they do. */
+static int64_t take_neighbours(sn_shelf shelf, int64_t time_us, bool fill, neighbourhood *old)
+{
+    const sn_page next = sn_page_at(shelf, time_us);
+    if (next.span.start_us <= time_us)
+        return take_chain(shelf, next, old);
+    if (!fill)
+        return next.span.start_us;
+    const sn_page previous = sn_page_before(shelf, time_us);
+    if (previous.id != 0 && previous.records < SMALL_PAGE)
+        take_page(shelf, previous, old);
+    else if (next.id != 0 && next.records < SMALL_PAGE)
+        return take_chain(shelf, next, old);
+    return next.span.start_us;
+}
+
+static void merge(sn_shelf shelf, sn_refs fed, bool write)
+{
+    sn_pile merged = {0};
+    while (fed.count > 0 && sn_db_ok(shelf.stream->db)) {
+        neighbourhood old = {0};
+        const int64_t end_us = take_neighbours(shelf, fed.items[0].time_us, write, &old);
+        const sn_refs joining = sn_refs_take_before(&fed, end_us);
+        if (sn_identity_merge(shelf.stream, old.records.refs, joining, &merged) && write) {
+            delete_taken(shelf, &old);
+            write_all(shelf, merged.refs);
+        }
+        sn_pile_clear(&merged);
+        sn_pile_free(&old.records);
+    }
+    sn_pile_free(&merged);
+}
+
+void sn_pages_merge(sn_shelf shelf, sn_refs fed)
+{
+    merge(shelf, fed, true);
+}
+
+void sn_pages_compare(sn_shelf shelf, sn_refs fed)
+{
+    merge(shelf, fed, false);
+}
+
+int64_t sn_pages_erase(sn_shelf shelf, sn_span span)
+{
+    sn_db *db = shelf.stream->db;
+    int64_t erased = 0;
+    while (!sn_span_is_empty(span)) {
+        const sn_page page = sn_page_at(shelf, span.start_us);
+        if (page.span.start_us >= span.end_us)
+            break;
+        if (sn_span_covers(span, page.span)) {
+            sn_db_run(db, SN_SQL(db, "DELETE FROM sn_pages WHERE id = ?", page.id));
+            erased += page.records;
+            continue;
+        }
+        neighbourhood old = {0};
+        const int64_t end_us = take_chain(shelf, page, &old);
+        sn_refs after = old.records.refs;
+        const sn_refs before = sn_refs_take_before(&after, span.start_us);
+        erased += (int64_t)sn_refs_take_before(&after, span.end_us).count;
+        delete_taken(shelf, &old);
+        write_all(shelf, before);
+        write_all(shelf, after);
+        sn_pile_free(&old.records);
+        span.start_us = end_us;
+    }
+    return erased;
+}
+
+sn_span sn_pages_extent(sn_shelf shelf, sn_span span)
+{
+    const sn_page first = sn_page_at(shelf, span.start_us);
+    if (first.span.start_us >= span.end_us)
+        return SN_NO_TIME;
+    const bool reaches_end = sn_page_at(shelf, span.end_us).span.start_us < span.end_us;
+    return (sn_span){sn_later(first.span.start_us, span.start_us),
+                     reaches_end ? span.end_us : sn_page_before(shelf, span.end_us).span.end_us};
+}
+
+bool sn_pages_read(sn_shelf shelf, sn_span *span, sn_pile *pile)
+{
+    sn_pile_clear(pile);
+    if (sn_span_is_empty(*span))
+        return false;
+    const sn_page page = sn_page_at(shelf, span->start_us);
+    if (page.span.start_us >= span->end_us)
+        return false;
+    neighbourhood found = {.records = *pile};
+    const int64_t end_us = take_chain(shelf, page, &found);
+    *pile = found.records;
+    sn_refs rest = pile->refs;
+    sn_refs_take_before(&rest, span->start_us);
+    const sn_refs within = sn_refs_take_before(&rest, span->end_us);
+    if (within.count > 0)
+        memmove(pile->refs.items, within.items, within.count * sizeof(sn_ref));
+    pile->refs.count = within.count;
+    span->start_us = end_us;
+    return within.count > 0;
+}
+
+int64_t sn_pages_move(sn_shelf shelf, int64_t to, sn_span span)
+{
+    int64_t duplicates = 0;
+    sn_pile pile = {0};
+    for (sn_span rest = span; sn_pages_read(shelf, &rest, &pile);) {
+        sn_pages_merge((sn_shelf){shelf.stream, shelf.series, to}, pile.refs);
+        for (size_t i = 0; i < pile.refs.count; i++)
+            duplicates += pile.refs.items[i].duplicate;
+    }
+    sn_pile_free(&pile);
+    sn_pages_erase(shelf, span);
+    return duplicates;
+}
+
+int64_t sn_pages_count(sn_shelf shelf, sn_span span)
+{
+    int64_t count = 0;
+    for (sn_page page = sn_page_at(shelf, span.start_us); page.span.start_us < span.end_us;
+         page = sn_page_after(shelf, page)) {
+        if (sn_span_covers(span, page.span)) {
+            count += page.records;
+            continue;
+        }
+        sn_pile pile = {0};
+        add_page(shelf, page, &pile);
+        for (size_t i = 0; i < pile.refs.count; i++)
+            count += sn_span_holds(span, pile.refs.items[i].time_us);
+        sn_pile_free(&pile);
+    }
+    return count;
+}
+
+int64_t sn_pages_next_time(sn_shelf shelf, int64_t time_us)
+{
+    int64_t next_us = sn_page_at(shelf, time_us).span.start_us;
+    if (next_us < time_us) {
+        sn_pile pile = {0};
+        sn_pages_read(shelf, &(sn_span){time_us, SN_NEVER_US}, &pile);
+        next_us = sn_refs_span(pile.refs).start_us;
+        sn_pile_free(&pile);
+    }
+    return next_us;
+}

@@ -1,0 +1,59 @@
+/* pages.h - a series' records as compressed pages.
+ *
+ * Pages lie on shelves. Those of one shelf follow each other in time; two meet only where more
+ * records share one time than a page can hold. */
+#ifndef SN_STORE_PAGES_H
+#define SN_STORE_PAGES_H
+
+#include "store/catalog.h"
+#include "store/pile.h"
+
+/* A shelf above 0 is that of the load with that id, and holds what --replace has yet to swap in. */
+enum {
+    SN_SHELF_STORED = 0,    /* lossless detail */
+    SN_SHELF_SAMPLE = -1,   /* what is left of thinned hours */
+    SN_SHELF_INCOMING = -2, /* late records, not yet compared with the digests */
+    SN_SHELF_HELD = -3,     /* late records that wait for the user's choice */
+};
+
+typedef struct {
+    const sn_stream *stream;
+    int64_t series, number;
+} sn_shelf;
+
+typedef struct {
+    int64_t id; /* 0 for no page */
+    sn_span span;
+    int64_t records;
+    int64_t original; /* how many the records are a sample of */
+} sn_page;
+
+/* The first page that ends after `time_us`; the last that does not; the one after `page`. */
+sn_page sn_page_at(sn_shelf shelf, int64_t time_us);
+sn_page sn_page_before(sn_shelf shelf, int64_t time_us);
+sn_page sn_page_after(sn_shelf shelf, sn_page page);
+/* The records of a page, which the caller releases; NULL after a failure. */
+sn_batch *sn_page_read(sn_shelf shelf, sn_page page);
+/* Writes one page of records in order, which are a sample of `original` records. */
+void sn_page_write(sn_shelf shelf, sn_refs refs, int64_t original);
+
+/* Merges records in order of time, as sn_identity_merge does. Small pages are filled up. */
+void sn_pages_merge(sn_shelf shelf, sn_refs fed);
+/* Sets the flags of `fed` as that would, and writes nothing. */
+void sn_pages_compare(sn_shelf shelf, sn_refs fed);
+/* Deletes the records in a span, and returns how many there were. */
+int64_t sn_pages_erase(sn_shelf shelf, sn_span span);
+/* Merges the records in a span into the series' shelf `to`, and erases them here. Returns how many
+ * were duplicates there. */
+int64_t sn_pages_move(sn_shelf shelf, int64_t to, sn_span span);
+/* The time of the first record from `time_us` on, or SN_NEVER_US. */
+int64_t sn_pages_next_time(sn_shelf shelf, int64_t time_us);
+/* How many records there are in a span. */
+int64_t sn_pages_count(sn_shelf shelf, sn_span span);
+/* The hull of the pages that overlap a span, within that span. */
+sn_span sn_pages_extent(sn_shelf shelf, sn_span span);
+/* Empties `pile` and fills it with the next page or so of the records in *span, whose start moves
+ * past them. False if there were none. The shelf may change between calls. */
+bool sn_pages_read(sn_shelf shelf, sn_span *span, sn_pile *pile);
+
+#endif

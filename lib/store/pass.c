@@ -1,0 +1,78 @@
+#include "store/pass.h"
+
+#include "base/signals.h"
+#include "store/layout.h"
+
+#define TRANSACTION_US (200 * SN_MILLISECOND_US)
+
+static int64_t steady_us(void)
+{
+    return sn_system_clock.steady_us(sn_system_clock.context);
+}
+
+/* Returns whether another connection has committed since the last call. */
+static bool note_new_transaction(sn_pass *pass)
+{
+    const int64_t before = pass->data_version;
+    pass->data_version = sn_db_int(pass->db, sn_db_prepare(pass->db, "PRAGMA data_version"), 0);
+    pass->due_us = steady_us() + TRANSACTION_US;
+    return pass->data_version != before;
+}
+
+bool sn_pass_begin(sn_pass *pass, sn_db *db, const char *stream, const sn_dict *devices)
+{
+    *pass = (sn_pass){.db = db};
+    sn_db_begin(db);
+    note_new_transaction(pass);
+    if (!sn_stream_load_typed(&pass->stream, db, stream))
+        return false;
+    sn_roster_load(&pass->roster, &pass->stream, devices);
+    pass->zone = sn_layout_zone(db);
+    return sn_db_ok(db);
+}
+
+void sn_pass_reload(sn_pass *pass)
+{
+    sn_pass_drop_survey(pass);
+    sn_stream_load(&pass->stream, pass->db, sn_schema_stream(pass->stream.schema));
+    sn_roster_refresh(&pass->roster, &pass->stream);
+    if (!sn_layout_has_zone(pass->db, sn_zone_name(pass->zone)))
+        sn_db_fail(pass->db, SN_EDATA, "another program has changed the time zone; run again");
+}
+
+bool sn_pass_breathe(sn_pass *pass)
+{
+    pass->interrupted = pass->interruptible && sn_signals_stopping();
+    if (sn_db_ok(pass->db) && steady_us() >= pass->due_us) {
+        sn_db_yield(pass->db);
+        if (note_new_transaction(pass))
+            sn_pass_reload(pass);
+    }
+    return sn_db_ok(pass->db) && !pass->interrupted;
+}
+
+sn_survey *sn_pass_survey(sn_pass *pass)
+{
+    if (pass->survey == NULL)
+        pass->survey = sn_survey_new(&pass->stream, &pass->roster);
+    return pass->survey;
+}
+
+void sn_pass_drop_survey(sn_pass *pass)
+{
+    sn_survey_free(pass->survey);
+    pass->survey = NULL;
+}
+
+sn_status sn_pass_end(sn_pass *pass, sn_error *err)
+{
+    sn_pass_drop_survey(pass);
+    sn_zone_free(pass->zone);
+    sn_roster_free(&pass->roster);
+    sn_stream_free(&pass->stream);
+    SN_TRY(sn_db_commit(pass->db, err));
+    if (pass->interrupted)
+        return SN_FAIL(err, SN_EIO, "%s: interrupted; the next run takes the work up",
+                       sn_db_path(pass->db));
+    return SN_OK;
+}

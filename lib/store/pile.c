@@ -1,0 +1,184 @@
+#include "store/pile.h"
+
+#include "base/memory.h"
+
+void sn_pile_reserve(sn_pile *pile, size_t extra)
+{
+    const size_t needed = pile->refs.count + extra;
+    if (needed <= pile->capacity)
+        return;
+    pile->capacity = needed > 2 * pile->capacity ? needed : 2 * pile->capacity;
+    pile->refs.items = sn_resize(pile->refs.items, pile->capacity, sizeof(sn_ref));
+}
+
+void sn_pile_keep(sn_pile *pile, const sn_batch *batch)
+{
+    pile->batches = sn_grow(pile->batches, &pile->batch_capacity, pile->batch_count + 1,
+                            sizeof(const sn_batch *));
+    pile->batches[pile->batch_count++] = sn_batch_retain(batch);
+}
+
+void sn_pile_add(sn_pile *pile, const sn_batch *batch, uint32_t first, uint32_t count)
+{
+    sn_pile_keep(pile, batch);
+    sn_pile_reserve(pile, count);
+    for (uint32_t row = first; row < first + count; row++)
+        pile->refs.items[pile->refs.count++] = sn_ref_of(batch, row, 0);
+}
+
+/* A stable merge sort, which costs one pass where the references are in order already. */
+static void sort_by_time(sn_ref *refs, size_t count, sn_ref *scratch)
+{
+    size_t ordered = 1;
+    while (ordered < count && refs[ordered - 1].time_us <= refs[ordered].time_us)
+        ordered++;
+    if (ordered >= count)
+        return;
+    const size_t half = count / 2;
+    sort_by_time(refs, half, scratch);
+    sort_by_time(refs + half, count - half, scratch);
+    memcpy(scratch, refs, half * sizeof *refs);
+    for (size_t left = 0, right = half, out = 0; left < half; out++) {
+        const bool right_first = right < count && refs[right].time_us < scratch[left].time_us;
+        refs[out] = right_first ? refs[right++] : scratch[left++];
+    }
+}
+
+void sn_pile_sort(sn_pile *pile, uint32_t members)
+{
+    const sn_refs old = pile->refs;
+    if (old.count < 2)
+        return;
+    size_t *ends = sn_alloc((size_t)members + 1, sizeof *ends);
+    sn_ref *sorted = sn_resize(NULL, old.count, sizeof *sorted);
+    for (size_t i = 0; i < old.count; i++)
+        ends[old.items[i].member + 1]++;
+    for (uint32_t member = 1; member < members; member++)
+        ends[member] += ends[member - 1];
+    for (size_t i = 0; i < old.count; i++)
+        sorted[ends[old.items[i].member]++] = old.items[i];
+    for (size_t member = 0, start = 0; member < members; start = ends[member++])
+        sort_by_time(sorted + start, ends[member] - start, old.items);
+    free(ends);
+    free(old.items);
+    pile->refs.items = sorted;
+    pile->capacity = old.count;
+}
+
+void sn_pile_clear(sn_pile *pile)
+{
+    for (size_t i = 0; i < pile->batch_count; i++)
+        sn_batch_release(pile->batches[i]);
+    pile->batch_count = 0;
+    pile->refs.count = 0;
+}
+
+void sn_pile_free(sn_pile *pile)
+{
+    sn_pile_clear(pile);
+    free(pile->batches);
+    free(pile->refs.items);
+    *pile = (sn_pile){0};
+}
+
+static void gather_text(sn_vector *out, sn_refs refs, uint32_t column)
+{
+    const sn_dict *last_dict = NULL;
+    uint32_t last_code = 0, translated = 0;
+    for (uint32_t i = 0; i < refs.count; i++) {
+        const sn_vector *source = refs.items[i].batch->columns[column];
+        const uint32_t row = refs.items[i].row;
+        if (sn_vector_is_null(source, row)) {
+            sn_vector_make_nulls(out)[i] = 1;
+            out->codes[i] = 0;
+            continue;
+        }
+        if (source->dict != last_dict || source->codes[row] != last_code) {
+            last_dict = source->dict;
+            last_code = source->codes[row];
+            translated = sn_dict_add(out->dict, sn_dict_text(last_dict, last_code));
+        }
+        out->codes[i] = translated;
+    }
+}
+
+/* References to one batch that come one after another. */
+typedef struct {
+    const sn_batch *batch;
+    uint32_t first, end;
+} stretch;
+
+static void gather_words(sn_vector *out, const stretch *from, const uint16_t *rows, uint32_t column)
+{
+    const sn_vector *source = from->batch->columns[column];
+    for (uint32_t i = from->first; i < from->end; i++)
+        memcpy(&out->ints[i], &source->ints[rows[i]], sizeof(int64_t));
+    if (source->nulls == NULL)
+        return;
+    uint8_t *nulls = sn_vector_make_nulls(out);
+    for (uint32_t i = from->first; i < from->end; i++)
+        nulls[i] = source->nulls[rows[i]];
+}
+
+sn_batch *sn_refs_gather(sn_refs refs, const sn_schema *schema)
+{
+    const uint32_t count = (uint32_t)refs.count;
+    uint16_t rows[SN_BATCH_ROWS];
+    stretch *stretches = sn_resize(NULL, count, sizeof *stretches);
+    uint32_t stretch_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        rows[i] = refs.items[i].row;
+        if (i == 0 || refs.items[i].batch != refs.items[i - 1].batch)
+            stretches[stretch_count++] = (stretch){refs.items[i].batch, i, i};
+        stretches[stretch_count - 1].end++;
+    }
+    sn_batch *batch = sn_batch_new(schema, count);
+    for (uint32_t column = 0; column < sn_schema_count(schema); column++) {
+        sn_vector *out = sn_vector_new(sn_schema_column(schema, column)->type, count);
+        batch->columns[column] = out;
+        if (column == SN_COLUMN_SEQ)
+            for (uint32_t i = 0; i < count; i++)
+                out->ints[i] = refs.items[i].seq;
+        else if (column == SN_COLUMN_WEIGHT)
+            for (uint32_t i = 0; i < count; i++)
+                out->floats[i] = refs.items[i].weight;
+        else if (out->type == SN_TYPE_TEXT)
+            gather_text(out, refs, column);
+        else
+            for (uint32_t i = 0; i < stretch_count; i++)
+                gather_words(out, &stretches[i], rows, column);
+    }
+    free(stretches);
+    return batch;
+}
+
+sn_refs sn_refs_take(sn_refs *rest, size_t count)
+{
+    const sn_refs taken = {rest->items, count < rest->count ? count : rest->count};
+    if (taken.count > 0)
+        *rest = (sn_refs){rest->items + taken.count, rest->count - taken.count};
+    return taken;
+}
+
+sn_refs sn_refs_take_before(sn_refs *rest, int64_t end_us)
+{
+    size_t count = 0;
+    while (count < rest->count && rest->items[count].time_us < end_us)
+        count++;
+    return sn_refs_take(rest, count);
+}
+
+sn_refs sn_refs_take_member(sn_refs *rest)
+{
+    size_t count = 0;
+    while (count < rest->count && rest->items[count].member == rest->items[0].member)
+        count++;
+    return sn_refs_take(rest, count);
+}
+
+sn_span sn_refs_span(sn_refs refs)
+{
+    if (refs.count == 0)
+        return SN_NO_TIME;
+    return (sn_span){refs.items[0].time_us, refs.items[refs.count - 1].time_us + 1};
+}

@@ -1,0 +1,73 @@
+/* pile.h - any number of records, as references into batches of one schema. They are sorted and
+ * merged without moving their values, which are copied once, at the end. */
+#ifndef SN_STORE_PILE_H
+#define SN_STORE_PILE_H
+
+#include "record/batch.h"
+#include "store/spans.h"
+
+/* `seq` and `weight` stand in for those of the row. */
+typedef struct {
+    int64_t time_us, seq;
+    double weight;
+    const sn_batch *batch;
+    uint32_t member; /* of a roster, where one is in use */
+    uint16_t row;
+    bool fresh;     /* set by a merge: it changes what is stored */
+    bool duplicate; /* set by a merge: it was there already, though perhaps at another weight */
+} sn_ref;
+
+/* Borrowed references. */
+typedef struct {
+    sn_ref *items;
+    size_t count;
+} sn_refs;
+
+/* Zero it to start. */
+typedef struct {
+    sn_refs refs;
+    size_t capacity;
+    const sn_batch **batches; /* those that the pile keeps alive */
+    size_t batch_count, batch_capacity;
+} sn_pile;
+
+static inline sn_ref sn_ref_of(const sn_batch *batch, uint32_t row, uint32_t member)
+{
+    return (sn_ref){
+        .time_us = sn_batch_time_us(batch, row),
+        .seq = batch->columns[SN_COLUMN_SEQ]->ints[row],
+        .weight = batch->columns[SN_COLUMN_WEIGHT]->floats[row],
+        .batch = batch,
+        .member = member,
+        .row = (uint16_t)row,
+    };
+}
+
+void sn_pile_reserve(sn_pile *pile, size_t extra);
+
+static inline void sn_pile_push(sn_pile *pile, sn_ref ref)
+{
+    if (pile->refs.count == pile->capacity)
+        sn_pile_reserve(pile, 1);
+    pile->refs.items[pile->refs.count++] = ref;
+}
+
+/* Keeps the batch alive until the pile is cleared. */
+void sn_pile_keep(sn_pile *pile, const sn_batch *batch);
+/* Keeps the batch, and refers to `count` of its rows from `first`. */
+void sn_pile_add(sn_pile *pile, const sn_batch *batch, uint32_t first, uint32_t count);
+/* Orders by member, then time, and otherwise keeps the order. Members are below `members`. */
+void sn_pile_sort(sn_pile *pile, uint32_t members);
+void sn_pile_clear(sn_pile *pile);
+void sn_pile_free(sn_pile *pile); /* leaves it zeroed */
+
+/* A batch of 1 to SN_BATCH_ROWS records, which the caller releases. */
+sn_batch *sn_refs_gather(sn_refs refs, const sn_schema *schema);
+/* Each of these removes and returns the leading references of sorted `rest`: */
+sn_refs sn_refs_take(sn_refs *rest, size_t count);          /* at most so many */
+sn_refs sn_refs_take_before(sn_refs *rest, int64_t end_us); /* those before a time */
+sn_refs sn_refs_take_member(sn_refs *rest);                 /* those of the first member */
+/* From the first time to the last, of references in order of time. */
+sn_span sn_refs_span(sn_refs refs);
+
+#endif

@@ -1,0 +1,167 @@
+#include "store/reader.h"
+
+#include "base/memory.h"
+#include "store/rows.h"
+#include "store/shelf_cursor.h"
+
+enum { ROWS_BYTES = 1 << 20 };
+
+/* One shelf of one member or, if the cursor has no stream, the plain rows of all. */
+typedef struct {
+    sn_ref next;
+    sn_shelf_cursor cursor;
+    sn_page_run run;
+    int64_t end_us;
+    bool kept; /* `out` keeps the batch of `next` */
+} source;
+
+struct sn_reader {
+    const sn_stream *stream;
+    const sn_change *each;
+    source *sources;
+    source **heap;
+    size_t source_count, heap_count;
+    sn_row_scan scan;
+    sn_span *row_spans;
+    sn_pile rows, out;
+    size_t next_row;
+};
+
+static bool advance_rows(sn_reader *reader, source *from)
+{
+    if (reader->next_row == reader->rows.refs.count) {
+        reader->next_row = 0;
+        from->kept = false;
+        if (!sn_rows_read(reader->stream, &reader->scan, ROWS_BYTES, &reader->rows))
+            return false;
+    }
+    const sn_ref next = reader->rows.refs.items[reader->next_row++];
+    from->kept &= next.batch == from->next.batch;
+    from->next = next;
+    return true;
+}
+
+static bool advance(sn_reader *reader, source *from)
+{
+    if (from->cursor.shelf.stream == NULL)
+        return advance_rows(reader, from);
+    if (from->run.count == 0) {
+        from->kept = false;
+        if (!sn_shelf_next(&from->cursor, from->end_us, &from->run))
+            return false;
+    }
+    from->next = sn_ref_of(from->run.batch, from->run.first++, from->next.member);
+    from->next.weight *= from->run.scale;
+    from->run.count--;
+    return true;
+}
+
+static bool precedes(const source *left, const source *right)
+{
+    const sn_ref *a = &left->next, *b = &right->next;
+    if (a->time_us != b->time_us)
+        return a->time_us < b->time_us;
+    return a->member != b->member ? a->member < b->member : a->seq < b->seq;
+}
+
+static void sift_down(sn_reader *reader, size_t at)
+{
+    source **heap = reader->heap;
+    source *moved = heap[at];
+    for (size_t child; (child = 2 * at + 1) < reader->heap_count; at = child) {
+        child += child + 1 < reader->heap_count && precedes(heap[child + 1], heap[child]);
+        if (!precedes(heap[child], moved))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+static void add_shelves(sn_reader *reader, uint32_t member, int64_t series, sn_span span)
+{
+    static const int64_t shelves[] = {SN_SHELF_STORED, SN_SHELF_SAMPLE};
+    for (size_t i = 0; i < SN_COUNT(shelves) && !sn_span_is_empty(span); i++) {
+        source candidate = {.next.member = member,
+                            .cursor.shelf = {reader->stream, series, shelves[i]},
+                            .end_us = span.end_us};
+        sn_shelf_seek(&candidate.cursor, span.start_us);
+        if (sn_shelf_peek(&candidate.cursor) < span.end_us)
+            reader->sources[reader->source_count++] = candidate;
+    }
+}
+
+sn_reader *sn_reader_new(const sn_stream *stream, const sn_roster *roster, sn_span span,
+                         const sn_change *each)
+{
+    const size_t most = 2 * (size_t)roster->count + 1;
+    sn_span *row_spans = sn_alloc(roster->count, sizeof *row_spans);
+    sn_reader *reader = sn_alloc(1, sizeof *reader);
+    *reader = (sn_reader){
+        .stream = stream,
+        .each = each,
+        .sources = sn_alloc(most, sizeof(source)),
+        .heap = sn_alloc(most, sizeof(source *)),
+        .source_count = 1, /* the rows */
+        .scan = {roster, SN_NO_TIME, row_spans, false},
+        .row_spans = row_spans,
+    };
+    for (uint32_t i = 0; i < roster->count; i++) {
+        const sn_span own = each != NULL ? sn_span_common(span, each[i].span) : span;
+        add_shelves(reader, i, roster->series[i].id, own);
+        row_spans[i] = sn_series_rows_in(&roster->series[i], own);
+        if (!sn_span_is_empty(row_spans[i]))
+            reader->scan.span = sn_span_hull(reader->scan.span, row_spans[i]);
+    }
+    for (size_t i = 0; i < reader->source_count; i++) {
+        reader->sources[i].cursor.slice_rows = sn_shelf_slice_rows(stream, reader->source_count);
+        if (advance(reader, &reader->sources[i]))
+            reader->heap[reader->heap_count++] = &reader->sources[i];
+    }
+    for (size_t i = reader->heap_count / 2; i-- > 0;)
+        sift_down(reader, i);
+    return reader;
+}
+
+static bool is_within(const sn_change *change, const sn_ref *ref)
+{
+    return (ref->time_us > change->span.start_us || ref->seq >= change->first_seq) &&
+           (ref->time_us + 1 < change->span.end_us || ref->seq <= change->last_seq);
+}
+
+sn_batch *sn_reader_next(sn_reader *reader)
+{
+    const uint32_t most = sn_batch_best_rows(reader->stream->schema);
+    while (reader->heap_count > 0 && reader->out.refs.count < most) {
+        source *first = reader->heap[0];
+        if (reader->each == NULL || is_within(&reader->each[first->next.member], &first->next)) {
+            if (!first->kept)
+                sn_pile_keep(&reader->out, first->next.batch);
+            first->kept = true;
+            sn_pile_push(&reader->out, first->next);
+        }
+        if (!advance(reader, first))
+            reader->heap[0] = reader->heap[--reader->heap_count];
+        sift_down(reader, 0);
+    }
+    sn_batch *batch = reader->out.refs.count > 0 && sn_db_ok(reader->stream->db)
+                          ? sn_refs_gather(reader->out.refs, reader->stream->schema)
+                          : NULL;
+    sn_pile_clear(&reader->out);
+    for (size_t i = 0; i < reader->heap_count; i++)
+        reader->heap[i]->kept = false;
+    return batch;
+}
+
+void sn_reader_free(sn_reader *reader)
+{
+    if (reader == NULL)
+        return;
+    for (size_t i = 0; i < reader->source_count; i++)
+        sn_shelf_rest(&reader->sources[i].cursor);
+    sn_pile_free(&reader->rows);
+    sn_pile_free(&reader->out);
+    free(reader->sources);
+    free(reader->heap);
+    free(reader->row_spans);
+    free(reader);
+}

@@ -1,0 +1,17 @@
+/* reader.h - a stream's rows, pages and samples as one sequence, in order of time and device. */
+#ifndef SN_STORE_READER_H
+#define SN_STORE_READER_H
+
+#include "store/journal.h"
+
+typedef struct sn_reader sn_reader;
+
+/* `each` is NULL, or narrows the span for each member. All are borrowed. */
+sn_reader *sn_reader_new(const sn_stream *stream, const sn_roster *roster, sn_span span,
+                         const sn_change *each);
+/* The next records, which the caller releases; NULL at the end, or after a failure. Those of a
+ * thinned page have their weights divided by its ratio. */
+sn_batch *sn_reader_next(sn_reader *reader);
+void sn_reader_free(sn_reader *reader); /* accepts NULL */
+
+#endif

@@ -1,0 +1,34 @@
+/* rollup.h - the work of snrollup: summarise, pack, archive, expire, and give space back. */
+#ifndef SN_STORE_ROLLUP_H
+#define SN_STORE_ROLLUP_H
+
+#include "store/late.h"
+#include "store/policy.h"
+
+enum { SN_SAMPLE_SIZE = 128, SN_SAMPLE_SIZE_MIN = 16 };
+
+typedef struct {
+    const char *path;
+    const char *const *keeps; /* which sn_policy_apply accepts */
+    size_t keep_count;
+    const char *archive; /* or NULL */
+    const char *zone;    /* or NULL to leave it */
+    int64_t now_us;
+    uint32_t sample; /* records kept of a thinned hour: up to SN_BATCH_ROWS */
+    sn_late_choice late;
+    const char *stream;     /* limits `late` and deleting; NULL for all */
+    const sn_dict *devices; /* likewise */
+    const char *from, *to;  /* the span to delete, as the user gave it */
+} sn_rollup_settings;
+
+SN_MUST_USE sn_status sn_rollup(const sn_rollup_settings *settings, const sn_log *log,
+                                sn_error *err);
+/* Appends to `report` a line for each thing that sn_rollup would pack or remove. */
+SN_MUST_USE sn_status sn_rollup_preview(const sn_rollup_settings *settings, const sn_log *log,
+                                        sn_buffer *report, sn_error *err);
+/* Deletes a span of the chosen devices in one step, and appends what went to `report`. With
+ * `dry_run` it only reports. */
+SN_MUST_USE sn_status sn_rollup_delete(const sn_rollup_settings *settings, bool dry_run,
+                                       const sn_log *log, sn_buffer *report, sn_error *err);
+
+#endif

@@ -1,0 +1,175 @@
+/* The parts of snrollup that say what goes: --dry-run and --delete. */
+#include "store/rollup.h"
+
+#include "base/memory.h"
+#include "store/erase.h"
+#include "store/layout.h"
+#include "store/pages.h"
+#include "store/policy.h"
+#include "store/rows.h"
+
+#include <inttypes.h>
+
+static int64_t count_rows(const sn_pass *pass, uint32_t member, sn_span span)
+{
+    return sn_rows_count(&pass->stream, sn_dict_text(pass->roster.devices, member),
+                         sn_series_rows_in(&pass->roster.series[member], span));
+}
+
+static int64_t count_paged(const sn_pass *pass, uint32_t member, int64_t shelf, sn_span span)
+{
+    return sn_pages_count((sn_shelf){&pass->stream, pass->roster.series[member].id, shelf}, span);
+}
+
+static void say(sn_buffer *report, const sn_pass *pass, const char *verb, int64_t count,
+                const char *what, int64_t horizon_us)
+{
+    if (count == 0)
+        return;
+    sn_buffer_printf(report, "%s: would %s %" PRId64 " %s", sn_schema_stream(pass->stream.schema),
+                     verb, count, what);
+    if (horizon_us != SN_DAWN_US)
+        sn_buffer_printf(report, " before %s", sn_time_text(horizon_us).text);
+    sn_buffer_put_char(report, '\n');
+}
+
+/* The records that an earlier run has thinned or sealed are not counted again. */
+static int64_t count_unsealed(const sn_pass *pass, uint32_t member, int64_t horizon_us)
+{
+    sqlite3_stmt *sealed = SN_SQL(pass->db,
+                                  "SELECT sum(records - gone) FROM sn_periods WHERE series = ?"
+                                  " AND sealed = 1 AND end_us <= ?",
+                                  pass->roster.series[member].id, horizon_us);
+    const int64_t within_seals = sn_db_int(pass->db, sealed, 0);
+    const sn_span span = {SN_DAWN_US, horizon_us};
+    return count_rows(pass, member, span) + count_paged(pass, member, SN_SHELF_STORED, span) -
+           within_seals;
+}
+
+static void preview_records(const sn_pass *pass, const sn_horizons *horizons, bool archiving,
+                            sn_buffer *report)
+{
+    int64_t fold_us = horizons->detail_us;
+    for (size_t i = 0; horizons->levels[i].level <= SN_HOUR_LEVEL; i++)
+        fold_us = sn_earlier(fold_us, horizons->levels[i].horizon_us);
+    if (fold_us != SN_DAWN_US)
+        fold_us = sn_period_of(fold_us, (sn_duration){.us = SN_DAY_US}, pass->zone).start_us;
+    int64_t packed = 0, expired = 0, deleted = 0;
+    for (uint32_t i = 0; i < pass->roster.count; i++) {
+        const int64_t rows_us = sn_horizon_of_rows(horizons, pass->roster.series[i].bounds.end_us);
+        const sn_span folded = {SN_DAWN_US, fold_us};
+        packed += count_rows(pass, i, (sn_span){SN_DAWN_US, rows_us});
+        expired += count_unsealed(pass, i, horizons->detail_us);
+        deleted += count_rows(pass, i, folded) + count_paged(pass, i, SN_SHELF_STORED, folded) +
+                   count_paged(pass, i, SN_SHELF_SAMPLE, folded);
+    }
+    say(report, pass, "pack", packed, "rows", SN_DAWN_US);
+    if (archiving)
+        say(report, pass, "archive", expired, "records", horizons->detail_us);
+    if (!sn_stream_is_keyed(&pass->stream))
+        say(report, pass, "thin", expired, "records", horizons->detail_us);
+    say(report, pass, "delete", deleted, "records", fold_us);
+}
+
+static void preview_levels(const sn_pass *pass, const sn_horizons *horizons, sn_buffer *report)
+{
+    for (size_t i = 0; i < horizons->level_count; i++) {
+        const sn_level_horizon level = horizons->levels[i];
+        sqlite3_stmt *count =
+            SN_SQL(pass->db,
+                   "SELECT count(*) FROM sn_series s JOIN sn_periods p ON series = s.id"
+                   " WHERE stream = ? AND sealed IN (0, 1) AND level = ? AND p.end_us <= ?",
+                   pass->stream.id, level.level, level.horizon_us);
+        char *what = sn_format("summaries by %s", sn_level_name(level.level).text);
+        say(report, pass, "expire", sn_db_int(pass->db, count, 0), what, level.horizon_us);
+        free(what);
+    }
+}
+
+static void preview_late(const sn_pass *pass, const sn_rollup_settings *settings, sn_buffer *report)
+{
+    const char *stream = sn_schema_stream(pass->stream.schema);
+    if (settings->late == SN_LATE_HOLD ||
+        (settings->stream != NULL && !sn_bytes_is_word(sn_bytes_of(stream), settings->stream)))
+        return;
+    int64_t held = 0;
+    for (uint32_t i = 0; i < pass->roster.count; i++)
+        if (settings->devices == NULL ||
+            sn_dict_find(settings->devices, sn_dict_text(pass->roster.devices, i)) !=
+                SN_DICT_ABSENT)
+            held += count_paged(pass, i, SN_SHELF_HELD, SN_ALL_TIME);
+    say(report, pass, "settle", held, "late records", SN_DAWN_US);
+}
+
+static sn_status preview_stream(const sn_rollup_settings *settings, sn_db *db, const char *stream,
+                                sn_buffer *report, sn_error *err)
+{
+    sn_pass pass;
+    sn_horizons horizons;
+    if (sn_pass_begin(&pass, db, stream, NULL) && !pass.stream.plain &&
+        sn_policy_apply(&horizons, settings->keeps, settings->keep_count, stream, settings->now_us,
+                        pass.zone, err) == SN_OK) {
+        preview_late(&pass, settings, report);
+        preview_records(&pass, &horizons, settings->archive != NULL, report);
+        preview_levels(&pass, &horizons, report);
+    }
+    return sn_pass_end(&pass, err);
+}
+
+sn_status sn_rollup_preview(const sn_rollup_settings *settings, const sn_log *log,
+                            sn_buffer *report, sn_error *err)
+{
+    sn_db *db;
+    SN_TRY(sn_db_open(&db, settings->path, SN_ACCESS_READ, log, err));
+    sn_dict *streams = sn_stream_names(db);
+    sn_policy_check_streams(settings->keeps, settings->keep_count, streams, log);
+    sn_status status = sn_db_check(db, err);
+    for (uint32_t i = 0; status == SN_OK && i < sn_dict_count(streams); i++)
+        status = preview_stream(settings, db, sn_dict_text(streams, i).data, report, err);
+    sn_dict_release(streams);
+    sn_db_close(db);
+    return status;
+}
+
+/* Returns how many of the devices the stream has. */
+static uint32_t delete_from(const sn_stream *stream, const sn_dict *devices, sn_span span,
+                            const char *verb, sn_buffer *report)
+{
+    sn_roster roster = {0};
+    sn_roster_load(&roster, stream, devices);
+    const uint32_t count = roster.count;
+    for (uint32_t i = 0; i < count; i++)
+        sn_buffer_printf(report, "%s: %s %" PRId64 " records of %s\n",
+                         sn_schema_stream(stream->schema), verb, sn_erase(stream, &roster, i, span),
+                         sn_dict_text(roster.devices, i).data);
+    sn_roster_free(&roster);
+    return count;
+}
+
+sn_status sn_rollup_delete(const sn_rollup_settings *settings, bool dry_run, const sn_log *log,
+                           sn_buffer *report, sn_error *err)
+{
+    const char *verb = dry_run ? "would delete" : "deleted";
+    sn_db *db;
+    SN_TRY(sn_db_open(&db, settings->path, SN_ACCESS_WRITE, log, err));
+    sn_db_begin(db);
+    sn_zone *zone = sn_layout_zone(db);
+    const sn_span span = sn_layout_span(db, settings->from, settings->to, settings->now_us, zone);
+    sn_zone_free(zone);
+    sn_stream stream = {0};
+    sn_dict *streams = sn_stream_names(db);
+    uint32_t found = 0;
+    if (settings->stream != NULL && sn_stream_load_typed(&stream, db, settings->stream))
+        found = delete_from(&stream, settings->devices, span, verb, report);
+    /* Faults and the ledger go only when they are named. */
+    for (uint32_t i = 0; settings->stream == NULL && i < sn_dict_count(streams); i++)
+        if (sn_stream_load(&stream, db, sn_dict_text(streams, i).data) && !stream.plain)
+            found += delete_from(&stream, settings->devices, span, verb, report);
+    if (found == 0)
+        sn_db_fail(db, SN_ECONFIG, "no such device");
+    const sn_status status = dry_run ? sn_db_check(db, err) : sn_db_commit(db, err);
+    sn_dict_release(streams);
+    sn_stream_free(&stream);
+    sn_db_close(db);
+    return status;
+}

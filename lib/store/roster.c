@@ -1,0 +1,107 @@
+#include "store/roster.h"
+
+#include "base/memory.h"
+
+#define SELECT_SERIES \
+    "SELECT id, start_us, end_us, rows_from_us, archived_us, device FROM sn_series WHERE stream " \
+    "= ?"
+
+static sn_series series_of(sqlite3_stmt *row)
+{
+    return (sn_series){
+        .id = sqlite3_column_int64(row, 0),
+        .bounds = {sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2)},
+        .rows_from_us = sqlite3_column_int64(row, 3),
+        .archived_us = sqlite3_column_int64(row, 4),
+    };
+}
+
+static uint32_t enlist(sn_roster *roster, sn_bytes device, sn_series series)
+{
+    const uint32_t member = sn_dict_add(roster->devices, device);
+    roster->count = sn_dict_count(roster->devices);
+    roster->series = sn_grow(roster->series, &roster->capacity, roster->count, sizeof series);
+    roster->series[member] = series;
+    return member;
+}
+
+void sn_roster_load(sn_roster *roster, const sn_stream *stream, const sn_dict *only)
+{
+    sn_roster_free(roster);
+    roster->devices = sn_dict_new();
+    sqlite3_stmt *row = SN_SQL(stream->db, SELECT_SERIES " ORDER BY device", stream->id);
+    while (sn_db_next(stream->db, row))
+        if (only == NULL || sn_dict_find(only, sn_sql_text(row, 5)) != SN_DICT_ABSENT)
+            enlist(roster, sn_sql_text(row, 5), series_of(row));
+}
+
+void sn_roster_refresh(sn_roster *roster, const sn_stream *stream)
+{
+    sqlite3_stmt *row = SN_SQL(stream->db, SELECT_SERIES, stream->id);
+    while (sn_db_next(stream->db, row)) {
+        const uint32_t member = sn_dict_find(roster->devices, sn_sql_text(row, 5));
+        if (member != SN_DICT_ABSENT)
+            roster->series[member] = series_of(row);
+    }
+}
+
+uint32_t sn_roster_admit(sn_roster *roster, const sn_stream *stream, sn_bytes device)
+{
+    sn_db *db = stream->db;
+    if (roster->devices == NULL)
+        roster->devices = sn_dict_new();
+    const uint32_t member = sn_dict_find(roster->devices, device);
+    if (member != SN_DICT_ABSENT)
+        return member;
+    sqlite3_stmt *row =
+        SN_SQL_VALUES(db, SELECT_SERIES " AND device = ?", sn_int(stream->id), sn_text(device));
+    if (sn_db_next(db, row)) {
+        const sn_series series = series_of(row);
+        sqlite3_reset(row);
+        return enlist(roster, device, series);
+    }
+    sn_db_run(db, SN_SQL_VALUES(db, "INSERT INTO sn_series VALUES (NULL, ?1, ?2, ?3, ?4, ?3, ?4)",
+                                sn_int(stream->id), sn_text(device), sn_int(SN_NEVER_US),
+                                sn_int(SN_DAWN_US)));
+    const int64_t id = sqlite3_last_insert_rowid(sn_db_handle(db));
+    return enlist(roster, device, (sn_series){id, SN_NO_TIME, SN_NEVER_US, SN_DAWN_US});
+}
+
+sn_span sn_roster_bounds(const sn_roster *roster)
+{
+    sn_span bounds = SN_NO_TIME;
+    for (uint32_t i = 0; i < roster->count; i++)
+        bounds = sn_span_hull(bounds, roster->series[i].bounds);
+    return bounds;
+}
+
+void sn_roster_free(sn_roster *roster)
+{
+    sn_dict_release(roster->devices);
+    free(roster->series);
+    *roster = (sn_roster){0};
+}
+
+void sn_series_save(sn_db *db, const sn_series *series)
+{
+    sn_db_run(db, SN_SQL(db,
+                         "UPDATE sn_series SET start_us = ?, end_us = ?, rows_from_us = ?,"
+                         " archived_us = ? WHERE id = ?",
+                         series->bounds.start_us, series->bounds.end_us, series->rows_from_us,
+                         series->archived_us, series->id));
+}
+
+sn_span sn_series_rows_in(const sn_series *series, sn_span span)
+{
+    return sn_span_common(span, (sn_span){series->rows_from_us, series->bounds.end_us});
+}
+
+bool sn_set_names(void *target, const char *argument, sn_error *err)
+{
+    (void)err;
+    sn_dict **names = target;
+    if (*names == NULL)
+        *names = sn_dict_new();
+    sn_dict_add(*names, sn_bytes_of(argument));
+    return true;
+}

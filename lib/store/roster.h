@@ -1,0 +1,40 @@
+/* roster.h - some series of one stream. A series is one device's records in that stream. */
+#ifndef SN_STORE_ROSTER_H
+#define SN_STORE_ROSTER_H
+
+#include "store/catalog.h"
+#include "store/spans.h"
+
+typedef struct {
+    int64_t id;
+    sn_span bounds;       /* no record, stored or summarised, is outside it */
+    int64_t rows_from_us; /* no plain row is earlier */
+    int64_t archived_us;  /* every earlier record has been copied to an archive */
+} sn_series;
+
+/* Members are numbered as `devices` numbers their names. Zero it to start. */
+typedef struct {
+    sn_dict *devices;
+    sn_series *series;
+    uint32_t count;
+    size_t capacity;
+} sn_roster;
+
+/* Lists, in order of name, the stream's devices, or those of them in `only` if it is not NULL. */
+void sn_roster_load(sn_roster *roster, const sn_stream *stream, const sn_dict *only);
+/* The member for `device`, which is added to the roster, and to the store, if it is new. */
+uint32_t sn_roster_admit(sn_roster *roster, const sn_stream *stream, sn_bytes device);
+/* Reads the members again, as other writers may have changed them. */
+void sn_roster_refresh(sn_roster *roster, const sn_stream *stream);
+/* The hull of the members' bounds. */
+sn_span sn_roster_bounds(const sn_roster *roster);
+void sn_roster_free(sn_roster *roster); /* leaves it zeroed */
+
+/* An sn_option_setter that adds a name to an sn_dict *, making it if it is NULL. */
+bool sn_set_names(void *target, const char *argument, sn_error *err);
+
+void sn_series_save(sn_db *db, const sn_series *series);
+/* The part of `span` in which the series may have plain rows. */
+sn_span sn_series_rows_in(const sn_series *series, sn_span span);
+
+#endif

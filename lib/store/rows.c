@@ -1,0 +1,245 @@
+#include "store/rows.h"
+
+#include "base/memory.h"
+#include "store/identity.h"
+
+enum { INSERT_ROWS_MAX = 32, INSERT_PARAMETERS_MAX = 8000, FIRST_BATCH_ROWS = 4 };
+
+sqlite3_stmt *sn_rows_statement(const sn_stream *stream, const char *before, const char *after)
+{
+    char *sql = sqlite3_mprintf("%s main.\"%w\" %s", before, stream->sql_name, after);
+    if (sql == NULL)
+        sn_db_fail(stream->db, SN_EIO, "out of memory");
+    sqlite3_stmt *statement = sn_db_prepare(stream->db, sql);
+    sqlite3_free(sql);
+    return statement;
+}
+
+/* `where` has the parameters ?1 and ?2 for the span, and may have ?3 for a device. */
+static sqlite3_stmt *in_span(const sn_stream *stream, const char *before, const char *where,
+                             sn_span span, const sn_bytes *device)
+{
+    sqlite3_stmt *statement = sn_rows_statement(stream, before, where);
+    if (statement == NULL)
+        return NULL;
+    sqlite3_bind_int64(statement, 1, span.start_us);
+    sqlite3_bind_int64(statement, 2, span.end_us);
+    if (device != NULL)
+        sn_sql_bind(statement, 3, sn_text(*device), true);
+    return statement;
+}
+
+/* Turns the rows of a SELECT * into batches, which start small and grow. */
+typedef struct {
+    const sn_stream *stream;
+    sn_pile *pile;
+    sn_batch *batch;
+    uint32_t capacity;
+    size_t bytes;
+} collector;
+
+static void start_batch(collector *rows)
+{
+    const sn_schema *schema = rows->stream->schema;
+    const uint32_t larger = rows->capacity == 0 ? FIRST_BATCH_ROWS : 4 * rows->capacity;
+    const uint32_t most = sn_batch_best_rows(schema);
+    rows->capacity = larger < most ? larger : most;
+    rows->batch = sn_batch_new(schema, rows->capacity);
+    for (uint32_t i = 0; i < sn_schema_count(schema); i++)
+        if (rows->stream->wanted == NULL || rows->stream->wanted[i])
+            rows->batch->columns[i] =
+                sn_vector_new(sn_schema_column(schema, i)->type, rows->capacity);
+    sn_batch_complete(rows->batch);
+    rows->batch->rows = 0;
+    sn_pile_keep(rows->pile, rows->batch);
+    sn_batch_release(rows->batch);
+}
+
+static void collect(collector *rows, sqlite3_stmt *row, uint32_t member)
+{
+    if (rows->batch == NULL || rows->batch->rows == rows->capacity)
+        start_batch(rows);
+    const uint32_t at = rows->batch->rows++;
+    const uint32_t columns = sn_schema_count(rows->stream->schema);
+    for (uint32_t i = 0; i < columns; i++) {
+        if (rows->stream->wanted != NULL && !rows->stream->wanted[i])
+            continue;
+        sn_vector *vector = sn_unconst(rows->batch->columns[i]);
+        sqlite3_value *value = sqlite3_column_value(row, (int)i);
+        if (sqlite3_value_type(value) == SQLITE_NULL) {
+            sn_vector_set(vector, at, sn_null(vector->type));
+        } else if (vector->type == SN_TYPE_TEXT) {
+            const sn_bytes text = sn_sql_text(row, (int)i);
+            sn_vector_set(vector, at, sn_text(text));
+            rows->bytes += text.size;
+        } else if (vector->type == SN_TYPE_FLOAT) {
+            vector->floats[at] = sqlite3_value_double(value);
+        } else {
+            vector->ints[at] = sqlite3_value_int64(value);
+        }
+    }
+    rows->bytes += columns * sizeof(int64_t) + 2 * sizeof(sn_ref);
+    sn_pile_push(rows->pile, sn_ref_of(rows->batch, at, member));
+}
+
+static sqlite3_stmt *select_scan(const sn_stream *stream, const sn_row_scan *scan)
+{
+    if (scan->roster->count > 1)
+        return in_span(stream, "SELECT * FROM",
+                       "WHERE time >= ?1 AND time < ?2 ORDER BY time, device, _seq", scan->span,
+                       NULL);
+    const sn_bytes device = sn_dict_text(scan->roster->devices, 0);
+    return in_span(stream, "SELECT * FROM",
+                   "WHERE time >= ?1 AND time < ?2 AND +device = ?3 ORDER BY time, device, _seq",
+                   scan->span, &device);
+}
+
+bool sn_rows_read(const sn_stream *stream, sn_row_scan *scan, size_t bytes, sn_pile *pile)
+{
+    sn_pile_clear(pile);
+    if (scan->roster->count == 0 || sn_span_is_empty(scan->span))
+        return false;
+    sqlite3_stmt *row = select_scan(stream, scan);
+    collector rows = {.stream = stream, .pile = pile};
+    scan->skipped = scan->roster->count == 1;
+    scan->span.start_us = scan->span.end_us;
+    for (int64_t last_us = SN_DAWN_US; sn_db_next(stream->db, row);) {
+        const int64_t time_us = sqlite3_column_int64(row, SN_COLUMN_TIME);
+        if (rows.bytes >= bytes && time_us != last_us) {
+            scan->span.start_us = time_us;
+            break;
+        }
+        last_us = time_us;
+        const uint32_t member =
+            sn_dict_find(scan->roster->devices, sn_sql_text(row, SN_COLUMN_DEVICE));
+        if (member == SN_DICT_ABSENT || !sn_time_is_valid(time_us) ||
+            (scan->each != NULL && !sn_span_holds(scan->each[member], time_us)))
+            scan->skipped = true;
+        else
+            collect(&rows, row, member);
+    }
+    sqlite3_reset(row);
+    return pile->refs.count > 0;
+}
+
+int64_t sn_rows_next_time(const sn_stream *stream, int64_t time_us)
+{
+    return sn_db_int(stream->db,
+                     in_span(stream, "SELECT min(time) FROM", "WHERE time >= ?1 AND time < ?2",
+                             (sn_span){time_us, SN_NEVER_US}, NULL),
+                     SN_NEVER_US);
+}
+
+static sqlite3_stmt *prepare_insert(const sn_stream *stream, const char *verb, size_t rows)
+{
+    sn_buffer values = {0};
+    for (size_t row = 0; row < rows; row++) {
+        sn_buffer_put_string(&values, row == 0 ? "VALUES (?" : ",(?");
+        for (uint32_t i = 1; i < sn_schema_count(stream->schema); i++)
+            sn_buffer_put_string(&values, ",?");
+        sn_buffer_put_char(&values, ')');
+    }
+    sqlite3_stmt *statement = sn_rows_statement(stream, verb, sn_buffer_string(&values));
+    sn_buffer_free(&values);
+    return statement;
+}
+
+static void run_insert(const sn_stream *stream, sqlite3_stmt *insert, sn_refs refs)
+{
+    if (!sn_db_ok(stream->db))
+        return;
+    const uint32_t columns = sn_schema_count(stream->schema);
+    int parameter = 1;
+    for (const sn_ref *ref = refs.items; ref < refs.items + refs.count; ref++) {
+        for (uint32_t i = 0; i < columns; i++, parameter++) {
+            const sn_vector *vector = ref->batch->columns[i];
+            if (i == SN_COLUMN_SEQ)
+                sqlite3_bind_int64(insert, parameter, ref->seq);
+            else if (i == SN_COLUMN_WEIGHT)
+                sqlite3_bind_double(insert, parameter, ref->weight);
+            else if (vector->type == SN_TYPE_FLOAT && vector->nulls == NULL)
+                sqlite3_bind_double(insert, parameter, vector->floats[ref->row]);
+            else
+                sn_sql_bind(insert, parameter, sn_vector_get(vector, ref->row), false);
+        }
+    }
+    sn_db_run(stream->db, insert);
+    sqlite3_reset(insert);
+}
+
+/* Inserts `rows` a statement while there are so many. OR FAIL spares SQLite a statement journal. */
+static void insert_by(const sn_stream *stream, sn_refs *rest, size_t rows)
+{
+    if (rest->count < rows)
+        return;
+    sqlite3_stmt *insert = prepare_insert(stream, "INSERT OR FAIL INTO", rows);
+    while (rest->count >= rows)
+        run_insert(stream, insert, sn_refs_take(rest, rows));
+}
+
+void sn_rows_insert(const sn_stream *stream, sn_refs refs)
+{
+    const size_t fitting = INSERT_PARAMETERS_MAX / sn_schema_count(stream->schema);
+    insert_by(stream, &refs, fitting < INSERT_ROWS_MAX ? fitting : INSERT_ROWS_MAX);
+    insert_by(stream, &refs, 1);
+}
+
+void sn_rows_merge(const sn_stream *stream, sn_refs fed)
+{
+    const sn_bytes device = sn_batch_device(fed.items[0].batch, fed.items[0].row);
+    sqlite3_stmt *replace = prepare_insert(stream, "INSERT OR REPLACE INTO", 1);
+    sqlite3_stmt *select =
+        in_span(stream, "SELECT * FROM", "WHERE time = ?1 AND device = ?3 ORDER BY _seq",
+                SN_NO_TIME, &device);
+    sn_pile stored = {0}, merged = {0};
+    while (fed.count > 0 && sn_db_ok(stream->db)) {
+        const int64_t time_us = fed.items[0].time_us;
+        collector rows = {.stream = stream, .pile = &stored};
+        sqlite3_bind_int64(select, 1, time_us);
+        while (sn_db_next(stream->db, select))
+            collect(&rows, select, 0);
+        sqlite3_reset(select);
+        sn_identity_merge(stream, stored.refs, sn_refs_take_before(&fed, time_us + 1), &merged);
+        for (size_t i = 0; i < merged.refs.count; i++)
+            if (merged.refs.items[i].fresh)
+                run_insert(stream, replace, (sn_refs){&merged.refs.items[i], 1});
+        sn_pile_clear(&stored);
+        sn_pile_clear(&merged);
+    }
+    sn_pile_free(&stored);
+    sn_pile_free(&merged);
+}
+
+void sn_rows_delete(const sn_stream *stream, sn_refs refs, bool whole_span)
+{
+    if (whole_span) {
+        sn_db_run(stream->db, in_span(stream, "DELETE FROM", "WHERE time >= ?1 AND time < ?2",
+                                      sn_refs_span(refs), NULL));
+        return;
+    }
+    sqlite3_stmt *statement =
+        sn_rows_statement(stream, "DELETE FROM", "WHERE time = ? AND device = ?");
+    for (size_t i = 0; i < refs.count && sn_db_ok(stream->db); i++) {
+        const sn_ref *ref = &refs.items[i];
+        sqlite3_bind_int64(statement, 1, ref->time_us);
+        sn_sql_bind(statement, 2, sn_text(sn_batch_device(ref->batch, ref->row)), false);
+        sn_db_run(stream->db, statement);
+        sqlite3_reset(statement);
+    }
+}
+
+int64_t sn_rows_erase(const sn_stream *stream, sn_bytes device, sn_span span)
+{
+    sn_db_run(stream->db,
+              in_span(stream, "DELETE FROM", "WHERE time >= ?1 AND time < ?2 AND +device = ?3",
+                      span, &device));
+    return sqlite3_changes(sn_db_handle(stream->db));
+}
+
+int64_t sn_rows_count(const sn_stream *stream, sn_bytes device, sn_span span)
+{
+    return sn_db_int(stream->db,
+                     in_span(stream, "SELECT count(*) FROM",
+                             "WHERE time >= ?1 AND time < ?2 AND +device = ?3", span, &device),
+                     0);
+}

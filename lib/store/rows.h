@@ -1,0 +1,36 @@
+/* rows.h - a stream's table of plain rows. */
+#ifndef SN_STORE_ROWS_H
+#define SN_STORE_ROWS_H
+
+#include "store/pile.h"
+#include "store/roster.h"
+
+/* The rows of a roster's members in a span. */
+typedef struct {
+    const sn_roster *roster;
+    sn_span span;        /* its start moves on as rows are read */
+    const sn_span *each; /* NULL, or for each member the only span to read */
+    bool skipped;        /* set if the span held other rows too */
+} sn_row_scan;
+
+/* Empties `pile` and fills it with the next rows, in order of time, device and _seq: about
+ * `bytes` of them, but never only some of those that share a time. False if there were none. */
+bool sn_rows_read(const sn_stream *stream, sn_row_scan *scan, size_t bytes, sn_pile *pile);
+int64_t sn_rows_count(const sn_stream *stream, sn_bytes device, sn_span span);
+/* The first time from `time_us` on at which any device has a row, or SN_NEVER_US. */
+int64_t sn_rows_next_time(const sn_stream *stream, int64_t time_us);
+
+/* Inserts records whose keys are known to be free. */
+void sn_rows_insert(const sn_stream *stream, sn_refs refs);
+/* Merges one device's records, in order of time, as sn_identity_merge does. */
+void sn_rows_merge(const sn_stream *stream, sn_refs fed);
+
+/* Deletes these rows, which sn_rows_read gave; all those of their span, if `whole_span`. */
+void sn_rows_delete(const sn_stream *stream, sn_refs refs, bool whole_span);
+/* Deletes a device's rows in a span, and returns how many there were. */
+int64_t sn_rows_erase(const sn_stream *stream, sn_bytes device, sn_span span);
+
+/* The statement "`before` TABLE `after`". */
+sqlite3_stmt *sn_rows_statement(const sn_stream *stream, const char *before, const char *after);
+
+#endif

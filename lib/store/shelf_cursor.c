@@ -1,0 +1,93 @@
+#include "store/shelf_cursor.h"
+
+enum { SLICES_BYTES = 28 << 20, SLICE_ROWS_MIN = 64 };
+
+uint32_t sn_shelf_slice_rows(const sn_stream *stream, size_t cursors)
+{
+    const size_t row_bytes = sn_schema_count(stream->schema) * sizeof(int64_t);
+    const size_t rows = SLICES_BYTES / row_bytes / (cursors > 0 ? cursors : 1);
+    return rows < SLICE_ROWS_MIN  ? SLICE_ROWS_MIN
+           : rows > SN_BATCH_ROWS ? SN_BATCH_ROWS
+                                  : (uint32_t)rows;
+}
+
+static uint32_t rows_before(const sn_batch *batch, int64_t time_us)
+{
+    uint32_t low = 0, high = batch->rows;
+    while (low < high) {
+        const uint32_t middle = (low + high) / 2;
+        if (sn_batch_time_us(batch, middle) < time_us)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void sn_shelf_rest(sn_shelf_cursor *cursor)
+{
+    sn_batch_release(cursor->slice);
+    cursor->slice = NULL;
+}
+
+void sn_shelf_seek(sn_shelf_cursor *cursor, int64_t time_us)
+{
+    cursor->from_us = time_us;
+    if (cursor->slice != NULL) {
+        cursor->row = rows_before(cursor->slice, time_us);
+        if (cursor->row > 0 && cursor->row < cursor->slice->rows)
+            return;
+    }
+    sn_shelf_rest(cursor);
+    cursor->page = sn_page_at(cursor->shelf, time_us);
+    cursor->offset = 0;
+}
+
+static bool load_slice(sn_shelf_cursor *cursor)
+{
+    sn_batch *batch = sn_page_read(cursor->shelf, cursor->page);
+    if (batch == NULL)
+        return false;
+    if (cursor->offset == 0)
+        cursor->offset = rows_before(batch, cursor->from_us);
+    if (batch->rows <= cursor->slice_rows) {
+        cursor->slice = batch;
+        cursor->row = cursor->offset;
+        cursor->offset = 0;
+        return true;
+    }
+    const uint32_t left = batch->rows - cursor->offset;
+    cursor->slice = sn_batch_slice(batch, cursor->offset,
+                                   left < cursor->slice_rows ? left : cursor->slice_rows);
+    cursor->row = 0;
+    sn_batch_release(batch);
+    return true;
+}
+
+bool sn_shelf_next(sn_shelf_cursor *cursor, int64_t end_us, sn_page_run *run)
+{
+    if (cursor->slice != NULL && cursor->row == cursor->slice->rows) {
+        cursor->offset += cursor->slice->rows;
+        sn_shelf_rest(cursor);
+        if (cursor->offset == cursor->page.records) {
+            cursor->page = sn_page_after(cursor->shelf, cursor->page);
+            cursor->offset = 0;
+        }
+    }
+    if (cursor->slice == NULL && (cursor->page.span.start_us >= end_us || !load_slice(cursor)))
+        return false;
+    const uint32_t end = rows_before(cursor->slice, end_us);
+    if (end <= cursor->row)
+        return false;
+    *run = (sn_page_run){cursor->slice, cursor->row, end - cursor->row,
+                         (double)cursor->page.original / (double)cursor->page.records};
+    cursor->row = end;
+    return true;
+}
+
+int64_t sn_shelf_peek(const sn_shelf_cursor *cursor)
+{
+    if (cursor->slice != NULL && cursor->row < cursor->slice->rows)
+        return sn_batch_time_us(cursor->slice, cursor->row);
+    return sn_later(cursor->from_us, cursor->page.span.start_us);
+}

@@ -1,0 +1,35 @@
+/* shelf_cursor.h - walk a shelf in order of time, holding a bounded slice of one decoded page.
+ * The shelf must not change meanwhile. */
+#ifndef SN_STORE_SHELF_CURSOR_H
+#define SN_STORE_SHELF_CURSOR_H
+
+#include "store/pages.h"
+
+/* Set `shelf` and `slice_rows`, zero the rest, and seek. */
+typedef struct {
+    sn_shelf shelf;
+    uint32_t slice_rows;
+    int64_t from_us;
+    sn_page page;
+    const sn_batch *slice; /* the page's records from `offset` on; NULL until they are needed */
+    uint32_t offset, row;
+} sn_shelf_cursor;
+
+/* Borrowed until the cursor is next used. */
+typedef struct {
+    const sn_batch *batch;
+    uint32_t first, count;
+    double scale; /* multiplies the weights: 1/f on a thinned page, else 1 */
+} sn_page_run;
+
+/* How many rows each of `cursors` may hold, for all of them to fit a fixed amount of memory. */
+uint32_t sn_shelf_slice_rows(const sn_stream *stream, size_t cursors);
+void sn_shelf_seek(sn_shelf_cursor *cursor, int64_t time_us);
+/* The next records before `end_us`. False if there are none. */
+bool sn_shelf_next(sn_shelf_cursor *cursor, int64_t end_us, sn_page_run *run);
+/* No later than the time of the next record, and SN_NEVER_US if there is none. */
+int64_t sn_shelf_peek(const sn_shelf_cursor *cursor);
+/* Lets go of the slice. Seek before using the cursor again. */
+void sn_shelf_rest(sn_shelf_cursor *cursor);
+
+#endif

@@ -1,0 +1,73 @@
+/* spans.h - arithmetic on spans of time, and lists of them. */
+#ifndef SN_STORE_SPANS_H
+#define SN_STORE_SPANS_H
+
+#include "base/calendar.h"
+
+/* Before and after every valid time, with room to add to them. */
+#define SN_DAWN_US (SN_TIME_MIN_US - 1000 * SN_DAY_US)
+#define SN_NEVER_US (SN_TIME_MAX_US + 1000 * SN_DAY_US)
+#define SN_ALL_TIME ((sn_span){SN_DAWN_US, SN_NEVER_US})
+/* Its hull with any span is that span. */
+#define SN_NO_TIME ((sn_span){SN_NEVER_US, SN_DAWN_US})
+
+static inline int64_t sn_earlier(int64_t a_us, int64_t b_us)
+{
+    return a_us < b_us ? a_us : b_us;
+}
+
+static inline int64_t sn_later(int64_t a_us, int64_t b_us)
+{
+    return a_us > b_us ? a_us : b_us;
+}
+
+static inline sn_span sn_span_at(int64_t time_us)
+{
+    return (sn_span){time_us, time_us + 1};
+}
+
+static inline bool sn_span_is_empty(sn_span span)
+{
+    return span.start_us >= span.end_us;
+}
+
+static inline bool sn_span_holds(sn_span span, int64_t time_us)
+{
+    return time_us >= span.start_us && time_us < span.end_us;
+}
+
+static inline bool sn_span_covers(sn_span outer, sn_span inner)
+{
+    return outer.start_us <= inner.start_us && inner.end_us <= outer.end_us;
+}
+
+static inline sn_span sn_span_hull(sn_span a, sn_span b)
+{
+    return (sn_span){sn_earlier(a.start_us, b.start_us), sn_later(a.end_us, b.end_us)};
+}
+
+/* What they share, which may be empty. */
+static inline sn_span sn_span_common(sn_span a, sn_span b)
+{
+    return (sn_span){sn_later(a.start_us, b.start_us), sn_earlier(a.end_us, b.end_us)};
+}
+
+static inline bool sn_span_overlaps(sn_span a, sn_span b)
+{
+    return !sn_span_is_empty(sn_span_common(a, b));
+}
+
+/* Zero it to start, and free `items`. */
+typedef struct {
+    sn_span *items;
+    size_t count, capacity;
+} sn_spans;
+
+/* Ignores an empty span, and joins one that touches the last. */
+void sn_spans_add(sn_spans *spans, sn_span span);
+/* Sorts them, and joins those that touch. */
+void sn_spans_tidy(sn_spans *spans);
+/* The first time in tidy spans that is not before `time_us`, or SN_NEVER_US. */
+int64_t sn_spans_next(const sn_spans *spans, int64_t time_us);
+
+#endif

@@ -1,0 +1,138 @@
+#include "store/summarise.h"
+
+#include "base/memory.h"
+#include "store/journal.h"
+#include "store/periods.h"
+
+/* Summaries of few records take more room than the records do, and are no quicker to read. */
+enum {
+    HOUR_RECORDS_MIN = 16,   /* an hour with fewer has no summary */
+    STATE_RECORDS_MIN = 129, /* a period with fewer has only the figures for the SQL views */
+    MEMBERS_A_BREATH = 256,
+};
+
+/* The work on one level. */
+typedef struct {
+    sn_pass *pass;
+    sn_level level;
+    sn_span period;
+    sn_spans *work;   /* for each member, where periods may lack a summary */
+    int64_t *next_us; /* for each member, the next time to look at */
+} level_work;
+
+static void add_changes(level_work *w, int64_t after)
+{
+    sn_pass *pass = w->pass;
+    sqlite3_stmt *row = SN_SQL(pass->db,
+                               "SELECT device, c.start_us, c.end_us FROM sn_changes c CROSS JOIN"
+                               " sn_series s ON s.id = series WHERE c.id > ? AND stream = ?",
+                               after, pass->stream.id);
+    while (sn_db_next(pass->db, row)) {
+        const uint32_t member = sn_dict_find(pass->roster.devices, sn_sql_text(row, 0));
+        if (member != SN_DICT_ABSENT)
+            sn_spans_add(&w->work[member],
+                         (sn_span){sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2)});
+    }
+}
+
+static void find_work(level_work *w)
+{
+    sn_pass *pass = w->pass;
+    sn_db *db = pass->db;
+    /* Listing the level tells writers to drop its stale summaries. */
+    sn_db_run(db, SN_SQL(db, "INSERT OR IGNORE INTO sn_levels VALUES (?, ?, -1, 0)",
+                         pass->stream.id, w->level));
+    const int64_t pruned = sn_journal_pruned(db);
+    sqlite3_stmt *row = SN_SQL(
+        db, "SELECT change, until_us FROM sn_levels WHERE stream = ? AND level = ? AND change >= ?",
+        pass->stream.id, w->level, pruned);
+    sn_span unclosed = SN_ALL_TIME;
+    if (sn_db_next(db, row)) {
+        unclosed.start_us =
+            sn_level_period(w->level, sqlite3_column_int64(row, 1), pass->zone).start_us;
+        add_changes(w, sqlite3_column_int64(row, 0));
+    }
+    for (uint32_t i = 0; i < pass->roster.count; i++) {
+        sn_spans_add(&w->work[i], sn_span_common(unclosed, pass->roster.series[i].bounds));
+        sn_spans_tidy(&w->work[i]);
+    }
+}
+
+static void store_summary(void *context, uint32_t member, sn_figures *figures)
+{
+    level_work *w = context;
+    sn_pass *pass = w->pass;
+    if (figures->records == 0) {
+        const int64_t next_us = sn_survey_next(sn_pass_survey(pass), member, w->period.end_us);
+        w->next_us[member] = sn_spans_next(&w->work[member], next_us);
+        return;
+    }
+    if (figures->estimated || figures->partial ||
+        (w->level == SN_HOUR_LEVEL && figures->records < HOUR_RECORDS_MIN))
+        return;
+    /* The levels below the hour are there to outlast the records. */
+    const bool state = w->level < SN_HOUR_LEVEL || figures->records >= STATE_RECORDS_MIN;
+    sn_period_save(pass->roster.series[member].id, w->level, w->period, figures, state);
+}
+
+static void summarise_period(level_work *w)
+{
+    sn_pass *pass = w->pass;
+    for (uint32_t member = 0; member < pass->roster.count && sn_pass_breathe(pass);) {
+        uint32_t lacking[MEMBERS_A_BREATH];
+        uint32_t count = 0;
+        for (; member < pass->roster.count && count < MEMBERS_A_BREATH; member++) {
+            if (w->next_us[member] >= w->period.end_us)
+                continue;
+            w->next_us[member] = sn_spans_next(&w->work[member], w->period.end_us);
+            if (!sn_period_exists(pass->db, pass->roster.series[member].id, w->level, w->period))
+                lacking[count++] = member;
+        }
+        sn_survey_run(sn_pass_survey(pass), w->period, lacking, count, store_summary, w);
+    }
+}
+
+/* Returns whether it came to the end of the closed periods. */
+static bool summarise_level(level_work *w, int64_t horizon_us, int64_t now_us)
+{
+    sn_pass *pass = w->pass;
+    for (uint32_t i = 0; i < pass->roster.count; i++)
+        w->next_us[i] = sn_spans_next(&w->work[i], horizon_us);
+    while (sn_pass_breathe(pass)) {
+        int64_t time_us = SN_NEVER_US;
+        for (uint32_t i = 0; i < pass->roster.count; i++)
+            time_us = sn_earlier(time_us, w->next_us[i]);
+        if (time_us >= now_us)
+            return true;
+        w->period = sn_level_period(w->level, time_us, pass->zone);
+        if (w->period.end_us > now_us)
+            return true;
+        summarise_period(w);
+    }
+    return false;
+}
+
+void sn_summarise(sn_pass *pass, const sn_horizons *horizons, int64_t seen)
+{
+    const uint32_t members = pass->roster.count;
+    for (size_t i = 0; i < horizons->level_count; i++) {
+        const sn_level_horizon level = horizons->levels[i];
+        level_work w = {.pass = pass,
+                        .level = level.level,
+                        .work = sn_alloc(members, sizeof(sn_spans)),
+                        .next_us = sn_alloc(members, sizeof(int64_t))};
+        find_work(&w);
+        sn_pass_reload(pass);
+        if (summarise_level(&w, level.horizon_us, horizons->now_us))
+            sn_db_run(
+                pass->db,
+                SN_SQL(
+                    pass->db,
+                    "UPDATE sn_levels SET change = ?, until_us = ? WHERE stream = ? AND level = ?",
+                    seen, horizons->now_us, pass->stream.id, level.level));
+        for (uint32_t member = 0; member < members; member++)
+            free(w.work[member].items);
+        free(w.work);
+        free(w.next_us);
+    }
+}

@@ -1,0 +1,28 @@
+/* survey.h - the figures of any span, from the coarsest summaries that fit in it, and from pages
+ * and rows for what those leave. Rollups and history both ask here. */
+#ifndef SN_STORE_SURVEY_H
+#define SN_STORE_SURVEY_H
+
+#include "store/figures.h"
+#include "store/roster.h"
+
+typedef struct sn_survey sn_survey;
+
+/* It borrows both, and holds decoded pages: make a new one when pages or seals have changed. */
+sn_survey *sn_survey_new(const sn_stream *stream, const sn_roster *roster);
+void sn_survey_free(sn_survey *survey); /* accepts NULL */
+
+/* May change the figures, and store summaries. */
+typedef void (*sn_survey_report)(void *context, uint32_t member, sn_figures *figures);
+
+/* Reports the figures of each of `members`, in turn. They share one pass over the plain rows. */
+void sn_survey_run(sn_survey *survey, sn_span span, const uint32_t *members, uint32_t count,
+                   sn_survey_report report, void *context);
+/* No later than the member's first record from `time_us` on; SN_NEVER_US if there is none. */
+int64_t sn_survey_next(sn_survey *survey, uint32_t member, int64_t time_us);
+
+/* The figures of one member, which the caller frees. */
+sn_figures sn_survey_one(const sn_stream *stream, const sn_roster *roster, uint32_t member,
+                         sn_span span);
+
+#endif

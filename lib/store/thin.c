@@ -1,0 +1,97 @@
+#include "store/thin.h"
+
+#include "base/memory.h"
+#include "record/sampler.h"
+#include "store/pages.h"
+#include "store/periods.h"
+#include "store/survey.h"
+
+static int rising(const void *left, const void *right)
+{
+    const double *a = left, *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
+/* The records with the lowest draws so far, in order of time, and some that may displace them. */
+typedef struct {
+    sn_pile records;
+    double draws[2 * SN_BATCH_ROWS];
+    double limit; /* no higher draw can enter */
+    uint32_t size;
+} reservoir;
+
+static void trim(reservoir *r, const sn_schema *schema)
+{
+    sn_refs refs = r->records.refs;
+    if (refs.count <= r->size)
+        return;
+    double *ranked = sn_resize(NULL, refs.count, sizeof *ranked);
+    memcpy(ranked, r->draws, refs.count * sizeof *ranked);
+    qsort(ranked, refs.count, sizeof *ranked, rising);
+    r->limit = ranked[r->size - 1];
+    free(ranked);
+    size_t kept = 0;
+    for (size_t i = 0; i < refs.count && kept < r->size; i++) {
+        if (r->draws[i] <= r->limit) {
+            r->draws[kept] = r->draws[i];
+            refs.items[kept++] = refs.items[i];
+        }
+    }
+    sn_batch *batch = sn_refs_gather((sn_refs){refs.items, kept}, schema);
+    sn_pile_clear(&r->records);
+    sn_pile_add(&r->records, batch, 0, batch->rows);
+    sn_batch_release(batch);
+}
+
+static void offer(reservoir *r, sn_refs refs, const sn_schema *schema)
+{
+    double draws[SN_BATCH_ROWS];
+    const sn_batch *drawn = NULL;
+    for (const sn_ref *ref = refs.items; ref < refs.items + refs.count; ref++) {
+        if (ref->batch != drawn) {
+            trim(r, schema);
+            drawn = ref->batch;
+            sn_sampler_draw(drawn, SN_THINNING_SEED, draws);
+            sn_pile_keep(&r->records, drawn);
+        }
+        if (draws[ref->row] <= r->limit) {
+            r->draws[r->records.refs.count] = draws[ref->row];
+            sn_pile_push(&r->records, *ref);
+        }
+    }
+    trim(r, schema);
+}
+
+/* Returns the digest of all the hour's records. */
+static sn_digest replace_by_sample(sn_shelf stored, sn_span hour, uint32_t size)
+{
+    reservoir *r = sn_alloc(1, sizeof *r);
+    r->limit = 1;
+    r->size = size;
+    sn_digest digest = {0};
+    sn_pile page = {0};
+    for (sn_span rest = hour; sn_pages_read(stored, &rest, &page);) {
+        for (size_t i = 0; i < page.refs.count; i++)
+            sn_digest_add(&digest, &page.refs.items[i]);
+        offer(r, page.refs, stored.stream->schema);
+    }
+    sn_pages_erase(stored, hour);
+    sn_page_write((sn_shelf){stored.stream, stored.series, SN_SHELF_SAMPLE}, r->records.refs,
+                  digest.count);
+    sn_pile_free(&page);
+    sn_pile_free(&r->records);
+    free(r);
+    return digest;
+}
+
+void sn_thin_hour(const sn_stream *stream, const sn_roster *roster, uint32_t member, sn_span hour,
+                  uint32_t sample)
+{
+    const int64_t series = roster->series[member].id;
+    sn_figures figures = sn_survey_one(stream, roster, member, hour);
+    sn_seal seal = {.level = SN_HOUR_LEVEL, .span = hour};
+    if (figures.records > sample)
+        seal.gone = replace_by_sample((sn_shelf){stream, series, SN_SHELF_STORED}, hour, sample);
+    sn_seal_save(series, &seal, &figures);
+    sn_figures_free(&figures);
+}

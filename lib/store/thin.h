@@ -1,0 +1,15 @@
+/* thin.h - seal an hour, and keep only a uniform sample of its records. */
+#ifndef SN_STORE_THIN_H
+#define SN_STORE_THIN_H
+
+#include "store/roster.h"
+
+/* Apart from the default seed, or the sample would favour the records that survive shedding. */
+#define SN_THINNING_SEED UINT64_C(0x7468696E)
+
+/* The member's records in `hour` must all be in pages. If there are no more than `sample`, which is
+ * at most SN_BATCH_ROWS, they stay as they are. */
+void sn_thin_hour(const sn_stream *stream, const sn_roster *roster, uint32_t member, sn_span hour,
+                  uint32_t sample);
+
+#endif
