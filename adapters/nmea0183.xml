@@ -21,7 +21,7 @@
     <derive name="lon" units="deg">east_sign * (east - 40 * floor(east / 100)) / 60</derive>
   </define>
 
-  <line pattern="^\$..GGA," split=",*">
+  <line pattern="^\$[^P].GGA," split=",*">
     <use name="sentence"/>
     <field name="time" column="2" format="%H%M%S" optional="true" hidden="true"/>
     <part column="3-6" split=","><use name="position"/></part>
@@ -30,14 +30,14 @@
     <field name="hdop" column="9" type="float"/>
     <field name="altitude_m" column="10" units="m"/>
   </line>
-  <line pattern="^\$..GLL," split=",*">
+  <line pattern="^\$[^P].GLL," split=",*">
     <use name="sentence"/>
     <part column="2-5" split=","><use name="position"/></part>
     <part column="6" pattern="^\d{6}.*">
       <field name="time" offset="0" format="%H%M%S" hidden="true"/>
     </part>
   </line>
-  <line pattern="^\$..RMC," split=",*">
+  <line pattern="^\$[^P].RMC," split=",*">
     <use name="sentence"/>
     <part pattern="^[^,]*,\d+(?:[^,]*,){8}\d">
       <field name="fix_time" column="10,2" format="%d%m%y %H%M%S"/>
@@ -48,29 +48,29 @@
     <field name="sog_kn" column="8" units="kn"/>
     <field name="cog_deg" column="9" units="deg" angle="true"/>
   </line>
-  <line pattern="^\$..ZDA," split=",*">
+  <line pattern="^\$[^P].ZDA," split=",*">
     <use name="sentence"/>
     <part pattern="^[^,]*(?:,[\d.]+){4}">
       <field name="time" column="5,4,3,2" format="%Y %m %d %H%M%S|%y %m %d %H%M%S" hidden="true"/>
     </part>
   </line>
-  <line pattern="^\$..DPT," split=",*">
+  <line pattern="^\$[^P].DPT," split=",*">
     <use name="sentence"/>
     <field name="depth_m" column="2" units="m"/>
   </line>
-  <line pattern="^\$..DBT," split=",*">
+  <line pattern="^\$[^P].DBT," split=",*">
     <use name="sentence"/>
     <field name="depth_m" column="4" units="m"/>
   </line>
-  <line pattern="^\$..MTW," split=",*">
+  <line pattern="^\$[^P].MTW," split=",*">
     <use name="sentence"/>
     <field name="water_temp_c" column="2" units="degC"/>
   </line>
-  <line pattern="^\$..HD[GTM]," split=",*">
+  <line pattern="^\$[^P].HD[GTM]," split=",*">
     <use name="sentence"/>
     <field name="heading_deg" column="2" units="deg" angle="true"/>
   </line>
-  <line pattern="^\$..MWV," split=",*">
+  <line pattern="^\$[^P].MWV," split=",*">
     <use name="sentence"/>
     <field name="wind_angle_deg" column="2" units="deg" angle="true"/>
     <field name="wind_ref" column="3"/>

@@ -4,7 +4,7 @@
 #include "adapt/hex.h"
 #include "adapt/time_format.h"
 
-enum { LAYOUTS_MAX = 256 };
+enum { LAYOUTS_MAX = 256, TERMINATED_BYTES_DEFAULT = 4096 };
 
 sn_status sn_compile_sync(sn_compiler *c, sn_element *element, const char *attribute,
                           sn_bytes *bytes, sn_bytes *mask, sn_error *err)
@@ -96,8 +96,9 @@ static sn_status compile_frame(sn_compiler *c, sn_element *element, sn_error *er
         return SN_REFUSE(element, err, "terminator cannot hold ?");
     SN_TRY(sn_element_int(element, "size", 1, SN_FRAME_BYTES_MAX, &size, err));
     layout->size = (uint32_t)size;
-    if (size > 0)
-        layout->max_size = layout->size;
+    if (layout->terminator.size > 0)
+layout->max_size = TERMINATED_BYTES_DEFAULT;
+if (size > 0) layout->max_size = layout->size;
     else
         SN_TRY(compile_max(element, layout, err));
     for (sn_element *e = sn_element_first(element); e != NULL; e = sn_element_next(e))

@@ -9,6 +9,7 @@ void sn_frames_open(sn_frames *frames, sn_machine *m, bool unmarked_too)
     const sn_model *model = m->model;
 
     frames->machine = m;
+frames->searched = sn_alloc(model->layout_count, sizeof *frames->searched);
     frames->layouts = sn_alloc(model->layout_count, sizeof(sn_layout *));
     for (const sn_layout *l = model->layouts; l < model->layouts + model->layout_count; l++) {
         const bool is_marked = l->sync.size > 0 && l->kind <= SN_LAYOUT_XML && l->sync_mask.data[0];
@@ -25,6 +26,7 @@ void sn_frames_open(sn_frames *frames, sn_machine *m, bool unmarked_too)
 void sn_frames_close(sn_frames *frames)
 {
     free(frames->layouts);
+free(frames->searched);
 }
 
 static sn_frame_verdict match_sync(const sn_layout *layout, sn_bytes bytes)
@@ -36,7 +38,7 @@ static sn_frame_verdict match_sync(const sn_layout *layout, sn_bytes bytes)
             return SN_FRAME_NONE;
     if (bytes.size < size + (layout->kind == SN_LAYOUT_XML))
         return SN_FRAME_WAIT;
-    if (layout->kind == SN_LAYOUT_XML && strchr(" \t\r\n/>", bytes.data[size]) == NULL)
+    if (layout->kind == SN_LAYOUT_XML && !sn_markup_starts_tag(bytes, layout->sync))
         return SN_FRAME_NONE; /* a longer name */
     return SN_FRAME_DECODED;
 }
@@ -65,13 +67,22 @@ static sn_frame_verdict measure_by_length(sn_machine *m, const sn_layout *layout
     return bytes.size < *size ? SN_FRAME_WAIT : SN_FRAME_DECODED;
 }
 
-static size_t find_end(const sn_layout *layout, sn_bytes bytes)
+static size_t find_end(sn_frames *frames, const sn_layout *layout, sn_bytes bytes)
 {
+    const sn_bytes terminator = layout->terminator;
+    uint64_t *searched = &frames->searched[layout - frames->machine->model->layouts];
+    size_t from = layout->sync.size;
+
     if (layout->kind == SN_LAYOUT_XML)
         return sn_markup_measure_element(layout, bytes);
-    const char *found = memmem(bytes.data + layout->sync.size, bytes.size - layout->sync.size,
-                               layout->terminator.data, layout->terminator.size);
-    return found != NULL ? (size_t)(found - bytes.data) + layout->terminator.size : 0;
+    if (*searched > frames->offset + from)
+        from = *searched - frames->offset;
+    if (from + terminator.size > bytes.size)
+        return 0;
+    const char *found = memmem(bytes.data + from, bytes.size - from, terminator.data, terminator.size);
+    const size_t clear = found != NULL ? (size_t)(found - bytes.data) : bytes.size - terminator.size + 1;
+    *searched = frames->offset + clear;
+    return found != NULL ? clear + terminator.size : 0;
 }
 
 static sn_frame_verdict measure_by_end(sn_frames *frames, const sn_layout *layout, sn_bytes bytes,
@@ -81,7 +92,7 @@ static sn_frame_verdict measure_by_end(sn_frames *frames, const sn_layout *layou
     const bool was_overlong = frames->within_overlong && !layout->recognisable;
 
     bytes.size = is_full ? layout->max_size : bytes.size;
-    *size = bytes.size >= layout->sync.size ? find_end(layout, bytes) : 0;
+    *size = find_end(frames, layout, bytes);
     if (*size == 0 && !is_full)
         return SN_FRAME_WAIT;
     if (*size > 0 && !was_overlong)
@@ -121,12 +132,13 @@ static sn_frame_verdict try_layout(sn_frames *frames, const sn_layout *layout, s
     return outcome == SN_DECODED ? SN_FRAME_DECODED : SN_FRAME_DAMAGED;
 }
 
-sn_frame_trial sn_frames_try(sn_frames *frames, sn_bytes bytes, bool is_all, sn_stamper stamper)
+sn_frame_trial sn_frames_try(sn_frames *frames, sn_bytes bytes, uint64_t offset, bool is_all, sn_stamper stamper)
 {
     sn_frame_trial trial = {.verdict = SN_FRAME_NONE, .skip = 1};
     bool is_settled = false;
 
-    for (uint32_t i = 0; i < frames->count; i++) {
+frames->offset = offset;
+for (uint32_t i = 0; i < frames->count; i++) {
         const sn_layout *layout = frames->layouts[i];
         bool is_own = true;
         size_t size = 0;

@@ -122,7 +122,8 @@ static bool find_pick(sn_machine *m, const sn_pick *pick, uint32_t shift, const 
     const int64_t last = first + pick->last - pick->first;
     if (first < 0 || last >= scope->column_count)
         return false;
-    for (int64_t i = first; m->claims && i <= last && i < m->heading.count; i++)
+    const bool claims = m->claims && scope->split == &m->layout->split;
+for (int64_t i = first; claims && i <= last && i < m->heading.count; i++)
         m->heading.columns[i].claimed = true;
     const sn_bytes *end = &scope->columns[last];
     found->data = scope->columns[first].data;

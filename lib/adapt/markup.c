@@ -5,12 +5,13 @@
 
 #include <jansson.h>
 
-/* The end of the tag that starts at `at`, or NULL. A > within quotes does not end it. */
+/* The end of the tag that starts at `at`, or NULL. A > within quotes does not end it, and another
+ * < cuts it short. */
 static const char *find_tag_end(const char *at, const char *end)
 {
-    for (char quote = '\0'; at < end; at++) {
-        if (quote == '\0' && *at == '>')
-            return at + 1;
+    for (char quote = '\0'; ++at < end;) {
+        if (*at == '<' || (quote == '\0' && *at == '>'))
+            return at + (*at == '>');
         if (quote == '\0' && (*at == '"' || *at == '\''))
             quote = *at;
         else if (*at == quote)
@@ -19,20 +20,25 @@ static const char *find_tag_end(const char *at, const char *end)
     return NULL;
 }
 
+bool sn_markup_starts_tag(sn_bytes bytes, sn_bytes opening)
+{
+    return bytes.size > opening.size && sn_bytes_starts_with(bytes, opening) &&
+           ((uint8_t)bytes.data[opening.size] <= ' ' || strchr("/>", bytes.data[opening.size]));
+}
+
 size_t sn_markup_measure_element(const sn_layout *layout, sn_bytes bytes)
 {
     const char *end = bytes.data + bytes.size;
     const char *at = find_tag_end(bytes.data, end);
-    const sn_bytes closing = layout->terminator;
 
     if (at != NULL && at[-2] == '/')
         return (size_t)(at - bytes.data);
-    while (at != NULL && (at = memmem(at, (size_t)(end - at), closing.data, closing.size))) {
-        at += closing.size;
-        while (at < end && (uint8_t)*at <= ' ')
-            at++;
-        if (at < end && *at == '>')
-            return (size_t)(at + 1 - bytes.data);
+    for (; at != NULL && (at = memchr(at, '<', (size_t)(end - at))) != NULL; at++) {
+        const sn_bytes rest = {at, (size_t)(end - at)};
+        if (sn_markup_starts_tag(rest, layout->sync))
+            return (size_t)(at - bytes.data);
+        if (sn_markup_starts_tag(rest, layout->terminator))
+            return (at = find_tag_end(at, end)) != NULL ? (size_t)(at - bytes.data) : 0;
     }
     return 0;
 }

@@ -11,8 +11,10 @@ typedef struct {
     void *tree;
 } sn_markup;
 
+/* Whether `bytes` start with `opening`, such as "<sample", and the name ends there. */
+bool sn_markup_starts_tag(sn_bytes bytes, sn_bytes opening);
 /* The size of the element that starts `bytes` with the layout's sync, or 0 if it does not end
- * within them. */
+ * within them. One that lacks its end tag runs up to the next of its name. */
 size_t sn_markup_measure_element(const sn_layout *layout, sn_bytes bytes);
 /* False, and says why, if the text is not well formed. */
 bool sn_markup_parse(sn_markup *markup, sn_layout_kind kind, sn_bytes text, sn_arena *arena,

@@ -121,7 +121,7 @@ static bool ends_line(const sn_scanner *scanner, char c)
 static sn_status try_frame(sn_scanner *scanner, sn_bytes *bytes, bool is_all, sn_error *err)
 {
     const sn_frame_trial trial =
-        sn_frames_try(&scanner->frames, *bytes, is_all, (sn_stamper){scanner, find_stamp});
+        sn_frames_try(&scanner->frames, *bytes, scanner->offset, is_all, (sn_stamper){scanner, find_stamp});
 
     if (trial.verdict == SN_FRAME_WAIT)
         return SN_AGAIN;
