@@ -70,12 +70,12 @@ static sn_status compile_source(sn_compiler *c, sn_element *element, sn_context 
                                 sn_field *field, sn_error *err)
 {
     const bool has_format = has(element, "format");
-    const bool is_number = has(element, "units") || has(element, "scale") || has(element, "epoch");
     const char *type = sn_element_get(element, "type");
+const bool is_number = type == NULL && !has_format && (has(element, "units") || has(element, "scale") || has(element, "epoch"));
     sn_raw *raw = &field->raw;
 
     SN_TRY(
-        sn_compile_raw(c, element, context, is_number && !has_format ? "float" : "text", raw, err));
+        sn_compile_raw(c, element, context, is_number ? "float" : "text", raw, err));
     const char *optional = sn_element_inherit(element, "optional");
     field->optional = optional != NULL && strcmp(optional, "true") == 0;
     field->format = sn_arena_string(&c->arena, sn_element_get(element, "format"));

@@ -97,8 +97,9 @@ static sn_status compile_frame(sn_compiler *c, sn_element *element, sn_error *er
     SN_TRY(sn_element_int(element, "size", 1, SN_FRAME_BYTES_MAX, &size, err));
     layout->size = (uint32_t)size;
     if (layout->terminator.size > 0)
-layout->max_size = TERMINATED_BYTES_DEFAULT;
-if (size > 0) layout->max_size = layout->size;
+        layout->max_size = TERMINATED_BYTES_DEFAULT;
+    if (size > 0)
+        layout->max_size = layout->size;
     else
         SN_TRY(compile_max(element, layout, err));
     for (sn_element *e = sn_element_first(element); e != NULL; e = sn_element_next(e))

@@ -9,7 +9,7 @@ void sn_frames_open(sn_frames *frames, sn_machine *m, bool unmarked_too)
     const sn_model *model = m->model;
 
     frames->machine = m;
-frames->searched = sn_alloc(model->layout_count, sizeof *frames->searched);
+    frames->searched = sn_alloc(model->layout_count, sizeof *frames->searched);
     frames->layouts = sn_alloc(model->layout_count, sizeof(sn_layout *));
     for (const sn_layout *l = model->layouts; l < model->layouts + model->layout_count; l++) {
         const bool is_marked = l->sync.size > 0 && l->kind <= SN_LAYOUT_XML && l->sync_mask.data[0];
@@ -26,7 +26,7 @@ frames->searched = sn_alloc(model->layout_count, sizeof *frames->searched);
 void sn_frames_close(sn_frames *frames)
 {
     free(frames->layouts);
-free(frames->searched);
+    free(frames->searched);
 }
 
 static sn_frame_verdict match_sync(const sn_layout *layout, sn_bytes bytes)
@@ -79,8 +79,10 @@ static size_t find_end(sn_frames *frames, const sn_layout *layout, sn_bytes byte
         from = *searched - frames->offset;
     if (from + terminator.size > bytes.size)
         return 0;
-    const char *found = memmem(bytes.data + from, bytes.size - from, terminator.data, terminator.size);
-    const size_t clear = found != NULL ? (size_t)(found - bytes.data) : bytes.size - terminator.size + 1;
+    const char *found =
+        memmem(bytes.data + from, bytes.size - from, terminator.data, terminator.size);
+    const size_t clear =
+        found != NULL ? (size_t)(found - bytes.data) : bytes.size - terminator.size + 1;
     *searched = frames->offset + clear;
     return found != NULL ? clear + terminator.size : 0;
 }
@@ -132,13 +134,14 @@ static sn_frame_verdict try_layout(sn_frames *frames, const sn_layout *layout, s
     return outcome == SN_DECODED ? SN_FRAME_DECODED : SN_FRAME_DAMAGED;
 }
 
-sn_frame_trial sn_frames_try(sn_frames *frames, sn_bytes bytes, uint64_t offset, bool is_all, sn_stamper stamper)
+sn_frame_trial sn_frames_try(sn_frames *frames, sn_bytes bytes, uint64_t offset, bool is_all,
+                             sn_stamper stamper)
 {
     sn_frame_trial trial = {.verdict = SN_FRAME_NONE, .skip = 1};
     bool is_settled = false;
 
-frames->offset = offset;
-for (uint32_t i = 0; i < frames->count; i++) {
+    frames->offset = offset;
+    for (uint32_t i = 0; i < frames->count; i++) {
         const sn_layout *layout = frames->layouts[i];
         bool is_own = true;
         size_t size = 0;

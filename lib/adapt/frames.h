@@ -10,9 +10,9 @@ typedef struct {
     uint32_t count;
     bool may_start[256];  /* some frame can begin with this byte */
     bool within_overlong; /* what comes before the next terminator is the tail of a bad frame */
-    uint64_t offset; /* of the frame being tried */
-uint64_t *searched; /* for each of the model's layouts: no terminator starts before this */
-sn_error cause;
+    uint64_t offset;      /* of the frame being tried */
+    uint64_t *searched;   /* for each of the model's layouts: no terminator starts before this */
+    sn_error cause;
 } sn_frames;
 
 typedef enum {
@@ -36,8 +36,10 @@ typedef struct {
 
 /* Frames without a sync are left out unless `unmarked_too`. */
 void sn_frames_open(sn_frames *frames, sn_machine *m, bool unmarked_too);
-/* Tries each layout at the start of `bytes`, which is not empty and stands at `offset` in the input. If `is_all`, no more will come. */
-sn_frame_trial sn_frames_try(sn_frames *frames, sn_bytes bytes, uint64_t offset, bool is_all, sn_stamper stamper);
+/* Tries each layout at the start of `bytes`, which is not empty and stands at `offset` in the
+ * input. If `is_all`, no more will come. */
+sn_frame_trial sn_frames_try(sn_frames *frames, sn_bytes bytes, uint64_t offset, bool is_all,
+                             sn_stamper stamper);
 void sn_frames_close(sn_frames *frames);
 
 #endif

@@ -111,8 +111,8 @@ sn_status sn_gap_end_line(sn_gap *gap, sn_bytes bytes, char end, sn_position at,
 sn_status sn_gap_damage(sn_gap *gap, sn_position at, size_t size, const char *cause, sn_error *err)
 {
     if (gap->bytes.size <= 2 && strspn(sn_buffer_string(&gap->bytes), "\r\n") == gap->bytes.size)
-empty(gap); /* a line end between frames is no damage */
-if (gap->is_damaged && at.byte < gap->damage_end)
+        empty(gap); /* a line end between frames is no damage */
+    if (gap->is_damaged && at.byte < gap->damage_end)
         return SN_OK; /* a false sync within the bad frame */
     if (gap->is_damaged && gap->lines != NULL && sn_lines_hold_records(gap->lines) &&
         gap->damage.byte >= gap->position.byte + gap->line_start &&

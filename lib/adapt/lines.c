@@ -178,8 +178,8 @@ static sn_status choose_layout(sn_lines *lines, sn_bytes line, sn_bytes text, sn
     sn_machine *m = lines->machine;
     const bool lacks_stamp =
         stamp_us == SN_NO_TIME && m->model->logger_format != NULL && !m->model->logger_optional;
-    const char *cause = lacks_stamp ? "does not start with the logger's time"
-                                    : "matches no line of the adapter";
+    const char *cause =
+        lacks_stamp ? "does not start with the logger's time" : "matches no line of the adapter";
 
     for (uint32_t i = 0; i < lines->count; i++) {
         const sn_layout *layout = lines->layouts[i];

@@ -10,18 +10,15 @@ static void add_piece(sn_machine *m, uint32_t *count, const char *start, const c
     m->pieces[(*count)++] = (sn_bytes){start, (size_t)(end - start)};
 }
 
+/* White space after the last whole column is no column. */
 static uint32_t split_by_width(sn_machine *m, sn_bytes text, uint32_t width)
 {
-    const sn_bytes filled = sn_bytes_trim(text);
-    const char *end = filled.data + filled.size;
     uint32_t count = 0;
 
-    for (const char *at = text.data; at < end && count < COLUMNS_MAX; at += width) {
-        const bool is_last = (size_t)(end - at) <= width;
-        add_piece(m, &count, at, is_last ? end : at + width);
-        if (is_last)
-            break;
-    }
+    for (; text.size >= width && count < COLUMNS_MAX; text = sn_bytes_after(text, width))
+        add_piece(m, &count, text.data, text.data + width);
+    if (sn_bytes_trim(text).size > 0)
+        add_piece(m, &count, text.data, text.data + text.size);
     return count;
 }
 
@@ -123,7 +120,7 @@ static bool find_pick(sn_machine *m, const sn_pick *pick, uint32_t shift, const 
     if (first < 0 || last >= scope->column_count)
         return false;
     const bool claims = m->claims && scope->split == &m->layout->split;
-for (int64_t i = first; claims && i <= last && i < m->heading.count; i++)
+    for (int64_t i = first; claims && i <= last && i < m->heading.count; i++)
         m->heading.columns[i].claimed = true;
     const sn_bytes *end = &scope->columns[last];
     found->data = scope->columns[first].data;

@@ -117,15 +117,28 @@ static bool ends_line(const sn_scanner *scanner, char c)
     return scanner->gap.lines != NULL && (c == '\n' || c == '\r');
 }
 
+/* Digits read from a wrong start can make a valid time, but seldom one from 1970 to 2099. */
+static bool is_mirage(const sn_scanner *scanner)
+{
+    const sn_machine *m = scanner->gap.machine;
+    const int64_t time_us = sn_machine_own_time(m);
+
+    return scanner->gap.is_damaged && scanner->offset < scanner->gap.damage_end &&
+           m->layout->sync.size == 0 && !m->layout->checked && time_us != SN_NO_TIME &&
+           (time_us < 0 || time_us >= sn_days_from_date(2100, 1, 1) * SN_DAY_US);
+}
+
 /* SN_AGAIN if it cannot yet be told whether a frame starts here. */
 static sn_status try_frame(sn_scanner *scanner, sn_bytes *bytes, bool is_all, sn_error *err)
 {
-    const sn_frame_trial trial =
-        sn_frames_try(&scanner->frames, *bytes, scanner->offset, is_all, (sn_stamper){scanner, find_stamp});
+    const sn_frame_trial trial = sn_frames_try(&scanner->frames, *bytes, scanner->offset, is_all,
+                                               (sn_stamper){scanner, find_stamp});
 
     if (trial.verdict == SN_FRAME_WAIT)
         return SN_AGAIN;
-    if (trial.verdict == SN_FRAME_DECODED) {
+    if (trial.verdict == SN_FRAME_DECODED && is_mirage(scanner))
+return pass_over(scanner, bytes, 1, err);
+if (trial.verdict == SN_FRAME_DECODED) {
         SN_TRY(sn_gap_close(&scanner->gap, scanner->stamp_size, err));
         SN_TRY(sn_emitter_accept(scanner->gap.emitter, here(scanner), err));
         advance(scanner, bytes, trial.size);

@@ -35,7 +35,7 @@ TEST(sums)
     assert_check_value("method='sum8' xorout='0xFF'", "22");
     assert_check_value("method='sum16' width='7' from='1'", "2C");
     assert_check_value("method='wordsum16'", "09D4");
-    assert_check_value("method='wordsum16' from='-4' to='9' negate='true'", "C700");
+    assert_check_value("method='wordsum16' from='-9' to='9' negate='true'", "9190");
 }
 
 TEST(named_crcs)

@@ -141,7 +141,7 @@ TEST(kinds_are_told_apart_by_sync_or_by_a_field)
                    "<field name='id' offset='2' type='u8' equals='0x02'/></frame>",
                    "Kx\x01\x07Ky\x02Kz\x03",
                    "[a]\n" UNDATED " v=7\n[b]\n" UNDATED " id=2\n"
-                   "! byte 7: field id: is '3', not '2'\n");
+                   "! byte 7: field id: is '3', not '0x02'\n");
 }
 
 TEST(a_record_may_span_lines)

@@ -209,7 +209,7 @@ TEST(xml_elements)
                    "<?xml version='1.0'?>\n<samples>\n<s id='a>b'>\n<t>1.5</t><v>x</v><v>&lt;</v></s >"
                    "<s><t>x</t></s><s id='c'/>\n</samples>",
                    UNDATED " id=a>b t=1.5 v1=x v2=<\n" UNDATED " id=c\n"
-                   "! byte 77: field t: 'x' is not a number\n");
+                   "! byte 79: field t: 'x' is not a number\n");
 }
 
 TEST(definitions_are_used_and_elements_switched_off)

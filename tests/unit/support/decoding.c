@@ -46,7 +46,8 @@ static sn_status put(void *context, const sn_message *message, sn_error *err)
 static sn_status note_reject(void *context, const sn_reject *reject, sn_error *err)
 {
     (void)err;
-    sn_buffer_printf(&((decoding *)context)->remarks, "! %s: %s\n", reject->position, reject->cause);
+    sn_buffer_printf(&((decoding *)context)->remarks, "! %s: %s\n", reject->position,
+                     reject->cause);
     return SN_OK;
 }
 
@@ -101,7 +102,8 @@ char *decoding_finish(decoding *d)
     ASSERT_OK(sn_parser_finish(d->parser, &err), err);
     sn_parser_free(d->parser);
     assert_int_equal(fates[SN_PASSED], d->rows);
-    assert_int_equal(d->account.taken, d->rows + fates[SN_FILTERED] + fates[SN_CONSUMED] + fates[SN_REJECTED]);
+    assert_int_equal(d->account.taken,
+                     d->rows + fates[SN_FILTERED] + fates[SN_CONSUMED] + fates[SN_REJECTED]);
 
     const uint32_t count = sn_dict_count(d->streams);
     for (uint32_t i = 0; i < count; i++)
@@ -121,7 +123,8 @@ char *decoding_finish(decoding *d)
     return all.data;
 }
 
-void assert_decodes_with(const char *body, const char *setting, sn_bytes input, const char *expected)
+void assert_decodes_with(const char *body, const char *setting, sn_bytes input,
+                         const char *expected)
 {
     sn_adapter *adapter;
     sn_error err;
