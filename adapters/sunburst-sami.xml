@@ -25,12 +25,15 @@
     </part>
     <derive name="battery_v" units="V">battery_counts * 15 / 4096</derive>
 
-    <part if="type IN (0x04, 0x05)">
+    <part if="type = 0x04">
       <repeat count="14"><field name="light_#" offset="7" type="u16" units="counts"/></repeat>
     </part>
     <part if="type = 0x0A">
       <repeat count="92"><field name="light_#" offset="41" type="i16" units="counts"/></repeat>
       <repeat count="16"><field name="ref_#" offset="9" type="i16" units="counts"/></repeat>
+    </part>
+    <part if="type = 0x05">
+      <repeat count="14"><field name="blank_light_#" offset="7" type="u16" units="counts"/></repeat>
     </part>
   </frame>
 

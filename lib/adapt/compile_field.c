@@ -3,6 +3,7 @@
 
 #include "adapt/formula.h"
 #include "adapt/pattern.h"
+#include "adapt/quick.h"
 #include "adapt/time_format.h"
 
 #define ISO_8601 "%FT%T%z|%FT%T|%F %T%z|%F %T|%FT%H:%M%z|%FT%H:%M|%F %H:%M|%F"
@@ -71,11 +72,12 @@ static sn_status compile_source(sn_compiler *c, sn_element *element, sn_context 
 {
     const bool has_format = has(element, "format");
     const char *type = sn_element_get(element, "type");
-const bool is_number = type == NULL && !has_format && (has(element, "units") || has(element, "scale") || has(element, "epoch"));
+    const bool is_number =
+        type == NULL && !has_format &&
+        (has(element, "units") || has(element, "scale") || has(element, "epoch"));
     sn_raw *raw = &field->raw;
 
-    SN_TRY(
-        sn_compile_raw(c, element, context, is_number ? "float" : "text", raw, err));
+    SN_TRY(sn_compile_raw(c, element, context, is_number ? "float" : "text", raw, err));
     const char *optional = sn_element_inherit(element, "optional");
     field->optional = optional != NULL && strcmp(optional, "true") == 0;
     field->format = sn_arena_string(&c->arena, sn_element_get(element, "format"));
@@ -181,6 +183,7 @@ sn_status sn_compile_field(sn_compiler *c, sn_element *element, sn_context conte
     SN_TRY(compile_marks(c, element, field, err));
     if (strcmp(field->name, "*") != 0) {
         SN_TRY(compile_variables(c, element, context, field, err));
+        field->is_quick = sn_quick_suits(field);
         return compile_role(c, element, context, field, err);
     }
     if (context.nested || !context.has_columns || field->formula != NULL || field->has_interval ||

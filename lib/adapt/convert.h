@@ -11,6 +11,31 @@ static inline int64_t sn_sign_extend(uint64_t bits, uint32_t width)
     return (int64_t)(((bits & (2 * sign - 1)) ^ sign) - sign);
 }
 
+/* Up to 8 bytes as an unsigned number. */
+static inline uint64_t sn_read_word(const sn_raw *raw, sn_bytes bytes)
+{
+    const uint8_t *data = (const uint8_t *)bytes.data;
+    uint64_t word = 0;
+
+    if (raw->little_endian)
+        for (size_t i = bytes.size; i-- > 0;)
+            word = word << 8U | data[i];
+    else
+        for (size_t i = 0; i < bytes.size; i++)
+            word = word << 8U | data[i];
+    return word;
+}
+
+static inline double sn_apply_scale(const sn_field *field, double raw)
+{
+    return field->scaled ? (raw * field->multiplier + field->addend) / field->divisor : raw;
+}
+
+static inline bool sn_is_in_range(const sn_field *field, double number)
+{
+    return number >= field->least && number <= field->most;
+}
+
 /* The whole of `text` as a value of `type`, which is not a time. Text is borrowed. */
 bool sn_value_from_text(sn_bytes text, sn_type type, sn_value *value);
 

@@ -135,10 +135,10 @@ static inline sn_outcome convert_number(sn_machine *m, const sn_field *field, sn
         }
     }
     if (field->scaled) {
-        number = (number * field->multiplier + field->addend) / field->divisor;
+        number = sn_apply_scale(field, number);
         *value = sn_float(number);
     }
-    if (!(number >= field->least && number <= field->most)) {
+    if (!sn_is_in_range(field, number)) {
         m->out_of_range = field;
         m->wild_value = number;
     } else if (!field->has_epoch) {

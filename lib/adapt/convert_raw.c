@@ -41,20 +41,6 @@ static inline uint8_t byte_by_rank(const sn_raw *raw, sn_bytes bytes, size_t ran
     return (uint8_t)bytes.data[raw->little_endian ? bytes.size - 1 - rank : rank];
 }
 
-static inline uint64_t read_word(const sn_raw *raw, sn_bytes bytes)
-{
-    const uint8_t *data = (const uint8_t *)bytes.data;
-    uint64_t word = 0;
-
-    if (raw->little_endian)
-        for (size_t i = bytes.size; i-- > 0;)
-            word = word << 8U | data[i];
-    else
-        for (size_t i = 0; i < bytes.size; i++)
-            word = word << 8U | data[i];
-    return word;
-}
-
 /* 0 to 99, or more if the byte does not stand for two digits. */
 static uint32_t digit_pair(sn_coding coding, uint8_t byte)
 {
@@ -91,7 +77,7 @@ static inline bool read_integer(const sn_raw *raw, sn_bytes bytes, uint64_t *wor
     uint32_t width = 8 * (uint32_t)bytes.size;
 
     if (raw->coding <= SN_CODING_SIGNED)
-        *word = read_word(raw, bytes);
+        *word = sn_read_word(raw, bytes);
     else if (!read_written_word(raw, bytes, word))
         return false;
     if (raw->bit_count > 0) {
@@ -122,7 +108,7 @@ static sn_value read_ieee(const sn_raw *raw, sn_bytes bytes)
     const union {
         uint64_t bits;
         double real;
-    } wide = {.bits = read_word(raw, bytes)};
+    } wide = {.bits = sn_read_word(raw, bytes)};
     const union {
         uint32_t bits;
         float real;

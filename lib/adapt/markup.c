@@ -1,6 +1,7 @@
 #include "adapt/markup.h"
 
 #include "adapt/document.h"
+#include "adapt/numbered.h"
 #include "base/number.h"
 
 #include <jansson.h>
@@ -110,11 +111,8 @@ sn_bytes sn_markup_find(const sn_markup *markup, const char *path, uint32_t turn
     if (markup->kind == SN_LAYOUT_JSON)
         return json_text(follow_json(markup->tree, path, turn), arena);
 
-    const int before = (int)strcspn(path, "#");
-    char *numbered = path[before] == '#'
-                         ? sn_format("%.*s%u%s", before, path, turn + 1, path + before + 1)
-                         : NULL;
-    char *text = sn_document_evaluate(markup->tree, numbered != NULL ? numbered : path);
+    char *numbered = sn_numbered_name(path, turn + 1);
+    char *text = sn_document_evaluate(markup->tree, numbered);
     free(numbered);
     sn_arena_adopt(arena, text, free);
     return sn_bytes_of(text != NULL ? text : "");

@@ -130,6 +130,7 @@ typedef struct {
     const char *units;
     uint32_t marks;
     bool hidden;       /* makes no column */
+    bool is_quick;     /* quick.h can read it */
     uint32_t variable; /* takes the result */
     uint32_t kept;     /* takes it too, for later frames, once this one is accepted */
 } sn_field;

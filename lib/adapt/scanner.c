@@ -137,8 +137,8 @@ static sn_status try_frame(sn_scanner *scanner, sn_bytes *bytes, bool is_all, sn
     if (trial.verdict == SN_FRAME_WAIT)
         return SN_AGAIN;
     if (trial.verdict == SN_FRAME_DECODED && is_mirage(scanner))
-return pass_over(scanner, bytes, 1, err);
-if (trial.verdict == SN_FRAME_DECODED) {
+        return pass_over(scanner, bytes, 1, err);
+    if (trial.verdict == SN_FRAME_DECODED) {
         SN_TRY(sn_gap_close(&scanner->gap, scanner->stamp_size, err));
         SN_TRY(sn_emitter_accept(scanner->gap.emitter, here(scanner), err));
         advance(scanner, bytes, trial.size);

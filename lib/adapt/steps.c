@@ -4,6 +4,7 @@
 #include "adapt/convert.h"
 #include "adapt/explain.h"
 #include "adapt/locate.h"
+#include "adapt/quick.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,11 +17,15 @@ static sn_outcome blame(sn_machine *m, sn_outcome outcome, const char *what, con
     return outcome;
 }
 
-static inline void add_cell(sn_cells *cells, uint32_t step, uint32_t number, sn_value value)
+/* The caller sets the value. */
+static inline sn_value *add_cell(sn_cells *cells, uint32_t step, uint32_t number)
 {
     if (cells->count == cells->capacity)
         cells->items = sn_grow(cells->items, &cells->capacity, cells->count + 1, sizeof(sn_cell));
-    cells->items[cells->count++] = (sn_cell){step, number, value};
+    sn_cell *cell = &cells->items[cells->count++];
+    cell->step = step;
+    cell->number = number;
+    return &cell->value;
 }
 
 static void note(sn_machine *m, const sn_field *field, const char *name, const sn_scope *scope,
@@ -69,7 +74,7 @@ static inline sn_outcome read_field(sn_machine *m, uint32_t step, const sn_scope
     return outcome;
 }
 
-static inline sn_outcome run_field(sn_machine *m, uint32_t step, const sn_scope *scope)
+static sn_outcome run_field(sn_machine *m, uint32_t step, const sn_scope *scope)
 {
     const sn_field *field = &m->model->steps[step].field;
     sn_bytes raw = {0};
@@ -90,12 +95,31 @@ static inline sn_outcome run_field(sn_machine *m, uint32_t step, const sn_scope 
         return blame(m, outcome, "field ", field->name);
     m->values[field->variable] = value;
     if (!field->hidden)
-        add_cell(m->open_cells, step, field->numbered != NULL ? scope->number : 0, value);
+        *add_cell(m->open_cells, step, field->numbered != NULL ? scope->number : 0) = value;
     if (field->kept != SN_NO_VARIABLE && !value.is_null)
-        add_cell(&m->kept_cells, step, 0, value);
+        *add_cell(&m->kept_cells, step, 0) = value;
     if (m->setup->on_explain != NULL)
         note(m, field, field->name, scope, raw, value);
     return SN_DECODED;
+}
+
+/* False if run_field must do it. */
+static inline bool run_field_quickly(sn_machine *m, uint32_t step, const sn_field *field,
+                                     const sn_scope *scope)
+{
+    sn_value *value = &m->values[field->variable];
+    sn_bytes raw;
+
+    m->claims = !field->hidden;
+    if (!sn_locate_span(m, &field->raw.place, scope, &raw) || !sn_quick_read(field, raw, value))
+        return false;
+    if (!field->hidden) {
+        sn_value *cell = add_cell(m->open_cells, step, field->numbered != NULL ? scope->number : 0);
+        cell->type = field->type;
+        cell->is_null = false;
+        cell->integer = value->integer;
+    }
+    return true;
 }
 
 static sn_outcome run_other_columns(sn_machine *m, uint32_t step, const sn_scope *scope)
@@ -108,7 +132,7 @@ static sn_outcome run_other_columns(sn_machine *m, uint32_t step, const sn_scope
             continue;
         if (sn_convert_bytes(m, step, scope->columns[i], &value) != SN_DECODED)
             return blame(m, SN_INVALID, "field ", name);
-        add_cell(&m->cells, step, i, value);
+        *add_cell(&m->cells, step, i) = value;
         if (m->setup->on_explain != NULL)
             note(m, &m->model->steps[step].field, name, scope, scope->columns[i], value);
     }
@@ -302,21 +326,18 @@ static sn_outcome run_heading(sn_machine *m, uint32_t step, const sn_scope *scop
 static sn_outcome run_steps(sn_machine *m, uint32_t first, uint32_t end, const sn_scope *scope)
 {
     static sn_outcome (*const runners[])(sn_machine *, uint32_t, const sn_scope *) = {
-        [SN_STEP_OTHER_COLUMNS] = run_other_columns,
-        [SN_STEP_CHECK] = run_check,
-        [SN_STEP_PART] = run_part,
-        [SN_STEP_REPEAT] = run_repeat,
-        [SN_STEP_OFFSETS] = run_offsets,
-        [SN_STEP_NAMES] = run_heading,
-        [SN_STEP_UNITS] = run_heading,
+        [SN_STEP_FIELD] = run_field,   [SN_STEP_OTHER_COLUMNS] = run_other_columns,
+        [SN_STEP_CHECK] = run_check,   [SN_STEP_PART] = run_part,
+        [SN_STEP_REPEAT] = run_repeat, [SN_STEP_OFFSETS] = run_offsets,
+        [SN_STEP_NAMES] = run_heading, [SN_STEP_UNITS] = run_heading,
     };
     const sn_step *steps = m->model->steps;
 
     for (uint32_t i = first; i < end; i = steps[i].end) {
-        /* Most steps are fields, which are worth the direct call. */
-        const sn_outcome outcome = steps[i].kind == SN_STEP_FIELD
-                                       ? run_field(m, i, scope)
-                                       : runners[steps[i].kind](m, i, scope);
+        if (steps[i].kind == SN_STEP_FIELD && steps[i].field.is_quick &&
+            m->setup->on_explain == NULL && run_field_quickly(m, i, &steps[i].field, scope))
+            continue;
+        const sn_outcome outcome = runners[steps[i].kind](m, i, scope);
         if (outcome != SN_DECODED)
             return outcome;
     }

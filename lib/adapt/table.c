@@ -1,8 +1,7 @@
 #include "adapt/table.h"
 
+#include "adapt/numbered.h"
 #include "record/builder.h"
-
-#include <stdio.h>
 
 #define INSTRUMENT_TIME "instrument_time"
 
@@ -31,8 +30,8 @@ static bool is_by_name(const sn_field *field)
     return field->raw.place.pick_count == 1 && field->raw.place.picks->names != NULL;
 }
 
-static sn_column describe(const sn_table *table, uint32_t step, uint32_t number,
-                          char name[static SN_NAME_MAX + 1])
+/* The caller frees *made, which is set if the name had to be put together. */
+static sn_column describe(const sn_table *table, uint32_t step, uint32_t number, char **made)
 {
     const sn_field *field = &table->machine->model->steps[step].field;
     const sn_heading *heading = &table->machine->heading;
@@ -42,15 +41,10 @@ static sn_column describe(const sn_table *table, uint32_t step, uint32_t number,
         column.name = sn_dict_text(heading->names, number).data;
         if (heading_units(heading, number) != NULL)
             column.units = heading_units(heading, number);
-        if (sn_schema_find(table->schema, column.name) < SN_OWN_COLUMNS) {
-            snprintf(name, SN_NAME_MAX + 1, "%s_2", column.name);
-            column.name = name;
-        }
+        if (sn_schema_find(table->schema, column.name) < SN_OWN_COLUMNS)
+            column.name = *made = sn_format("%s_2", column.name);
     } else if (field->numbered != NULL) {
-        const int before = (int)strcspn(field->numbered, "#");
-        snprintf(name, SN_NAME_MAX + 1, "%.*s%u%s", before, field->numbered, number,
-                 field->numbered + before + 1);
-        column.name = name;
+        column.name = *made = sn_numbered_name(field->numbered, number);
     } else if (strcmp(field->name, "time") == 0) {
         column.name = INSTRUMENT_TIME;
     } else if (*field->units == '\0' && is_by_name(field)) {
@@ -75,24 +69,33 @@ static sn_schema *schema_to_change(sn_table *table)
     return table->schema;
 }
 
-/* False if the stream has no room for it. */
-static bool find_column(sn_table *table, uint32_t step, uint32_t number)
+/* SN_COLUMN_ABSENT if the stream has no room for it. */
+static uint32_t provide(sn_table *table, sn_column wanted)
 {
-    char name[SN_NAME_MAX + 1];
-    const sn_column wanted = describe(table, step, number, name);
-    uint32_t column = sn_schema_find(table->schema, wanted.name);
-    column_map *map = &table->maps[step];
+    const uint32_t count = sn_schema_count(table->schema);
+    const uint32_t column = sn_schema_find(table->schema, wanted.name);
     sn_error full;
 
-    if (column == SN_COLUMN_ABSENT) {
-        column = sn_schema_count(table->schema);
-        if (column == SN_COLUMNS_MAX ||
-            sn_schema_add(schema_to_change(table), wanted, &full) != SN_OK)
-            return false;
-    }
+    if (column == SN_COLUMN_ABSENT)
+        return count < SN_COLUMNS_MAX &&
+                       sn_schema_add(schema_to_change(table), wanted, &full) == SN_OK
+                   ? count
+                   : SN_COLUMN_ABSENT;
     const sn_type type = sn_schema_column(table->schema, column)->type;
     if (sn_type_widest(type, wanted.type) != type)
         sn_schema_set_type(schema_to_change(table), column, sn_type_widest(type, wanted.type));
+    return column;
+}
+
+static bool find_column(sn_table *table, uint32_t step, uint32_t number)
+{
+    char *made = NULL;
+    const uint32_t column = provide(table, describe(table, step, number, &made));
+    column_map *map = &table->maps[step];
+
+    free(made);
+    if (column == SN_COLUMN_ABSENT)
+        return false;
     map->columns = sn_grow(map->columns, &map->capacity, number + 1, sizeof *map->columns);
     map->columns[number] = column;
     return true;

@@ -45,6 +45,14 @@ static void fill_defaults(sn_builder *builder, uint32_t column)
 
 void sn_builder_set(sn_builder *builder, uint32_t column, sn_value value)
 {
+    sn_vector *usual = builder->vectors[column];
+
+    /* Most calls add a number to a column that has one in every row. */
+    if (usual != NULL && usual->type == value.type && value.type != SN_TYPE_TEXT &&
+        !value.is_null && usual->nulls == NULL && builder->filled[column] == builder->rows) {
+        memcpy(&usual->ints[builder->filled[column]++], &value.integer, sizeof value.integer);
+        return;
+    }
     if (builder->vectors[column] == NULL)
         builder->vectors[column] =
             sn_vector_new(sn_schema_column(builder->schema, column)->type, builder->capacity);

@@ -26,11 +26,10 @@ YY MM DD hh WD   WSPD GST  WVHT  DPD   APD  MWD  BAR    ATMP  WTMP  DEWP  VIS
 YYYY MM DD hh mm  WD  WSPD GST  WVHT   DPD   APD  MWD  BAR    ATMP  WTMP  DEWP  VIS  TIDE
 2005 03 04 05 30 999  2.5 99.0 99.00 99.00 99.00 999 9999.0   9.0 999.0 999.0 99.0  1.00
 END
-    snadapt -a ndbc-stdmet old.txt | snquery -f csv -e 'SELECT WDIR, WSPD, PRES FROM ndbc_stdmet' >found
+    snadapt -a ndbc-stdmet -f jsonl old.txt | sed -E 's/"\w+":null,?|"(stream|device)":"[^"]*",//g; s/,}/}/' >found
     diff - found <<'END'
-time,device,WDIR,WSPD,PRES
-1997-03-04T05:00:00Z,ndbc-stdmet,99,1.5,999
-2005-03-04T05:30:00Z,ndbc-stdmet,,2.5,
+{"time":"1997-03-04T05:00:00Z","WDIR":99,"WSPD":1.5,"PRES":999,"ATMP":8}
+{"time":"2005-03-04T05:30:00Z","WSPD":2.5,"ATMP":9,"TIDE":1}
 END
 }
 
