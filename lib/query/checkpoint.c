@@ -1,0 +1,213 @@
+#include "query/checkpoint.h"
+
+#include "base/crc32.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/time.h"
+#include "query/packed.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#define MAGIC "snquery state\n"
+#define PERIOD_MIN_US SN_SECOND_US
+
+enum { VERSION = 1 };
+enum { PAUSE_FACTOR = 20 }; /* of the time that saving took, before it is done again */
+
+struct sn_checkpoint {
+    const char *path;
+    sn_loop *loop;
+    sn_log log;
+    sn_snapshot_source source;
+    sn_watch *timer;
+    /* Fingerprints of first records, or 0: of the file's first run, and of its last. */
+    uint64_t origin, opening;
+    sn_buffer before; /* the state at `opening` */
+    sn_buffer latest;
+    bool changed, unwritten;
+    int64_t taken_us, due_us; /* by the steady clock */
+};
+
+static void put_long(sn_buffer *out, sn_bytes bytes)
+{
+    sn_buffer_put_u64(out, bytes.size);
+    sn_buffer_put(out, bytes);
+}
+
+static sn_status write_file(sn_checkpoint *c, sn_error *err)
+{
+    sn_buffer file = {0};
+
+    sn_buffer_put_string(&file, MAGIC);
+    sn_buffer_put_u32(&file, VERSION);
+    sn_buffer_put_u64(&file, c->origin);
+    sn_buffer_put_u64(&file, c->opening);
+    put_long(&file, sn_buffer_bytes(&c->before));
+    put_long(&file, sn_buffer_bytes(&c->latest));
+    sn_buffer_put_u32(&file, sn_crc32(sn_buffer_bytes(&file)));
+    c->unwritten = false;
+
+    const sn_status st = sn_file_replace(c->path, sn_buffer_bytes(&file), err);
+    sn_buffer_free(&file);
+    return st;
+}
+
+static sn_status parse_file(sn_checkpoint *c, sn_bytes file, sn_error *err)
+{
+    sn_cursor in = {.rest = file};
+
+    if (!sn_bytes_equal(sn_cursor_take(&in, strlen(MAGIC)), sn_bytes_of(MAGIC)))
+        return SN_FAIL(err, SN_EDATA, "%s: this is not a state file of snquery", c->path);
+
+    const uint32_t version = sn_cursor_u32(&in);
+    if (version > VERSION)
+        return SN_FAIL(err, SN_EDATA,
+                       "%s: the state is of version %" PRIu32 ", and needs a newer snquery",
+                       c->path, version);
+    c->origin = sn_cursor_u64(&in);
+    c->opening = sn_cursor_u64(&in);
+    sn_buffer_put(&c->before, sn_cursor_take(&in, sn_cursor_u64(&in)));
+    sn_buffer_put(&c->latest, sn_cursor_take(&in, sn_cursor_u64(&in)));
+
+    const uint32_t crc = sn_crc32((sn_bytes){file.data, file.size - in.rest.size});
+    if (sn_cursor_u32(&in) != crc || in.failed)
+        return SN_FAIL(err, SN_EDATA, "%s: the state is damaged; remove the file to start afresh",
+                       c->path);
+    return SN_OK;
+}
+
+static sn_status read_file(sn_checkpoint *c, sn_error *err)
+{
+    sn_buffer file = {0};
+
+    /* Writing at once shows a bad path before any input is lost to it. */
+    if (access(c->path, F_OK) != 0 && errno == ENOENT)
+        return write_file(c, err);
+
+    sn_status st = sn_file_read(c->path, SIZE_MAX / 2, &file, err);
+    if (st == SN_OK && file.size > 0)
+        st = parse_file(c, sn_buffer_bytes(&file), err);
+    sn_buffer_free(&file);
+    return st;
+}
+
+/* A full disk must not stop the alarms. Without a snapshot, the timer only causes a flush. */
+static sn_status on_timer(void *context, sn_error *err)
+{
+    sn_checkpoint *c = context;
+
+    if (!c->unwritten)
+        return SN_OK;
+    if (write_file(c, err) != SN_OK) {
+        sn_warn(&c->log, "%s; the state will be saved later", err->text);
+        c->changed = true;
+    }
+
+    const int64_t now_us = sn_loop_steady_us(c->loop);
+    const int64_t pause_us = PAUSE_FACTOR * (now_us - c->taken_us);
+    c->due_us = now_us + (pause_us > PERIOD_MIN_US ? pause_us : PERIOD_MIN_US);
+    return SN_OK;
+}
+
+sn_status sn_checkpoint_open(sn_checkpoint **out, const char *path, const sn_run *run,
+                             sn_snapshot_source source, sn_error *err)
+{
+    sn_checkpoint *c = sn_alloc(1, sizeof *c);
+
+    *c = (sn_checkpoint){.path = path, .loop = run->loop, .log = run->log, .source = source};
+    c->timer = sn_loop_timer(c->loop, on_timer, c);
+    c->due_us = sn_loop_steady_us(c->loop);
+
+    const sn_status st = read_file(c, err);
+    *out = st == SN_OK ? c : NULL;
+    if (st != SN_OK)
+        sn_checkpoint_free(c);
+    return st;
+}
+
+sn_bytes sn_checkpoint_start(const sn_checkpoint *checkpoint)
+{
+    return sn_buffer_bytes(&checkpoint->latest);
+}
+
+/* Columns' names and nulls are left out: later records can change which columns a batch has. */
+static uint64_t fingerprint(const sn_batch *batch)
+{
+    sn_buffer packed = {0};
+
+    sn_buffer_put_string(&packed, sn_schema_stream(batch->schema));
+    for (uint32_t i = 0; i < sn_schema_count(batch->schema); i++)
+        if (i != SN_COLUMN_ARRIVAL && !sn_vector_is_null(batch->columns[i], 0))
+            sn_packed_put(&packed, sn_vector_get(batch->columns[i], 0));
+
+    const uint64_t hash = sn_hash_bytes(0, sn_buffer_bytes(&packed));
+    sn_buffer_free(&packed);
+    return hash | 1U;
+}
+
+static void copy_buffer(sn_buffer *to, const sn_buffer *from)
+{
+    to->size = 0;
+    sn_buffer_put(to, sn_buffer_bytes(from));
+}
+
+bool sn_checkpoint_rewind(sn_checkpoint *checkpoint, const sn_batch *first)
+{
+    const uint64_t opening = fingerprint(first);
+    const bool repeated = opening == checkpoint->opening || opening == checkpoint->origin;
+
+    if (opening == checkpoint->origin)
+        checkpoint->before.size = 0;
+    if (repeated)
+        copy_buffer(&checkpoint->latest, &checkpoint->before);
+    else
+        copy_buffer(&checkpoint->before, &checkpoint->latest);
+    if (checkpoint->origin == 0)
+        checkpoint->origin = opening;
+    checkpoint->opening = opening;
+    return repeated;
+}
+
+void sn_checkpoint_touch(sn_checkpoint *checkpoint)
+{
+    checkpoint->changed = true;
+}
+
+static void take_snapshot(sn_checkpoint *c)
+{
+    c->taken_us = sn_loop_steady_us(c->loop);
+    c->latest.size = 0;
+    c->source.take(c->source.context, &c->latest);
+    c->changed = false;
+    c->unwritten = true;
+}
+
+void sn_checkpoint_flush(sn_checkpoint *checkpoint)
+{
+    const int64_t wait_us = checkpoint->due_us - sn_loop_steady_us(checkpoint->loop);
+
+    if (!checkpoint->changed || checkpoint->unwritten)
+        return;
+    if (wait_us <= 0)
+        take_snapshot(checkpoint);
+    sn_watch_arm(checkpoint->timer, wait_us > 0 ? wait_us : 0, 0);
+}
+
+sn_status sn_checkpoint_save(sn_checkpoint *checkpoint, sn_error *err)
+{
+    take_snapshot(checkpoint);
+    return write_file(checkpoint, err);
+}
+
+void sn_checkpoint_free(sn_checkpoint *checkpoint)
+{
+    if (checkpoint == NULL)
+        return;
+    sn_watch_remove(checkpoint->timer);
+    sn_buffer_free(&checkpoint->before);
+    sn_buffer_free(&checkpoint->latest);
+    free(checkpoint);
+}

@@ -1,0 +1,36 @@
+/* checkpoint.h - the file of --state, which is kept up to date while the tool runs.
+ *
+ * Besides the latest snapshot it keeps the one that the last run began with, and a fingerprint of
+ * that run's first record. So input that is fed again starts from the same state again, and is
+ * never counted twice. snquery(1) describes the format. */
+#ifndef SN_QUERY_CHECKPOINT_H
+#define SN_QUERY_CHECKPOINT_H
+
+#include "record/run.h"
+
+typedef struct sn_checkpoint sn_checkpoint;
+
+typedef struct {
+    void *context;
+    void (*take)(void *context, sn_buffer *out);
+} sn_snapshot_source;
+
+/* Reads the file, which need not exist, and borrows `path`. SN_EDATA if it is damaged, of a newer
+ * version or no state file. On SN_OK the caller owns *out; otherwise *out is NULL. */
+SN_MUST_USE sn_status sn_checkpoint_open(sn_checkpoint **out, const char *path, const sn_run *run,
+                                         sn_snapshot_source source, sn_error *err);
+/* The snapshot to start from, which is empty at first. Valid until the next call. */
+sn_bytes sn_checkpoint_start(const sn_checkpoint *checkpoint);
+/* Takes the run's first batch. True if an earlier run began with it too: the snapshot to start
+ * from is then the one which that run had. */
+bool sn_checkpoint_rewind(sn_checkpoint *checkpoint, const sn_batch *first);
+/* Says that the state has changed. */
+void sn_checkpoint_touch(sn_checkpoint *checkpoint);
+/* Call just before the output is flushed. A snapshot that is due is written once it has been, so
+ * the file never claims results that were still in our buffer. */
+void sn_checkpoint_flush(sn_checkpoint *checkpoint);
+/* Writes the state now. */
+SN_MUST_USE sn_status sn_checkpoint_save(sn_checkpoint *checkpoint, sn_error *err);
+void sn_checkpoint_free(sn_checkpoint *checkpoint); /* accepts NULL */
+
+#endif

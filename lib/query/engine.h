@@ -1,0 +1,75 @@
+/* engine.h - the inside of an sn_query, as its files share it. */
+#ifndef SN_QUERY_ENGINE_H
+#define SN_QUERY_ENGINE_H
+
+#include "query/checkpoint.h"
+#include "query/graph.h"
+#include "query/late.h"
+#include "query/query.h"
+#include "query/spec.h"
+
+/* A spec and its graph. A reload replaces both. */
+typedef struct {
+    sn_spec spec;
+    sn_graph graph;
+} sn_query_program;
+
+/* A stream of the input. */
+typedef struct {
+    const sn_schema *schema; /* holds every column that the stream has had; NULL before any */
+    const sn_schema *latest; /* as it came; NULL if the stream is known only from saved state */
+    uint64_t taken;          /* since the program was loaded */
+    sn_account earlier;      /* the fates under former programs */
+} sn_query_input;
+
+struct sn_query {
+    sn_query_settings settings;
+    const sn_run *run;
+    sn_operator_context context;
+    sn_query_program *program;
+    sn_roster inputs; /* of sn_query_input, by stream */
+    bool live, has_records;
+    bool cut_short;        /* the memory limit has forced results out early */
+    int64_t first_tick_us; /* SN_NO_TIME before it; SN_FOREVER once missing streams were reported */
+    sn_late_file *late;
+    sn_checkpoint *checkpoint; /* NULL without a state file */
+    sn_watch *watcher;
+    uint64_t files_stamp; /* changes when one of the watched files does */
+};
+
+/* program.c */
+
+/* Replaces the program by one read afresh from the files, with the state in `snapshot`, which may
+ * be empty. On failure nothing has changed. */
+SN_MUST_USE sn_status sn_query_load(sn_query *query, sn_bytes snapshot, sn_error *err);
+/* Appends the input's schemas and the state of every operator. */
+void sn_query_snapshot(void *query, sn_buffer *out);
+/* Posts a parcel to each source of the program that reads `stream`. */
+void sn_query_program_post(sn_query_program *program, const char *stream, sn_parcel parcel);
+void sn_query_program_free(sn_query_program *program); /* accepts NULL */
+
+/* devices.c */
+
+/* Reads a list of devices into an empty roster of sn_listed_device. Free it even on failure. */
+SN_MUST_USE sn_status sn_devices_read(sn_roster *listed, const char *path, const sn_log *log,
+                                      sn_error *err);
+void sn_devices_free(sn_roster *listed);
+
+/* accounts.c */
+
+/* Brings the ledger up to date with what the operators have counted. */
+void sn_query_account(sn_query *query);
+/* Keeps the counts of a program that is about to be replaced. */
+void sn_query_close_accounts(sn_query *query);
+/* Warns of the streams that are read but have not appeared. If `fatal` and none has, though
+ * others did, it is SN_ECONFIG instead. */
+SN_MUST_USE sn_status sn_query_report_missing(const sn_query *query, bool fatal, sn_error *err);
+/* Warns of late records that the ledger does not show. SN_EDATA if much of a file was late. */
+SN_MUST_USE sn_status sn_query_report_late(const sn_query *query, sn_error *err);
+
+static inline sn_query_input *sn_query_input_at(const sn_query *query, uint32_t id)
+{
+    return sn_roster_item(&query->inputs, id);
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* frontier.h - how far the slowest of several devices has got.
+ *
+ * It does not wait for a device that is idle, nor for one that has fallen behind what has already
+ * been decided: that one's records are late until it catches up. */
+#ifndef SN_QUERY_FRONTIER_H
+#define SN_QUERY_FRONTIER_H
+
+#include "query/agenda.h"
+#include "query/roster.h"
+#include "query/snapshot.h"
+
+/* Start it with sn_frontier_init. Number the devices through `devices`. */
+typedef struct {
+    sn_roster devices;
+    sn_agenda awaited;
+    uint32_t active; /* devices that have been heard and are not idle */
+} sn_frontier;
+
+void sn_frontier_init(sn_frontier *frontier);
+/* Takes a beat of an ordered flow. A device before `floor_us` has fallen behind. */
+void sn_frontier_note(sn_frontier *frontier, uint32_t device, int64_t time_us, uint8_t role,
+                      int64_t floor_us);
+/* The time of the slowest device that is awaited, or SN_FOREVER if none is. */
+int64_t sn_frontier_time_us(sn_frontier *frontier);
+
+/* An entry of `part` for each device. */
+void sn_frontier_save(const sn_frontier *frontier, sn_snapshot *snapshot, uint8_t part);
+void sn_frontier_restore(sn_frontier *frontier, sn_entry *entry);
+void sn_frontier_free(sn_frontier *frontier); /* leaves it empty and usable */
+
+#endif

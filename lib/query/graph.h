@@ -1,0 +1,40 @@
+/* graph.h - the operators of all of a spec's queries, and the scheduler that runs them. */
+#ifndef SN_QUERY_GRAPH_H
+#define SN_QUERY_GRAPH_H
+
+#include "query/operator.h"
+
+/* Set `context` and zero the rest to start. */
+typedef struct {
+    const sn_operator_context *context;
+    sn_operator **operators; /* each after its inputs */
+    size_t count, capacity;
+    sn_dict *ids; /* numbers them as `operators` does */
+} sn_graph;
+
+/* Takes over `op`, and returns it; or frees it, and returns the operator that already does the
+ * same with the same inputs. */
+sn_operator *sn_graph_add(sn_graph *graph, sn_operator *op, sn_operator *const *inputs,
+                          uint32_t count);
+/* The same, but with an id that does not depend on the input, so that the operator keeps its
+ * state when the input is redefined. Its definition must then tell it from every other. */
+sn_operator *sn_graph_add_named(sn_graph *graph, sn_operator *op, sn_operator *input);
+/* NULL if there is none. */
+sn_operator *sn_graph_find(const sn_graph *graph, uint64_t id);
+
+/* Runs operators until every queue is empty. */
+SN_MUST_USE sn_status sn_graph_run(sn_graph *graph, sn_error *err);
+/* Gives a tick to the operators that have no inputs, and runs. */
+SN_MUST_USE sn_status sn_graph_tick(sn_graph *graph, int64_t tick_us, sn_error *err);
+/* Has `only`, or each operator if that is NULL, emit what it holds, and runs. */
+SN_MUST_USE sn_status sn_graph_finish(sn_graph *graph, sn_operator *only, sn_error *err);
+/* Bytes of state in all; *largest gets the operator that holds most. The graph is not empty. */
+size_t sn_graph_memory(const sn_graph *graph, sn_operator **largest);
+
+/* Appends the state of every operator, by id. The queues must be empty. */
+void sn_graph_save(const sn_graph *graph, sn_buffer *out);
+/* Gives each operator of a new graph what one with its id saved. SN_EDATA on damage. */
+SN_MUST_USE sn_status sn_graph_restore(sn_graph *graph, sn_cursor *in, sn_error *err);
+void sn_graph_free(sn_graph *graph);
+
+#endif

@@ -1,0 +1,281 @@
+#include "query/groups.h"
+
+#include "base/memory.h"
+#include "query/packed.h"
+#include "summary/readings.h"
+
+enum { STALE_KEYS_MIN = 1024 }; /* fewer are not worth a new index */
+
+static void print_terms(sn_buffer *out, const char *before, const sn_term *terms, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        sn_buffer_printf(out, "%s%s", i > 0 ? ", " : before, terms[i].error ? "error(" : "");
+        sn_expr_print(out, terms[i].expr);
+        sn_buffer_put_string(out, terms[i].error ? ")" : "");
+    }
+}
+
+sn_status sn_groups_init(sn_groups *g, const sn_grouping *grouping, size_t lane_size, sn_error *err)
+{
+    sn_buffer *text = &g->op.definition;
+
+    g->grouping = grouping;
+    g->lanes.item_size = lane_size;
+    g->index.item_size = sizeof(sn_group *);
+    if (!grouping->by_device)
+        sn_roster_add(&g->lanes, sn_bytes_of(SN_ALL_DEVICES));
+    sn_window_print(text, &grouping->window);
+    print_terms(text, " ", grouping->aggregates, grouping->aggregate_count);
+    sn_buffer_put_string(text, grouping->by_device ? " BY device" : "");
+    print_terms(text, grouping->by_device ? ", " : " BY ", grouping->keys, grouping->key_count);
+    for (size_t i = 0; i < grouping->key_count; i++)
+        SN_TRY(sn_formulas_add(&g->op.formulas, grouping->keys[i].expr, err));
+    return sn_tally_add_inputs(grouping, &g->op.formulas, err);
+}
+
+static void free_spare(sn_groups *g)
+{
+    if (g->spare != NULL)
+        sn_tally_clear(&g->tally, g->spare);
+    free(g->spare);
+}
+
+/* An aggregate's state depends on its types, and is carried over in its saved form. */
+static void convert_groups(sn_groups *g, const sn_tally *tally)
+{
+    sn_buffer saved = {0};
+
+    for (uint32_t id = 0; id < g->lanes.count; id++) {
+        const sn_lane *lane = sn_groups_lane(g, id);
+        for (size_t i = 0; i < lane->count; i++) {
+            sn_slider *slider = &lane->groups[i]->slider;
+            saved.size = 0;
+            sn_slider_save(slider, &g->tally, &saved);
+            sn_slider_free(slider, &g->tally);
+            sn_slider_load(slider, tally, &(sn_cursor){.rest = sn_buffer_bytes(&saved)});
+        }
+    }
+    sn_buffer_free(&saved);
+}
+
+sn_status sn_groups_bind(sn_groups *g, const sn_schema *input, sn_error *err)
+{
+    sn_tally tally;
+
+    SN_TRY(sn_formulas_bind(&g->op.formulas, input, err));
+
+    const sn_status st = sn_tally_bind(&tally, g->grouping, &g->op.formulas, input, err);
+    if (st != SN_OK) {
+        sn_tally_free(&tally);
+        return st;
+    }
+    if (!sn_tally_same(&g->tally, &tally))
+        convert_groups(g, &tally);
+    free_spare(g);
+    sn_tally_free(&g->tally);
+    g->tally = tally;
+    g->spare = sn_alloc(1, tally.cell_size);
+    return SN_OK;
+}
+
+sn_status sn_groups_describe(const sn_groups *g, sn_schema *schema, uint32_t marks, sn_error *err)
+{
+    for (size_t i = 0; i < g->tally.count; i++) {
+        sn_column column = g->tally.items[i].column;
+        column.marks |= marks;
+        SN_TRY(sn_schema_add(schema, column, err));
+    }
+    return SN_OK;
+}
+
+static sn_bytes key_of(const sn_group *group)
+{
+    return (sn_bytes){group->key, group->key_size};
+}
+
+static sn_group **index_slot(sn_groups *g, uint32_t lane, sn_bytes key)
+{
+    sn_buffer *name = &g->op.scratch;
+
+    name->size = 0;
+    sn_buffer_put_u32(name, lane);
+    sn_buffer_put(name, key);
+    return sn_roster_item(&g->index, sn_roster_add(&g->index, sn_buffer_bytes(name)));
+}
+
+static void rebuild_index(sn_groups *g)
+{
+    sn_roster_free(&g->index);
+    for (uint32_t id = 0; id < g->lanes.count; id++) {
+        const sn_lane *lane = sn_groups_lane(g, id);
+        for (size_t i = 0; i < lane->count; i++)
+            *index_slot(g, id, key_of(lane->groups[i])) = lane->groups[i];
+    }
+}
+
+/* Measuring visits every group, and perhaps every cell, so it is done only once in a part of that
+ * many rows. */
+static void measure(sn_groups *g)
+{
+    g->memory = sn_roster_memory(&g->lanes) + sn_roster_memory(&g->index);
+    g->measure_due = g->lanes.count + g->group_count;
+    for (uint32_t id = 0; id < g->lanes.count; id++) {
+        const sn_lane *lane = sn_groups_lane(g, id);
+        for (size_t i = 0; i < lane->count; i++) {
+            const sn_slider *slider = &lane->groups[i]->slider;
+            g->memory += sizeof(sn_group) + lane->groups[i]->key_size + sizeof(sn_group *) +
+                         sn_slider_memory(slider, &g->tally);
+            g->measure_due += g->tally.allocates ? slider->end - slider->first : 0;
+        }
+    }
+    g->measure_due /= 4;
+}
+
+void sn_groups_begin(sn_groups *g, const sn_flow *flow, sn_intake *intake, uint32_t *lanes)
+{
+    intake->rows = flow->rows;
+    intake->values = sn_formulas_run(&g->op.formulas, flow->rows);
+    intake->weights = flow->rows != NULL ? sn_weights_of(flow->rows, 0, flow->rows->rows) : NULL;
+    intake->first = 0;
+    if (g->grouping->by_device)
+        sn_roster_add_devices(&g->lanes, flow->beats, lanes);
+    else
+        memset(lanes, 0, flow->beats->rows * sizeof *lanes);
+}
+
+void sn_groups_end(sn_groups *g, sn_intake *intake)
+{
+    const uint32_t rows = intake->rows != NULL ? intake->rows->rows : 0;
+
+    sn_tally_update(&g->tally, intake, rows);
+    sn_formulas_release(&g->op.formulas, intake->values);
+    if (g->index.count > 2 * g->group_count + STALE_KEYS_MIN)
+        rebuild_index(g);
+    if (g->measure_due > rows)
+        g->measure_due -= rows;
+    else
+        measure(g);
+}
+
+sn_group *sn_groups_open(sn_groups *g, uint32_t lane_id, sn_bytes key)
+{
+    sn_group **slot = index_slot(g, lane_id, key);
+    sn_lane *lane = sn_groups_lane(g, lane_id);
+
+    if (*slot != NULL)
+        return *slot;
+    *slot = sn_alloc(1, sizeof **slot + key.size);
+    (*slot)->key_size = key.size;
+    memcpy((*slot)->key, key.data, key.size);
+    lane->groups = sn_grow(lane->groups, &lane->capacity, lane->count + 1, sizeof(sn_group *));
+    lane->groups[lane->count++] = *slot;
+    lane->unsorted = lane->count > 1;
+    g->group_count++;
+    return *slot;
+}
+
+sn_group *sn_groups_of_keys(sn_groups *g, uint32_t lane, const sn_intake *intake, uint32_t row)
+{
+    g->key.size = 0;
+    for (size_t i = 0; i < g->grouping->key_count; i++)
+        sn_packed_put(&g->key, sn_vector_get(intake->values[i], row));
+    return sn_groups_open(g, lane, sn_buffer_bytes(&g->key));
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+    return sn_packed_compare(key_of(*(sn_group *const *)a), key_of(*(sn_group *const *)b));
+}
+
+void sn_groups_sort(sn_groups *g, uint32_t lane_id)
+{
+    sn_lane *lane = sn_groups_lane(g, lane_id);
+
+    if (lane->unsorted)
+        qsort(lane->groups, lane->count, sizeof(sn_group *), compare_groups);
+    lane->unsorted = false;
+}
+
+void sn_groups_sweep(sn_groups *g, uint32_t lane_id)
+{
+    sn_lane *lane = sn_groups_lane(g, lane_id);
+    size_t kept = 0;
+
+    if (g->grouping->key_count == 0)
+        return;
+    for (size_t i = 0; i < lane->count; i++) {
+        sn_group *group = lane->groups[i];
+        if (sn_slider_has_cells(&group->slider) ||
+            (group->slider.newer != NULL && group->slider.newer->records > 0)) {
+            lane->groups[kept++] = group;
+            continue;
+        }
+        *index_slot(g, lane_id, key_of(group)) = NULL;
+        sn_slider_free(&group->slider, &g->tally);
+        free(group);
+        g->group_count--;
+    }
+    lane->count = kept;
+    g->measure_due = g->measure_due < g->group_count ? g->measure_due : g->group_count;
+}
+
+size_t sn_groups_memory(const sn_operator *op)
+{
+    return ((const sn_groups *)op)->memory;
+}
+
+void sn_groups_save(const sn_operator *op, sn_snapshot *snapshot)
+{
+    const sn_groups *g = (const sn_groups *)op;
+    sn_buffer key = {0};
+
+    for (uint32_t id = 0; id < g->lanes.count; id++) {
+        const sn_lane *lane = sn_groups_lane(g, id);
+        for (size_t i = 0; i < lane->count; i++) {
+            key.size = 0;
+            sn_buffer_put_sized(&key, sn_roster_name(&g->lanes, id));
+            sn_buffer_put(&key, key_of(lane->groups[i]));
+
+            sn_buffer *out = sn_snapshot_entry(snapshot, SN_PART_GROUP, sn_buffer_bytes(&key));
+            sn_buffer_put_u64(out, lane->groups[i]->records);
+            sn_slider_save(&lane->groups[i]->slider, &g->tally, out);
+        }
+    }
+    sn_buffer_free(&key);
+}
+
+void sn_groups_restore(sn_operator *op, sn_entry *entry)
+{
+    sn_groups *g = (sn_groups *)op;
+    sn_cursor key = {.rest = entry->key};
+    const sn_bytes device = sn_cursor_sized(&key);
+
+    if (key.failed || g->tally.cell_size == 0) {
+        entry->value.failed = true;
+        return;
+    }
+
+    sn_group *group = sn_groups_open(g, sn_roster_add(&g->lanes, device), key.rest);
+    group->records = sn_cursor_u64(&entry->value);
+    sn_slider_free(&group->slider, &g->tally);
+    sn_slider_load(&group->slider, &g->tally, &entry->value);
+}
+
+void sn_groups_free(sn_operator *op)
+{
+    sn_groups *g = (sn_groups *)op;
+
+    for (uint32_t id = 0; id < g->lanes.count; id++) {
+        sn_lane *lane = sn_groups_lane(g, id);
+        for (size_t i = 0; i < lane->count; i++) {
+            sn_slider_free(&lane->groups[i]->slider, &g->tally);
+            free(lane->groups[i]);
+        }
+        free(lane->groups);
+    }
+    free_spare(g);
+    sn_tally_free(&g->tally);
+    sn_roster_free(&g->lanes);
+    sn_roster_free(&g->index);
+    sn_buffer_free(&g->key);
+}

@@ -1,0 +1,78 @@
+/* groups.h - what the two window operators share: their groups, in lanes.
+ *
+ * A lane is the groups that follow one clock: a device's if the window is by device, else all. */
+#ifndef SN_QUERY_GROUPS_H
+#define SN_QUERY_GROUPS_H
+
+#include "query/slider.h"
+
+enum { SN_PART_GROUP = 1, SN_PARTS_OF_GROUPS };
+
+typedef struct {
+    sn_slider slider;
+    uint64_t records; /* that it has ever had */
+    size_t key_size;
+    char key[]; /* the keys other than device, packed */
+} sn_group;
+
+/* An operator may put more after it. */
+typedef struct {
+    sn_group **groups;
+    size_t count, capacity;
+    bool unsorted;
+} sn_lane;
+
+typedef struct {
+    sn_operator op;
+    const sn_grouping *grouping;
+    sn_tally tally;
+    sn_cell *spare;
+    sn_roster lanes;
+    sn_roster index; /* of sn_group pointers, by lane and key; NULL for one that has gone */
+    size_t group_count;
+    sn_buffer key;
+    size_t memory;        /* as last measured */
+    uint64_t measure_due; /* the rows until it is measured again */
+} sn_groups;
+
+/* Sets up the zeroed operator, whose lanes are `lane_size` bytes each. */
+SN_MUST_USE sn_status sn_groups_init(sn_groups *g, const sn_grouping *grouping, size_t lane_size,
+                                     sn_error *err);
+/* Binds the keys and aggregates, and carries the groups over. */
+SN_MUST_USE sn_status sn_groups_bind(sn_groups *g, const sn_schema *input, sn_error *err);
+/* Adds a column for each aggregate, with `marks`. */
+SN_MUST_USE sn_status sn_groups_describe(const sn_groups *g, sn_schema *schema, uint32_t marks,
+                                         sn_error *err);
+
+/* Computes the formulas over the flow's rows, and gives the lane of each beat. */
+void sn_groups_begin(sn_groups *g, const sn_flow *flow, sn_intake *intake, uint32_t *lanes);
+/* Adds the rows that are left to their cells, and ends the intake. */
+void sn_groups_end(sn_groups *g, sn_intake *intake);
+
+/* The group with this packed key, which is made if need be. */
+sn_group *sn_groups_open(sn_groups *g, uint32_t lane, sn_bytes key);
+sn_group *sn_groups_of_keys(sn_groups *g, uint32_t lane, const sn_intake *intake, uint32_t row);
+/* Puts a lane's groups in order of key. */
+void sn_groups_sort(sn_groups *g, uint32_t lane);
+/* Frees a lane's groups that hold nothing. */
+void sn_groups_sweep(sn_groups *g, uint32_t lane);
+
+size_t sn_groups_memory(const sn_operator *op);
+void sn_groups_save(const sn_operator *op, sn_snapshot *snapshot);
+void sn_groups_restore(sn_operator *op, sn_entry *entry);
+void sn_groups_free(sn_operator *op);
+
+static inline sn_lane *sn_groups_lane(const sn_groups *g, uint32_t lane)
+{
+    return sn_roster_item(&g->lanes, lane);
+}
+
+static inline sn_group *sn_groups_of_row(sn_groups *g, uint32_t lane, const sn_intake *intake,
+                                         uint32_t row)
+{
+    if (g->grouping->key_count == 0 && sn_groups_lane(g, lane)->count > 0)
+        return sn_groups_lane(g, lane)->groups[0];
+    return sn_groups_of_keys(g, lane, intake, row);
+}
+
+#endif

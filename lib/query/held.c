@@ -1,0 +1,164 @@
+#include "query/held.h"
+
+#include "base/time.h"
+#include "query/packed.h"
+
+/* What malloc and a queue spend on each item. */
+enum { OVERHEAD = 32 };
+
+static sn_bytes place(char **room, sn_bytes bytes)
+{
+    const sn_bytes copy = {memcpy(*room, bytes.data, bytes.size), bytes.size};
+
+    *room += bytes.size;
+    return copy;
+}
+
+static sn_held *assemble(sn_beat beat, sn_bytes values, sn_bytes key)
+{
+    sn_held *held = sn_resize(NULL, 1, sizeof *held + beat.device.size + values.size + key.size);
+    char *room = held->bytes;
+
+    held->beat = beat;
+    held->beat.device = place(&room, beat.device);
+    held->values = place(&room, values);
+    held->key = place(&room, key);
+    return held;
+}
+
+sn_held *sn_held_with_key(sn_beat beat, const sn_batch *rows, uint32_t row, sn_bytes key,
+                          sn_buffer *scratch)
+{
+    const uint32_t columns = (beat.role & SN_BEAT_ROW) != 0 ? sn_schema_count(rows->schema) : 0;
+
+    scratch->size = 0;
+    for (uint32_t i = 0; i < columns; i++)
+        sn_packed_put(scratch, sn_vector_get(rows->columns[i], row));
+    return assemble(beat, sn_buffer_bytes(scratch), key);
+}
+
+sn_held *sn_held_new(sn_beat beat, const sn_batch *rows, uint32_t row, sn_buffer *scratch)
+{
+    return sn_held_with_key(beat, rows, row, sn_bytes_of(""), scratch);
+}
+
+sn_held *sn_held_conform(const sn_held *held, const sn_schema *from, const sn_schema *to)
+{
+    if (held->values.size == 0 || from == to)
+        return assemble(held->beat, held->values, held->key);
+
+    sn_value *values = sn_alloc(sn_schema_count(from), sizeof *values);
+    sn_cursor in = {.rest = held->values};
+    sn_buffer packed = {0};
+
+    for (uint32_t i = 0; i < sn_schema_count(from); i++)
+        values[i] = sn_packed_take_any(&in);
+    for (uint32_t i = 0; i < sn_schema_count(to); i++) {
+        const uint32_t source = sn_schema_find(from, sn_schema_column(to, i)->name);
+        sn_packed_put(&packed, source != SN_COLUMN_ABSENT ? values[source] : sn_null(SN_TYPE_INT));
+    }
+
+    sn_held *conformed = assemble(held->beat, sn_buffer_bytes(&packed), held->key);
+    sn_buffer_free(&packed);
+    free(values);
+    return conformed;
+}
+
+size_t sn_held_size(const sn_held *held)
+{
+    return sizeof *held + held->beat.device.size + held->values.size + held->key.size + OVERHEAD;
+}
+
+void sn_held_save(const sn_held *held, sn_buffer *out)
+{
+    sn_buffer_put_i64(out, held->beat.time_us);
+    sn_buffer_put_i64(out, held->beat.arrival_us);
+    sn_buffer_put_sized(out, held->beat.device);
+    sn_buffer_put_u8(out, held->beat.role);
+    sn_buffer_put_sized(out, held->values);
+    sn_buffer_put_sized(out, held->key);
+}
+
+sn_held *sn_held_load(sn_cursor *in, const sn_schema *from, const sn_schema *to)
+{
+    sn_held saved;
+
+    saved.beat.time_us = sn_cursor_i64(in);
+    saved.beat.arrival_us = sn_packed_take_time(in);
+    saved.beat.device = sn_cursor_sized(in);
+    saved.beat.role = sn_cursor_u8(in);
+    saved.values = sn_cursor_sized(in);
+    saved.key = sn_cursor_sized(in);
+    if (!sn_time_is_valid(saved.beat.time_us) ||
+        ((saved.beat.role & SN_BEAT_ROW) != 0) != (saved.values.size > 0) ||
+        (saved.values.size > 0 && (from == NULL || to == NULL)))
+        in->failed = true;
+    return in->failed ? NULL : sn_held_conform(&saved, from, to);
+}
+
+void sn_held_push(sn_held_queue *queue, sn_held *held, size_t *memory)
+{
+    if (queue->end == queue->capacity && queue->first > queue->end / 2) {
+        memmove(queue->items, queue->items + queue->first,
+                sn_held_count(queue) * sizeof(sn_held *));
+        queue->end -= queue->first;
+        queue->first = 0;
+    }
+    queue->items = sn_grow(queue->items, &queue->capacity, queue->end + 1, sizeof(sn_held *));
+    queue->items[queue->end++] = held;
+    *memory += sn_held_size(held);
+}
+
+void sn_held_insert(sn_held_queue *queue, sn_held *held, size_t *memory)
+{
+    sn_held_push(queue, held, memory);
+
+    size_t at = queue->end - 1;
+    for (; at > queue->first && queue->items[at - 1]->beat.time_us > held->beat.time_us; at--)
+        queue->items[at] = queue->items[at - 1];
+    queue->items[at] = held;
+}
+
+sn_held *sn_held_pop(sn_held_queue *queue, size_t *memory)
+{
+    sn_held *held = queue->items[queue->first++];
+
+    *memory -= sn_held_size(held);
+    return held;
+}
+
+void sn_held_queue_conform(sn_held_queue *queue, const sn_schema *from, const sn_schema *to,
+                           size_t *memory)
+{
+    for (size_t left = sn_held_count(queue); left > 0; left--) {
+        sn_held *old = sn_held_pop(queue, memory);
+        sn_held_push(queue, sn_held_conform(old, from, to), memory);
+        free(old);
+    }
+}
+
+void sn_held_queue_save(const sn_held_queue *queue, sn_buffer *out)
+{
+    sn_buffer_put_u64(out, sn_held_count(queue));
+    for (size_t i = queue->first; i < queue->end; i++)
+        sn_held_save(queue->items[i], out);
+}
+
+void sn_held_queue_load(sn_held_queue *queue, sn_cursor *in, const sn_schema *from,
+                        const sn_schema *to, size_t *memory)
+{
+    for (uint64_t left = sn_cursor_u64(in); left > 0; left--) {
+        sn_held *held = sn_held_load(in, from, to);
+        if (held == NULL)
+            return;
+        sn_held_push(queue, held, memory);
+    }
+}
+
+void sn_held_queue_free(sn_held_queue *queue, size_t *memory)
+{
+    while (sn_held_count(queue) > 0)
+        free(sn_held_pop(queue, memory));
+    free(queue->items);
+    *queue = (sn_held_queue){0};
+}

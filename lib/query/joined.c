@@ -1,0 +1,84 @@
+#include "query/joined.h"
+
+#include "base/memory.h"
+#include "query/packed.h"
+
+static sn_status add_right_column(sn_schema *schema, const char *alias, sn_column column,
+                                  struct sn_joined_place *place, sn_error *err)
+{
+    const bool hidden = (column.marks & SN_MARK_HIDDEN) != 0;
+
+    column.marks &= SN_MARK_ANGLE;
+    if (!hidden && sn_schema_find_typed(schema, column.name) == SN_COLUMN_ABSENT) {
+        place->plain = sn_schema_count(schema);
+        SN_TRY(sn_schema_add(schema, column, err));
+    }
+    if (hidden || place->plain != SN_COLUMN_ABSENT)
+        column.marks |= SN_MARK_HIDDEN;
+
+    char *name = sn_format("%s.%s", alias, column.name);
+    column.name = name;
+    place->qualified = sn_schema_count(schema);
+
+    const sn_status st = sn_schema_add(schema, column, err);
+    free(name);
+    return st;
+}
+
+sn_status sn_joined_bind(sn_joined *layout, sn_operator *op, const sn_from *from,
+                         const sn_schema *left, const sn_schema *right, sn_error *err)
+{
+    sn_schema *schema = sn_schema_copy(left, NULL);
+    sn_error cause;
+
+    sn_schema_set_flags(schema, sn_schema_flags(left) & ~(uint32_t)SN_STREAM_KEYED);
+    layout->weighs_both =
+        from->join == SN_JOIN_WITHIN && (sn_schema_flags(right) & SN_STREAM_SAMPLED) != 0;
+    if (layout->weighs_both && (sn_schema_flags(left) & SN_STREAM_SAMPLED) == 0)
+        sn_schema_set_sampled(schema, sn_schema_seed(right));
+    layout->left_count = sn_schema_count(left);
+    layout->right_count = sn_schema_count(right);
+    layout->places = sn_resize(layout->places, layout->right_count, sizeof *layout->places);
+    for (uint32_t i = 0; i < layout->right_count; i++) {
+        sn_column column = *sn_schema_column(right, i);
+
+        layout->places[i] = (struct sn_joined_place){SN_COLUMN_ABSENT, SN_COLUMN_ABSENT};
+        if (i < SN_OWN_COLUMNS)
+            column.marks = SN_MARK_HIDDEN;
+        if (add_right_column(schema, from->alias, column, &layout->places[i], &cause) != SN_OK) {
+            sn_schema_release(schema);
+            return SN_FAIL_AT(err, from->place, "%s", cause.text);
+        }
+    }
+    sn_emit_schema(op, schema);
+    return SN_OK;
+}
+
+static void multiply_weight(sn_operator *op, double factor)
+{
+    const sn_batch *rows = op->open.rows;
+
+    sn_emit_value(op, SN_COLUMN_WEIGHT,
+                  sn_float(rows->columns[SN_COLUMN_WEIGHT]->floats[rows->rows - 1] * factor));
+}
+
+void sn_joined_emit(const sn_joined *layout, sn_operator *op, const sn_held *left,
+                    const sn_held *right)
+{
+    sn_cursor values = {.rest = left->values};
+
+    sn_emit_beat(op, left->beat);
+    sn_emit_packed(op, 0, layout->left_count, &values);
+    values = (sn_cursor){.rest = right != NULL ? right->values : sn_bytes_of("")};
+    for (uint32_t i = 0; i < layout->right_count; i++) {
+        const struct sn_joined_place place = layout->places[i];
+        const sn_type type = op->open.rows->columns[place.qualified]->type;
+        const sn_value value = sn_packed_take(&values, type, &op->scratch);
+
+        sn_emit_value(op, place.qualified, value);
+        if (place.plain != SN_COLUMN_ABSENT)
+            sn_emit_value(op, place.plain, value);
+        if (i == SN_COLUMN_WEIGHT && layout->weighs_both && !value.is_null)
+            multiply_weight(op, value.real);
+    }
+}

@@ -1,0 +1,26 @@
+/* joined.h - the columns of a join's output, and the making of its rows.
+ *
+ * The left side's columns keep their names. A right one is ALIAS.NAME, and also just NAME if that
+ * is free. Only the shorter of its names shows in a star. */
+#ifndef SN_QUERY_JOINED_H
+#define SN_QUERY_JOINED_H
+
+#include "query/operators.h"
+
+/* Zero it to start, and free `places`. */
+typedef struct {
+    uint32_t left_count, right_count;
+    struct sn_joined_place {
+        uint32_t qualified, plain; /* or SN_COLUMN_ABSENT */
+    } * places;                    /* of each right column */
+    bool weighs_both;              /* a pair is lost if either of its records was shed */
+} sn_joined;
+
+/* Lays the output out, and announces its schema. */
+SN_MUST_USE sn_status sn_joined_bind(sn_joined *layout, sn_operator *op, const sn_from *from,
+                                     const sn_schema *left, const sn_schema *right, sn_error *err);
+/* `right` is NULL for a row without a partner. */
+void sn_joined_emit(const sn_joined *layout, sn_operator *op, const sn_held *left,
+                    const sn_held *right);
+
+#endif

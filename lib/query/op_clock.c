@@ -1,0 +1,428 @@
+/* Each device's clock, as "Time" in sn-query(5) describes it.
+ *
+ * Records that are in order and need not wait pass through untouched. The others are copied, held
+ * and emitted one by one. */
+#include "query/operators.h"
+
+#include "query/agenda.h"
+#include "query/packed.h"
+
+enum { PART_NOW = 1, PART_DEVICE };
+
+/* A step is a jump if it is longer than both of these, and the lateness besides. */
+#define JUMP_MIN_US SN_MINUTE_US
+enum { JUMP_STEPS = 10 };
+
+enum { RUN_TIMES = 3 }; /* rising times that it takes to set a clock back */
+
+typedef struct {
+    uint64_t records;    /* that have set the clock or agreed with it */
+    int64_t time_us;     /* the latest time that is believed */
+    int64_t floor_us;    /* anything before it is late */
+    int64_t steps_us[2]; /* the last two advances */
+    int64_t heard_us;    /* `now_us` at its last record */
+    int64_t suspect_us;  /* where the last record jumped to, or SN_NO_TIME */
+    sn_held_queue waiting;
+    sn_held_queue behind; /* the latest records, if they rise from far behind the floor */
+    uint32_t behind_times;
+} device_clock;
+
+typedef struct {
+    sn_operator op;
+    sn_roster devices;
+    sn_agenda idle;
+    /* The arrival clock. Without arrivals, it runs as fast as the fastest device's time. */
+    int64_t now_us;
+    bool clocked;
+    size_t held_bytes;
+} clocks;
+
+static device_clock *device_at(const clocks *c, uint32_t id)
+{
+    return sn_roster_item(&c->devices, id);
+}
+
+static int64_t jump_us(const clocks *c, const device_clock *d)
+{
+    return c->op.context->lateness_us +
+           sn_later(JUMP_MIN_US, JUMP_STEPS * sn_earlier(d->steps_us[0], d->steps_us[1]));
+}
+
+/* A device that was away for as long as its time has advanced has not jumped. */
+static bool jumps(const clocks *c, const device_clock *d, int64_t time_us)
+{
+    const int64_t away_us = c->clocked ? c->now_us - d->heard_us : 0;
+
+    return d->records > 0 && time_us - d->time_us - away_us > jump_us(c, d);
+}
+
+static void advance(clocks *c, device_clock *d, int64_t time_us)
+{
+    if (d->records++ == 0) {
+        d->time_us = time_us;
+        d->floor_us = d->suspect_us = SN_NO_TIME;
+    } else if (time_us > d->time_us) {
+        d->steps_us[1] = d->steps_us[0];
+        d->steps_us[0] = time_us - d->time_us;
+        d->time_us = time_us;
+        if (!c->clocked)
+            c->now_us = sn_later(c->now_us, d->heard_us + d->steps_us[0]);
+    }
+    d->floor_us = sn_later(d->floor_us, d->time_us - c->op.context->lateness_us);
+}
+
+static void hear(clocks *c, uint32_t id)
+{
+    device_at(c, id)->heard_us = c->now_us;
+    if (c->clocked || c->op.context->idle_chosen)
+        sn_agenda_set(&c->idle, id, c->now_us + c->op.context->idle_us);
+}
+
+static sn_beat beat_of(const clocks *c, uint32_t id, int64_t time_us, int64_t now_us, uint8_t role)
+{
+    return (sn_beat){time_us, c->clocked ? now_us : SN_NO_TIME, sn_roster_name(&c->devices, id),
+                     role};
+}
+
+/* Emits the records up to `until_us`, and returns the time of the last, or SN_NO_TIME. */
+static int64_t release(clocks *c, uint32_t id, int64_t until_us, int64_t now_us)
+{
+    sn_held_queue *waiting = &device_at(c, id)->waiting;
+    int64_t last_us = SN_NO_TIME;
+
+    while (sn_held_count(waiting) > 0 && sn_held_at(waiting, 0)->beat.time_us <= until_us) {
+        sn_held *held = sn_held_pop(waiting, &c->held_bytes);
+        last_us = held->beat.time_us;
+        sn_emit_held(&c->op, beat_of(c, id, last_us, now_us, held->beat.role), held);
+        free(held);
+    }
+    return last_us;
+}
+
+static void wait_in_order(clocks *c, device_clock *d, sn_held *held)
+{
+    if ((held->beat.role & SN_BEAT_ROW) != 0)
+        sn_held_insert(&d->waiting, held, &c->held_bytes);
+    else
+        free(held);
+}
+
+static sn_status set_aside(clocks *c, sn_held *held, sn_error *err)
+{
+    const sn_status st = sn_operator_late(&c->op, 0, held, err);
+
+    free(held);
+    return st;
+}
+
+static sn_status give_up_run(clocks *c, device_clock *d, sn_error *err)
+{
+    d->behind_times = 0;
+    while (sn_held_count(&d->behind) > 0)
+        SN_TRY(set_aside(c, sn_held_pop(&d->behind, &c->held_bytes), err));
+    return SN_OK;
+}
+
+static void set_back(clocks *c, uint32_t id)
+{
+    device_clock *d = device_at(c, id);
+    const int64_t start_us = sn_held_at(&d->behind, 0)->beat.time_us;
+
+    sn_warn(&c->op.context->log, "%s: the time of device '%.*s' went back from %s to %s",
+            sn_schema_stream(c->op.schema), SN_BYTES_ARG(sn_roster_name(&c->devices, id)),
+            sn_time_text(d->time_us).text, sn_time_text(start_us).text);
+    release(c, id, SN_FOREVER, c->now_us);
+    d->records = d->behind_times = 0;
+    d->steps_us[0] = d->steps_us[1] = 0;
+    sn_emit_beat(&c->op,
+                 beat_of(c, id, start_us - c->op.context->lateness_us, c->now_us, SN_BEAT_RESET));
+    while (sn_held_count(&d->behind) > 0) {
+        sn_held *held = sn_held_pop(&d->behind, &c->held_bytes);
+        advance(c, d, held->beat.time_us);
+        wait_in_order(c, d, held);
+    }
+}
+
+static sn_status extend_run(clocks *c, uint32_t id, sn_held *held, sn_error *err)
+{
+    device_clock *d = device_at(c, id);
+    const size_t count = sn_held_count(&d->behind);
+    const int64_t last_us =
+        count > 0 ? sn_held_at(&d->behind, count - 1)->beat.time_us : SN_NO_TIME;
+    const sn_status st = held->beat.time_us < last_us ? give_up_run(c, d, err) : SN_OK;
+
+    d->behind_times += held->beat.time_us != last_us;
+    sn_held_push(&d->behind, held, &c->held_bytes);
+    if (d->behind_times == RUN_TIMES)
+        set_back(c, id);
+    return st;
+}
+
+/* Takes over `held`. */
+static sn_status judge(clocks *c, uint32_t id, sn_held *held, sn_error *err)
+{
+    device_clock *d = device_at(c, id);
+    const int64_t time_us = held->beat.time_us;
+
+    if (jumps(c, d, time_us) && d->suspect_us != SN_NO_TIME &&
+        time_us >= d->suspect_us - jump_us(c, d))
+        advance(c, d, d->suspect_us);
+    d->suspect_us = SN_NO_TIME;
+    if (d->records > 0 && time_us < d->floor_us - jump_us(c, d))
+        return extend_run(c, id, held, err);
+
+    const sn_status st = give_up_run(c, d, err);
+    if (st != SN_OK) {
+        free(held);
+        return st;
+    }
+    if (d->records > 0 && time_us < d->floor_us)
+        return set_aside(c, held, err);
+    if (jumps(c, d, time_us))
+        d->suspect_us = time_us;
+    else
+        advance(c, d, time_us);
+    wait_in_order(c, d, held);
+    return SN_OK;
+}
+
+static void declare_idle(clocks *c, int64_t now_us)
+{
+    uint32_t id;
+    int64_t due_us;
+
+    while (sn_agenda_take(&c->idle, now_us, &id, &due_us)) {
+        device_clock *d = device_at(c, id);
+
+        if (d->suspect_us != SN_NO_TIME && c->clocked && c->op.context->idle_chosen) {
+            advance(c, d, d->suspect_us);
+            d->suspect_us = SN_NO_TIME;
+        }
+        d->floor_us = d->time_us;
+        release(c, id, d->floor_us, due_us);
+        sn_emit_beat(&c->op, beat_of(c, id, d->floor_us, due_us, SN_BEAT_IDLE));
+    }
+}
+
+static void note_arrival(clocks *c, int64_t arrival_us)
+{
+    if (arrival_us == SN_NO_TIME)
+        return;
+    c->now_us = c->clocked ? sn_later(c->now_us, arrival_us) : arrival_us;
+    c->clocked = true;
+}
+
+static bool is_regular(clocks *c, const device_clock *d, int64_t time_us)
+{
+    if (sn_agenda_is_due(&c->idle, c->now_us))
+        return false;
+    return d->records == 0 || (time_us >= d->time_us && !jumps(c, d, time_us) &&
+                               d->suspect_us == SN_NO_TIME && sn_held_count(&d->behind) == 0 &&
+                               (sn_held_count(&d->waiting) == 0 ||
+                                sn_held_at(&d->waiting, 0)->beat.time_us > time_us));
+}
+
+/* Returns how many beats at the start of the flow can go on as they are. */
+static uint32_t pass_regular(clocks *c, const sn_flow *flow, const uint32_t *ids)
+{
+    const int64_t *times_us = flow->beats->columns[SN_COLUMN_TIME]->ints;
+    const uint32_t count = c->op.context->lateness_us == 0 ? flow->beats->rows : 0;
+    uint32_t beat = 0;
+
+    for (; beat < count && flow->roles[beat] <= SN_BEAT_ROW; beat++) {
+        device_clock *d = device_at(c, ids[beat]);
+
+        note_arrival(c, sn_flow_arrival_us(flow, beat));
+        if (!is_regular(c, d, times_us[beat]))
+            break;
+        advance(c, d, times_us[beat]);
+        hear(c, ids[beat]);
+    }
+    return beat;
+}
+
+/* Emits the first `count` beats, and returns how many rows they have. */
+static uint32_t emit_start(sn_operator *op, const sn_flow *flow, uint32_t count)
+{
+    uint32_t rows = 0;
+
+    if (count == 0)
+        return 0;
+    for (uint32_t beat = 0; beat < count; beat++)
+        rows += sn_flow_has_row(flow, beat);
+
+    sn_batch *beats = sn_batch_slice(flow->beats, 0, count);
+    sn_batch *kept = rows > 0 ? sn_batch_slice(flow->rows, 0, rows) : NULL;
+    sn_flow *start = sn_flow_new(kept, beats, 0);
+    memcpy(start->roles, flow->roles, count);
+    sn_emit_flow(op, start);
+    sn_batch_release(beats);
+    sn_batch_release(kept);
+    return rows;
+}
+
+static sn_status take_one(clocks *c, uint32_t id, sn_held *held, sn_error *err)
+{
+    note_arrival(c, held->beat.arrival_us);
+    declare_idle(c, c->now_us);
+    SN_TRY(judge(c, id, held, err));
+    hear(c, id);
+
+    const int64_t floor_us = device_at(c, id)->floor_us;
+    if (release(c, id, floor_us, c->now_us) != floor_us)
+        sn_emit_beat(&c->op, beat_of(c, id, floor_us, c->now_us, 0));
+    return SN_OK;
+}
+
+static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_error *err)
+{
+    clocks *c = (clocks *)op;
+    uint32_t ids[SN_BATCH_ROWS];
+
+    (void)port;
+    sn_roster_add_devices(&c->devices, flow->beats, ids);
+
+    uint32_t beat = pass_regular(c, flow, ids);
+    if (beat == flow->beats->rows) {
+        sn_emit_flow(op, sn_flow_retain(flow));
+        return SN_OK;
+    }
+    for (uint32_t row = emit_start(op, flow, beat); beat < flow->beats->rows;
+         row += sn_flow_has_row(flow, beat++))
+        if (flow->roles[beat] <= SN_BEAT_ROW)
+            SN_TRY(take_one(c, ids[beat],
+                            sn_held_new(sn_flow_beat(flow, beat), flow->rows, row, &op->scratch),
+                            err));
+    return SN_OK;
+}
+
+static sn_status tick(sn_operator *op, int64_t *now_us, sn_error *err)
+{
+    clocks *c = (clocks *)op;
+
+    (void)err;
+    if (c->clocked) {
+        note_arrival(c, *now_us);
+        declare_idle(c, c->now_us);
+    }
+    return SN_OK;
+}
+
+static sn_status finish(sn_operator *op, sn_error *err)
+{
+    clocks *c = (clocks *)op;
+
+    for (uint32_t id = 0; id < c->devices.count; id++) {
+        device_clock *d = device_at(c, id);
+
+        /* A clock that rests on one record is no better than the run against it. */
+        if (d->records == 1 && sn_held_count(&d->behind) > 1)
+            set_back(c, id);
+        SN_TRY(give_up_run(c, d, err));
+        release(c, id, SN_FOREVER, c->now_us);
+    }
+    return SN_OK;
+}
+
+static sn_status bind(sn_operator *op, uint32_t port, const sn_schema *schema, sn_error *err)
+{
+    clocks *c = (clocks *)op;
+
+    (void)port, (void)err;
+    for (uint32_t id = 0; id < c->devices.count; id++) {
+        sn_held_queue_conform(&device_at(c, id)->waiting, op->schema, schema, &c->held_bytes);
+        sn_held_queue_conform(&device_at(c, id)->behind, op->schema, schema, &c->held_bytes);
+    }
+    sn_emit_schema(op, sn_schema_retain(schema));
+    return SN_OK;
+}
+
+static size_t memory(const sn_operator *op)
+{
+    const clocks *c = (const clocks *)op;
+
+    return c->held_bytes + sn_roster_memory(&c->devices);
+}
+
+static void save(const sn_operator *op, sn_snapshot *snapshot)
+{
+    const clocks *c = (const clocks *)op;
+    sn_buffer *out = sn_snapshot_entry(snapshot, PART_NOW, sn_bytes_of(""));
+
+    sn_buffer_put_i64(out, c->now_us);
+    sn_buffer_put_u8(out, c->clocked);
+    for (uint32_t id = 0; id < c->devices.count; id++) {
+        const device_clock *d = device_at(c, id);
+        const int64_t times_us[] = {d->time_us,
+                                    d->floor_us,
+                                    d->steps_us[0],
+                                    d->steps_us[1],
+                                    d->heard_us,
+                                    d->suspect_us,
+                                    sn_agenda_get(&c->idle, id)};
+
+        sn_snapshot_entry(snapshot, PART_DEVICE, sn_roster_name(&c->devices, id));
+        for (size_t i = 0; i < SN_COUNT(times_us); i++)
+            sn_buffer_put_i64(out, times_us[i]);
+        sn_buffer_put_u64(out, d->records);
+        sn_buffer_put_u32(out, d->behind_times);
+        sn_held_queue_save(&d->waiting, out);
+        sn_held_queue_save(&d->behind, out);
+    }
+}
+
+static void restore(sn_operator *op, sn_entry *entry)
+{
+    clocks *c = (clocks *)op;
+    sn_cursor *in = &entry->value;
+
+    if (entry->part == PART_NOW) {
+        c->now_us = sn_packed_take_time(in);
+        c->clocked = sn_cursor_u8(in) != 0;
+        return;
+    }
+
+    const uint32_t id = sn_roster_add(&c->devices, entry->key);
+    device_clock *d = device_at(c, id);
+    int64_t *const times_us[] = {&d->time_us,     &d->floor_us, &d->steps_us[0],
+                                 &d->steps_us[1], &d->heard_us, &d->suspect_us};
+    for (size_t i = 0; i < SN_COUNT(times_us); i++)
+        *times_us[i] = sn_packed_take_time(in);
+    sn_agenda_set(&c->idle, id, sn_packed_take_time(in));
+    d->records = sn_cursor_u64(in);
+    d->behind_times = sn_cursor_u32(in);
+    sn_held_queue_load(&d->waiting, in, entry->schemas[0], op->schema, &c->held_bytes);
+    sn_held_queue_load(&d->behind, in, entry->schemas[0], op->schema, &c->held_bytes);
+}
+
+static void free_clocks(sn_operator *op)
+{
+    clocks *c = (clocks *)op;
+
+    for (uint32_t id = 0; id < c->devices.count; id++) {
+        sn_held_queue_free(&device_at(c, id)->waiting, &c->held_bytes);
+        sn_held_queue_free(&device_at(c, id)->behind, &c->held_bytes);
+    }
+    sn_roster_free(&c->devices);
+    sn_agenda_free(&c->idle);
+}
+
+static const sn_operator_type type = {
+    .name = "clock",
+    .bind = bind,
+    .take = take,
+    .tick = tick,
+    .finish = finish,
+    .memory = memory,
+    .save = save,
+    .restore = restore,
+    .free = free_clocks,
+};
+
+sn_operator *sn_clock_operator_new(void)
+{
+    clocks *c = sn_operator_new(&type, sizeof *c);
+
+    c->devices.item_size = sizeof(device_clock);
+    return &c->op;
+}

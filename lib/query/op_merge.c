@@ -1,0 +1,322 @@
+/* Puts the beats of several devices, or of several inputs, into one order: by time, then input,
+ * then device. A beat waits until the slowest device of every input has passed it. */
+#include "query/operators.h"
+
+#include "base/memory.h"
+#include "query/frontier.h"
+#include "query/packed.h"
+
+enum { PART_MERGE = 1, PART_BEAT, PART_FRONTIERS /* and one more for each further input */ };
+
+typedef struct {
+    sn_held *held; /* under the schema of its input */
+    uint32_t port;
+    uint64_t turn;
+} waiting;
+
+typedef struct {
+    sn_operator op;
+    sn_merge_kind kind;
+    sn_frontier frontiers[SN_QUERY_BRANCHES_MAX];
+    waiting *heap; /* from index 1 */
+    size_t count, capacity, held_bytes;
+    uint64_t turns;
+    int64_t floor_us;           /* the time of the last beat that was emitted */
+    int64_t newest_us;          /* of any beat */
+    int64_t started_us, now_us; /* by the arrival clock */
+} merge;
+
+static bool precedes(waiting a, waiting b)
+{
+    if (a.held->beat.time_us != b.held->beat.time_us)
+        return a.held->beat.time_us < b.held->beat.time_us;
+    if (a.port != b.port)
+        return a.port < b.port;
+
+    const int order = sn_bytes_compare(a.held->beat.device, b.held->beat.device);
+    return order != 0 ? order < 0 : a.turn < b.turn;
+}
+
+static void push(merge *m, waiting item)
+{
+    size_t at = ++m->count;
+
+    m->heap = sn_grow(m->heap, &m->capacity, at + 1, sizeof *m->heap);
+    for (; at > 1 && precedes(item, m->heap[at / 2]); at /= 2)
+        m->heap[at] = m->heap[at / 2];
+    m->heap[at] = item;
+    m->held_bytes += sn_held_size(item.held);
+}
+
+static waiting pop(merge *m)
+{
+    const waiting first = m->heap[1];
+    const waiting last = m->heap[m->count--];
+    size_t at = 1;
+
+    for (size_t child = 2; child <= m->count; at = child, child *= 2) {
+        if (child < m->count && precedes(m->heap[child + 1], m->heap[child]))
+            child++;
+        if (!precedes(m->heap[child], last))
+            break;
+        m->heap[at] = m->heap[child];
+    }
+    m->heap[at] = last;
+    m->held_bytes -= sn_held_size(first.held);
+    return first;
+}
+
+static void emit(merge *m, uint32_t port, sn_held *held)
+{
+    sn_beat beat = held->beat;
+
+    beat.arrival_us = m->now_us;
+    if (m->kind == SN_MERGE_SORT) {
+        sn_emit_held(&m->op, beat, held);
+    } else {
+        sn_held *conformed = sn_held_conform(held, m->op.inputs[port].schema, m->op.schema);
+        sn_emit_held(&m->op, beat, conformed);
+        free(conformed);
+    }
+    free(held);
+}
+
+static void release(merge *m, int64_t before_us)
+{
+    while (m->count > 0 && m->heap[1].held->beat.time_us < before_us) {
+        const waiting first = pop(m);
+        m->floor_us = first.held->beat.time_us;
+        emit(m, first.port, first.held);
+    }
+}
+
+/* The time before which nothing more is expected. */
+static int64_t horizon_us(merge *m)
+{
+    const sn_operator_context *context = m->op.context;
+    const bool clocked = m->now_us != SN_NO_TIME;
+    const bool patient = !clocked || m->now_us - m->started_us <= context->idle_us;
+    int64_t slowest_us = SN_FOREVER;
+
+    for (uint32_t port = 0; port < m->op.input_count; port++) {
+        if (m->frontiers[port].devices.count == 0 && patient)
+            slowest_us = SN_NO_TIME;
+        slowest_us = sn_earlier(slowest_us, sn_frontier_time_us(&m->frontiers[port]));
+    }
+    if (m->kind == SN_MERGE_UNION && !clocked && context->idle_chosen)
+        return sn_later(slowest_us, m->newest_us - context->idle_us);
+    return slowest_us;
+}
+
+static void note_arrival(merge *m, int64_t arrival_us)
+{
+    if (m->now_us == SN_NO_TIME)
+        m->started_us = arrival_us;
+    m->now_us = sn_later(m->now_us, arrival_us);
+}
+
+/* Takes over `held`. */
+static sn_status take_one(merge *m, uint32_t port, uint32_t device, sn_held *held, sn_error *err)
+{
+    const sn_beat beat = held->beat;
+    sn_frontier *frontier = &m->frontiers[port];
+    sn_status st = SN_OK;
+
+    note_arrival(m, beat.arrival_us);
+    m->newest_us = sn_later(m->newest_us, beat.time_us);
+    sn_frontier_note(frontier, device, beat.time_us, beat.role,
+                     m->floor_us == SN_NO_TIME ? SN_NO_TIME
+                                               : m->floor_us - m->op.context->lateness_us);
+    if (beat.role == SN_BEAT_RESET &&
+        (m->kind == SN_MERGE_UNION || sn_frontier_time_us(frontier) == SN_FOREVER)) {
+        release(m, SN_FOREVER);
+        m->floor_us = SN_NO_TIME;
+        m->newest_us = beat.time_us;
+        sn_frontier_note(frontier, device, beat.time_us, 0, SN_NO_TIME);
+        emit(m, port, held);
+    } else if (beat.time_us >= m->floor_us && beat.role != SN_BEAT_RESET) {
+        push(m, (waiting){held, port, m->turns++});
+    } else if (m->kind == SN_MERGE_UNION || beat.role == SN_BEAT_IDLE) {
+        emit(m, port, held);
+    } else {
+        st = sn_operator_late(&m->op, port, held, err);
+        free(held);
+    }
+    release(m, horizon_us(m));
+    return st;
+}
+
+static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_error *err)
+{
+    merge *m = (merge *)op;
+    uint32_t devices[SN_BATCH_ROWS];
+
+    if (m->kind == SN_MERGE_PROMPT) {
+        sn_batch *rows = flow->rows != NULL ? sn_batch_conform(flow->rows, op->schema) : NULL;
+        sn_emit_flow(op, sn_flow_with_rows(flow, rows));
+        sn_batch_release(rows);
+        return SN_OK;
+    }
+    sn_roster_add_devices(&m->frontiers[port].devices, flow->beats, devices);
+    for (uint32_t beat = 0, row = 0; beat < flow->beats->rows; row += sn_flow_has_row(flow, beat++))
+        SN_TRY(take_one(m, port, devices[beat],
+                        sn_held_new(sn_flow_beat(flow, beat), flow->rows, row, &op->scratch), err));
+    return SN_OK;
+}
+
+static sn_status tick(sn_operator *op, int64_t *now_us, sn_error *err)
+{
+    merge *m = (merge *)op;
+
+    (void)err;
+    if (m->now_us != SN_NO_TIME) {
+        note_arrival(m, *now_us);
+        release(m, horizon_us(m));
+    }
+    return SN_OK;
+}
+
+static sn_status finish(sn_operator *op, sn_error *err)
+{
+    (void)err;
+    release((merge *)op, SN_FOREVER);
+    return SN_OK;
+}
+
+/* Columns are matched by name. The inputs' keys mean nothing among each other's records. */
+static sn_status announce_union(sn_operator *op, uint32_t port, const sn_schema *schema,
+                                sn_error *err)
+{
+    const sn_schema *all = sn_schema_new(sn_schema_stream(schema), 0);
+
+    for (uint32_t i = 0; i < op->input_count; i++) {
+        const sn_schema *input = i == port ? schema : op->inputs[i].schema;
+        const sn_schema *before = all;
+        if (input == NULL)
+            continue;
+
+        const sn_status st = sn_schema_union(&all, before, input, err);
+        sn_schema_release(before);
+        SN_TRY(st);
+    }
+
+    sn_schema *unkeyed = sn_schema_copy(all, NULL);
+    sn_schema_set_flags(unkeyed, sn_schema_flags(all) & ~(uint32_t)SN_STREAM_KEYED);
+    sn_schema_release(all);
+    sn_emit_schema(op, unkeyed);
+    return SN_OK;
+}
+
+static sn_status bind(sn_operator *op, uint32_t port, const sn_schema *schema, sn_error *err)
+{
+    merge *m = (merge *)op;
+
+    for (size_t i = 1; i <= m->count; i++) {
+        sn_held *old = m->heap[i].held;
+        if (m->heap[i].port != port)
+            continue;
+        m->heap[i].held = sn_held_conform(old, op->inputs[port].schema, schema);
+        m->held_bytes += sn_held_size(m->heap[i].held) - sn_held_size(old);
+        free(old);
+    }
+    if (m->kind != SN_MERGE_SORT)
+        return announce_union(op, port, schema, err);
+    sn_emit_schema(op, sn_schema_retain(schema));
+    return SN_OK;
+}
+
+static size_t memory(const sn_operator *op)
+{
+    const merge *m = (const merge *)op;
+
+    return m->held_bytes + m->count * sizeof *m->heap;
+}
+
+static void save(const sn_operator *op, sn_snapshot *snapshot)
+{
+    const merge *m = (const merge *)op;
+    sn_buffer *out = sn_snapshot_entry(snapshot, PART_MERGE, sn_bytes_of(""));
+
+    sn_buffer_put_u64(out, m->turns);
+    sn_buffer_put_i64(out, m->floor_us);
+    sn_buffer_put_i64(out, m->newest_us);
+    sn_buffer_put_i64(out, m->started_us);
+    sn_buffer_put_i64(out, m->now_us);
+    for (size_t i = 1; i <= m->count; i++) {
+        sn_snapshot_entry(snapshot, PART_BEAT, m->heap[i].held->beat.device);
+        sn_buffer_put_u32(out, m->heap[i].port);
+        sn_buffer_put_u64(out, m->heap[i].turn);
+        sn_held_save(m->heap[i].held, out);
+    }
+    for (uint32_t port = 0; port < op->input_count; port++)
+        sn_frontier_save(&m->frontiers[port], snapshot, (uint8_t)(PART_FRONTIERS + port));
+}
+
+static void restore(sn_operator *op, sn_entry *entry)
+{
+    merge *m = (merge *)op;
+    sn_cursor *in = &entry->value;
+
+    if (entry->part == PART_MERGE) {
+        m->turns = sn_cursor_u64(in);
+        m->floor_us = sn_packed_take_time(in);
+        m->newest_us = sn_packed_take_time(in);
+        m->started_us = sn_packed_take_time(in);
+        m->now_us = sn_packed_take_time(in);
+        return;
+    }
+
+    const uint32_t port =
+        entry->part == PART_BEAT ? sn_cursor_u32(in) : (uint32_t)entry->part - PART_FRONTIERS;
+    if (port >= op->input_count) {
+        in->failed = true;
+    } else if (entry->part != PART_BEAT) {
+        sn_frontier_restore(&m->frontiers[port], entry);
+    } else {
+        const uint64_t turn = sn_cursor_u64(in);
+        sn_held *held = sn_held_load(in, entry->schemas[port], op->inputs[port].schema);
+        if (held != NULL)
+            push(m, (waiting){held, port, turn});
+    }
+}
+
+static void free_merge(sn_operator *op)
+{
+    merge *m = (merge *)op;
+
+    for (size_t i = 1; i <= m->count; i++)
+        free(m->heap[i].held);
+    for (size_t port = 0; port < SN_COUNT(m->frontiers); port++)
+        sn_frontier_free(&m->frontiers[port]);
+    free(m->heap);
+}
+
+static const sn_operator_type type = {
+    .name = "merge",
+    .bind = bind,
+    .take = take,
+    .tick = tick,
+    .finish = finish,
+    .memory = memory,
+    .save = save,
+    .restore = restore,
+    .free = free_merge,
+};
+
+sn_operator *sn_merge_operator_new(sn_merge_kind kind)
+{
+    static const char *const definitions[] = {
+        [SN_MERGE_SORT] = "devices by time",
+        [SN_MERGE_UNION] = "inputs by time",
+        [SN_MERGE_PROMPT] = "inputs as they come",
+    };
+    merge *m = sn_operator_new(&type, sizeof *m);
+
+    m->kind = kind;
+    m->floor_us = m->started_us = m->now_us = SN_NO_TIME;
+    m->newest_us = SN_TIME_MIN_US;
+    for (size_t port = 0; port < SN_COUNT(m->frontiers); port++)
+        sn_frontier_init(&m->frontiers[port]);
+    sn_buffer_put_string(&m->op.definition, definitions[kind]);
+    return &m->op;
+}

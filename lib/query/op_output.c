@@ -1,0 +1,100 @@
+/* Where rows leave the graph. */
+#include "query/operators.h"
+
+#include "base/memory.h"
+
+typedef struct {
+    sn_operator op;
+    const sn_schema *progress; /* the own columns of the stream */
+    bool announced;
+} output;
+
+static sn_status bind(sn_operator *op, uint32_t port, const sn_schema *schema, sn_error *err)
+{
+    output *o = (output *)op;
+
+    (void)port;
+    sn_schema_release(o->progress);
+    o->progress = sn_schema_like(schema, sn_schema_stream(schema));
+    o->announced = !op->context->rehearsing;
+    return o->announced ? sn_send_schema(op->context->out, schema, err) : SN_OK;
+}
+
+static sn_status send_rows(sn_operator *op, const sn_flow *flow, sn_error *err)
+{
+    uint32_t rows[SN_BATCH_ROWS];
+    uint32_t count = 0;
+
+    if (memchr(flow->roles, SN_BEAT_COUNTED, flow->beats->rows) == NULL) {
+        op->rows_out += sn_flow_row_count(flow);
+        return sn_send_batch(op->context->out, flow->rows, err);
+    }
+    for (uint32_t beat = 0, row = 0; beat < flow->beats->rows; row += sn_flow_has_row(flow, beat++))
+        if ((flow->roles[beat] & SN_BEAT_SHOWN) != 0)
+            rows[count++] = row;
+
+    sn_batch *shown = sn_batch_take(flow->rows, rows, count);
+    const sn_status st = sn_send_batch(op->context->out, shown, err);
+    op->rows_out += count;
+    sn_batch_release(shown);
+    return st;
+}
+
+/* Each device's last beat, unless a row has already told of it. */
+static sn_status send_progress(output *o, const sn_flow *flow, sn_error *err)
+{
+    const sn_vector *devices = flow->beats->columns[SN_COLUMN_DEVICE];
+    uint32_t unseen = sn_dict_count(devices->dict);
+    bool *seen = sn_alloc(unseen, sizeof *seen);
+    uint32_t beats[SN_BATCH_ROWS];
+    uint32_t first = SN_BATCH_ROWS;
+
+    for (uint32_t beat = flow->beats->rows; beat-- > 0 && unseen > 0;) {
+        if (seen[devices->codes[beat]] || flow->roles[beat] == SN_BEAT_IDLE)
+            continue;
+        seen[devices->codes[beat]] = true;
+        unseen--;
+        if (!sn_flow_has_row(flow, beat))
+            beats[--first] = beat;
+    }
+    free(seen);
+    if (first == SN_BATCH_ROWS)
+        return SN_OK;
+
+    sn_batch *batch =
+        sn_batch_take_as(flow->beats, o->progress, beats + first, SN_BATCH_ROWS - first);
+    const sn_message message = {.kind = SN_MESSAGE_PROGRESS, .schema = o->progress, .batch = batch};
+    const sn_status st = sn_send(o->op.context->out, &message, err);
+    sn_batch_release(batch);
+    return st;
+}
+
+static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_error *err)
+{
+    output *o = (output *)op;
+
+    if (!o->announced && op->inputs[port].schema != NULL)
+        SN_TRY(sn_send_schema(op->context->out, op->inputs[port].schema, err));
+    o->announced = true;
+    SN_TRY(send_rows(op, flow, err));
+    if (sn_flow_row_count(flow) == flow->beats->rows)
+        return SN_OK;
+    return send_progress(o, flow, err);
+}
+
+static void free_output(sn_operator *op)
+{
+    sn_schema_release(((output *)op)->progress);
+}
+
+static const sn_operator_type type = {
+    .name = "output", .use = SN_USE_PASSES, .bind = bind, .take = take, .free = free_output};
+
+sn_operator *sn_output_operator_new(const char *stream)
+{
+    sn_operator *op = sn_operator_new(&type, sizeof(output));
+
+    sn_buffer_put_string(&op->definition, stream);
+    op->takes_previews = true;
+    return op;
+}

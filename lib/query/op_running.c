@@ -1,0 +1,156 @@
+/* Windows that end at a record: ROWS, and RANGE or SINCE without a timed SLIDE. */
+#include "query/groups.h"
+
+#include "base/memory.h"
+
+static sn_status bind(sn_operator *op, uint32_t port, const sn_schema *input, sn_error *err)
+{
+    (void)port;
+    SN_TRY(sn_groups_bind((sn_groups *)op, input, err));
+
+    sn_schema *schema = sn_schema_copy(input, NULL);
+    const sn_status st = sn_groups_describe((sn_groups *)op, schema, SN_MARK_HIDDEN, err);
+    sn_emit_schema(op, schema);
+    return st;
+}
+
+static void empty_lane(sn_groups *g, uint32_t id)
+{
+    const sn_lane *lane = sn_groups_lane(g, id);
+
+    for (size_t i = 0; i < lane->count; i++)
+        sn_slider_free(&lane->groups[i]->slider, &g->tally);
+    sn_groups_sweep(g, id);
+}
+
+static void add_row(sn_groups *g, sn_cell *cell, sn_intake *intake, uint32_t row)
+{
+    cell->records++;
+    intake->cells[row] = (char *)cell;
+    sn_tally_update(&g->tally, intake, row + 1);
+}
+
+static void slide(sn_groups *g, sn_slider *slider, sn_intake *intake, uint32_t row)
+{
+    const sn_window *window = &g->grouping->window;
+    const int64_t time_us = sn_batch_time_us(intake->rows, row);
+
+    if (window->kind == SN_WINDOW_ROWS) {
+        if (slider->end - slider->first == window->rows)
+            sn_slider_drop(slider, &g->tally);
+    } else {
+        const int64_t gone_us = window->range.months == 0
+                                    ? time_us - window->range.us
+                                    : sn_time_add(time_us, window->range, -1, window->zone);
+        while (sn_slider_has_cells(slider) &&
+               sn_slider_at(slider, &g->tally, slider->first)->start_us <= gone_us)
+            sn_slider_drop(slider, &g->tally);
+    }
+
+    sn_cell *cell = sn_slider_insert(slider, &g->tally, slider->end);
+    cell->start_us = time_us;
+    add_row(g, cell, intake, row);
+    sn_slider_enter(slider, &g->tally);
+}
+
+/* Returns the total that the row is to be answered with, or NULL if it gets no answer. */
+static const sn_cell *take_row(sn_groups *g, uint32_t lane, sn_intake *intake, uint32_t row)
+{
+    sn_group *group = sn_groups_of_row(g, lane, intake, row);
+    const bool landmark = g->grouping->window.kind == SN_WINDOW_SINCE;
+
+    if (landmark)
+        add_row(g, sn_slider_newer(&group->slider, &g->tally), intake, row);
+    else
+        slide(g, &group->slider, intake, row);
+    if (++group->records % g->grouping->window.every != 0)
+        return NULL;
+    return landmark ? group->slider.newer : sn_slider_total(&group->slider, &g->tally, g->spare);
+}
+
+/* The flow, with only the answered rows, and with `results` after their columns. */
+static void emit_answers(sn_groups *g, const sn_flow *flow, const uint32_t *rows, uint32_t count,
+                         sn_vector *const *results)
+{
+    const sn_flow *kept =
+        count == sn_flow_row_count(flow) ? sn_flow_retain(flow) : sn_flow_keep(flow, rows, count);
+
+    if (count == 0) {
+        sn_emit_flow(&g->op, kept);
+        return;
+    }
+
+    const uint32_t own = sn_schema_count(kept->rows->schema);
+    sn_batch *answers = sn_batch_new(g->op.schema, count);
+    answers->sent_us = kept->rows->sent_us;
+    for (uint32_t i = 0; i < own + g->tally.count; i++)
+        answers->columns[i] = sn_vector_retain(i < own ? kept->rows->columns[i] : results[i - own]);
+    sn_emit_flow(&g->op, sn_flow_with_rows(kept, answers));
+    sn_batch_release(answers);
+    sn_flow_release(kept);
+}
+
+static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_error *err)
+{
+    sn_groups *g = (sn_groups *)op;
+    const size_t width = g->tally.count;
+    sn_vector **results = sn_alloc(width + 1, sizeof(sn_vector *));
+    uint32_t lanes[SN_BATCH_ROWS];
+    uint32_t answered[SN_BATCH_ROWS];
+    uint32_t count = 0;
+    sn_intake intake;
+
+    (void)port, (void)err;
+    for (size_t i = 0; i < width; i++)
+        results[i] = sn_vector_new(g->tally.items[i].column.type, sn_flow_row_count(flow));
+    sn_groups_begin(g, flow, &intake, lanes);
+    for (uint32_t beat = 0, row = 0; beat < flow->beats->rows;
+         row += sn_flow_has_row(flow, beat++)) {
+        if (flow->roles[beat] == SN_BEAT_RESET && g->grouping->window.kind == SN_WINDOW_RANGE)
+            empty_lane(g, lanes[beat]);
+
+        const sn_cell *total =
+            sn_flow_has_row(flow, beat) ? take_row(g, lanes[beat], &intake, row) : NULL;
+        if (total == NULL)
+            continue;
+        for (size_t i = 0; i < width; i++)
+            sn_vector_set(results[i], count,
+                          sn_tally_result(&g->tally, i, total, &op->scratch, &op->context->log));
+        answered[count++] = row;
+    }
+    sn_groups_end(g, &intake);
+    emit_answers(g, flow, answered, count, results);
+    for (size_t i = 0; i < width; i++)
+        sn_vector_release(results[i]);
+    free(results);
+    return SN_OK;
+}
+
+static sn_status finish(sn_operator *op, sn_error *err)
+{
+    sn_groups *g = (sn_groups *)op;
+
+    (void)err;
+    for (uint32_t id = 0; id < g->lanes.count; id++)
+        empty_lane(g, id);
+    return SN_OK;
+}
+
+static const sn_operator_type type = {
+    .name = "running",
+    .use = SN_USE_CONSUMES,
+    .bind = bind,
+    .take = take,
+    .finish = finish,
+    .memory = sn_groups_memory,
+    .save = sn_groups_save,
+    .restore = sn_groups_restore,
+    .free = sn_groups_free,
+};
+
+sn_status sn_running_window_new(sn_operator **out, const sn_grouping *grouping, sn_error *err)
+{
+    sn_groups *g = sn_operator_new(&type, sizeof *g);
+
+    return sn_operator_made(out, &g->op, sn_groups_init(g, grouping, sizeof(sn_lane), err));
+}

@@ -1,0 +1,231 @@
+#include "query/operator.h"
+
+#include "base/memory.h"
+#include "query/packed.h"
+
+/* Rows that are made one at a time come in small numbers, so their batches are kept small. */
+enum { OPEN_ROWS = 512 };
+
+void *sn_operator_new(const sn_operator_type *type, size_t size)
+{
+    sn_operator *op = sn_alloc(1, size);
+
+    op->type = type;
+    return op;
+}
+
+void sn_operator_free(sn_operator *op)
+{
+    if (op == NULL)
+        return;
+    if (op->type->free != NULL)
+        op->type->free(op);
+    for (size_t i = 0; i < op->queued; i++) {
+        sn_schema_release(op->queue[i].schema);
+        sn_flow_release(op->queue[i].flow);
+    }
+    for (uint32_t port = 0; port < op->input_count; port++)
+        sn_schema_release(op->inputs[port].schema);
+    sn_batch_release(op->open.rows);
+    sn_batch_release(op->open.beats);
+    sn_schema_release(op->schema);
+    sn_formulas_free(&op->formulas);
+    sn_buffer_free(&op->definition);
+    sn_buffer_free(&op->remark);
+    sn_buffer_free(&op->scratch);
+    free(op->open.roles);
+    free(op->inputs);
+    free(op->readers);
+    free(op->queue);
+    free(op);
+}
+
+sn_status sn_operator_made(sn_operator **out, sn_operator *op, sn_status status)
+{
+    *out = status == SN_OK ? op : NULL;
+    if (status != SN_OK)
+        sn_operator_free(op);
+    return status;
+}
+
+void sn_operator_post(sn_operator *op, sn_parcel parcel)
+{
+    if (parcel.schema != NULL)
+        sn_schema_retain(parcel.schema);
+    if (parcel.flow != NULL)
+        sn_flow_retain(parcel.flow);
+    op->queue = sn_grow(op->queue, &op->queue_capacity, op->queued + 1, sizeof *op->queue);
+    op->queue[op->queued++] = parcel;
+}
+
+static void broadcast(sn_operator *op, sn_parcel parcel)
+{
+    if (parcel.flow != NULL)
+        op->rows_out += sn_flow_row_count(parcel.flow);
+    for (size_t i = 0; i < op->reader_count; i++) {
+        parcel.port = op->readers[i].port;
+        sn_operator_post(op->readers[i].op, parcel);
+    }
+}
+
+void sn_emit_flush(sn_operator *op)
+{
+    if (op->open.beats == NULL)
+        return;
+
+    sn_flow *flow = sn_flow_new(op->open.rows, op->open.beats, 0);
+    memcpy(flow->roles, op->open.roles, op->open.beats->rows);
+    sn_batch_release(op->open.rows);
+    sn_batch_release(op->open.beats);
+    op->open.rows = op->open.beats = NULL;
+    broadcast(op, (sn_parcel){.flow = flow});
+    sn_flow_release(flow);
+}
+
+void sn_emit_schema(sn_operator *op, const sn_schema *schema)
+{
+    if (op->schema != NULL && sn_schema_equal(op->schema, schema)) {
+        sn_schema_release(schema);
+        return;
+    }
+    sn_emit_flush(op);
+    sn_schema_release(op->schema);
+    op->schema = schema;
+    broadcast(op, (sn_parcel){.schema = schema});
+}
+
+void sn_emit_flow(sn_operator *op, const sn_flow *flow)
+{
+    sn_emit_flush(op);
+    broadcast(op, (sn_parcel){.flow = flow});
+    sn_flow_release(flow);
+}
+
+void sn_emit_tick(sn_operator *op, int64_t tick_us)
+{
+    sn_emit_flush(op);
+    broadcast(op, (sn_parcel){.tick_us = tick_us});
+}
+
+static sn_batch *empty_batch(const sn_schema *schema, uint32_t capacity)
+{
+    sn_batch *batch = sn_batch_new(schema, 0);
+
+    for (uint32_t i = 0; i < sn_schema_count(schema); i++)
+        batch->columns[i] = sn_vector_new(sn_schema_column(schema, i)->type, capacity);
+    return batch;
+}
+
+static void set_last(sn_batch *batch, uint32_t column, sn_value value)
+{
+    sn_vector_set(sn_unconst(batch->columns[column]), batch->rows - 1, value);
+}
+
+static void append(sn_batch *batch, sn_beat beat)
+{
+    batch->rows++;
+    set_last(batch, SN_COLUMN_TIME, sn_time(beat.time_us));
+    set_last(batch, SN_COLUMN_DEVICE, sn_text(beat.device));
+    set_last(batch, SN_COLUMN_SEQ, sn_int(0));
+    set_last(batch, SN_COLUMN_ARRIVAL,
+             beat.arrival_us == SN_NO_TIME ? sn_null(SN_TYPE_TIME) : sn_time(beat.arrival_us));
+    set_last(batch, SN_COLUMN_WEIGHT, sn_float(1));
+}
+
+static int64_t valid_time(int64_t time_us)
+{
+    return sn_later(SN_TIME_MIN_US, sn_earlier(time_us, SN_TIME_MAX_US));
+}
+
+void sn_emit_beat(sn_operator *op, sn_beat beat)
+{
+    if (op->open.beats != NULL && op->open.beats->rows == OPEN_ROWS)
+        sn_emit_flush(op);
+    if (op->open.roles == NULL)
+        op->open.roles = sn_alloc(OPEN_ROWS, 1);
+    if (op->open.beats == NULL) {
+        const sn_schema *own = sn_schema_new("beats", 0);
+        op->open.beats = empty_batch(own, OPEN_ROWS);
+        sn_schema_release(own);
+    }
+    /* The bounds of a window, or a deadline, can lie outside the calendar. */
+    beat.time_us = valid_time(beat.time_us);
+    if (beat.arrival_us != SN_NO_TIME)
+        beat.arrival_us = valid_time(beat.arrival_us);
+    op->open.roles[op->open.beats->rows] = beat.role;
+    append(op->open.beats, beat);
+    if ((beat.role & SN_BEAT_ROW) == 0)
+        return;
+    if (op->open.rows == NULL) {
+        op->open.rows = empty_batch(op->schema, OPEN_ROWS);
+        op->open.rows->sent_us = op->context->sent_us;
+    }
+    append(op->open.rows, beat);
+}
+
+void sn_emit_value(sn_operator *op, uint32_t column, sn_value value)
+{
+    set_last(op->open.rows, column, value);
+}
+
+static void unpack_last(sn_batch *batch, uint32_t first, uint32_t count, sn_cursor *values,
+                        sn_buffer *scratch)
+{
+    for (uint32_t column = first; column < first + count; column++) {
+        const sn_value value = sn_packed_take(values, batch->columns[column]->type, scratch);
+        if (!value.is_null || column >= SN_OWN_COLUMNS || column == SN_COLUMN_ARRIVAL)
+            set_last(batch, column, value);
+    }
+}
+
+void sn_emit_packed(sn_operator *op, uint32_t column, uint32_t count, sn_cursor *values)
+{
+    unpack_last(op->open.rows, column, count, values, &op->scratch);
+}
+
+void sn_emit_held(sn_operator *op, sn_beat beat, const sn_held *held)
+{
+    sn_cursor values = {.rest = held->values};
+
+    sn_emit_beat(op, beat);
+    if ((beat.role & SN_BEAT_ROW) != 0)
+        sn_emit_packed(op, 0, sn_schema_count(op->schema), &values);
+}
+
+sn_status sn_operator_late(sn_operator *op, uint32_t port, const sn_held *held, sn_error *err)
+{
+    if ((held->beat.role & SN_BEAT_ROW) == 0)
+        return SN_OK;
+    op->inputs[port].late++;
+    if (op->context->late.put == NULL)
+        return SN_OK;
+
+    const sn_schema *schema = op->inputs[port].schema;
+    sn_batch *batch = empty_batch(schema, 1);
+    sn_cursor values = {.rest = held->values};
+    append(batch, held->beat);
+    unpack_last(batch, 0, sn_schema_count(schema), &values, &op->scratch);
+
+    const sn_status st = sn_send_batch(op->context->late, batch, err);
+    sn_batch_release(batch);
+    return st;
+}
+
+sn_status sn_operator_late_row(sn_operator *op, sn_beat beat, const sn_batch *rows, uint32_t row,
+                               sn_error *err)
+{
+    sn_held *held = sn_held_new(beat, rows, row, &op->scratch);
+    const sn_status st = sn_operator_late(op, 0, held, err);
+
+    free(held);
+    return st;
+}
+
+sn_schema *sn_schema_like(const sn_schema *input, const char *stream)
+{
+    sn_schema *schema = sn_schema_new(stream, sn_schema_flags(input));
+
+    if ((sn_schema_flags(input) & SN_STREAM_SAMPLED) != 0)
+        sn_schema_set_sampled(schema, sn_schema_seed(input));
+    return schema;
+}

@@ -1,0 +1,96 @@
+/* operators.h - the kinds of operator. Each borrows what it is given from the spec.
+ *
+ * Those that can fail give SN_ECONFIG for a bad expression, and then *out is NULL. */
+#ifndef SN_QUERY_OPERATORS_H
+#define SN_QUERY_OPERATORS_H
+
+#include "query/operator.h"
+#include "query/spec.h"
+#include "summary/aggregate.h"
+
+#define SN_RECORDS_COLUMN "_records"
+#define SN_ALL_DEVICES "*" /* the device of a result that is not by device */
+
+/* An input stream. It drops the columns that `wanted`, in lower case, does not name. */
+typedef struct {
+    sn_operator op;
+    const char *stream;
+    sn_place place;
+    const sn_dict *wanted; /* NULL for all */
+} sn_source_operator;
+
+sn_operator *sn_source_operator_new(const char *stream, sn_place place, const sn_dict *wanted);
+/* NULL if it is of another kind. */
+sn_source_operator *sn_as_source(sn_operator *op);
+
+/* The rows of a CSV file, which it reads at once. */
+SN_MUST_USE sn_status sn_table_operator_new(sn_operator **out, const char *path, const sn_log *log,
+                                            sn_error *err);
+/* Puts each device's records in order, sets late ones aside, and tells when a device goes idle. */
+sn_operator *sn_clock_operator_new(void);
+SN_MUST_USE sn_status sn_filter_operator_new(sn_operator **out, const sn_expr *condition,
+                                             sn_error *err);
+/* Makes the stream `stream`. An item named time or device replaces that column, and leaves the
+ * flow unordered. */
+SN_MUST_USE sn_status sn_project_operator_new(sn_operator **out, const char *stream,
+                                              const sn_select_item *items, size_t count,
+                                              sn_error *err);
+/* Whether the item gives time or device a new value. */
+bool sn_item_moves_record(const sn_select_item *item);
+/* Adds the columns of sn_lookahead_extract. */
+SN_MUST_USE sn_status sn_lookahead_operator_new(sn_operator **out, const sn_expr_list *calls,
+                                                sn_error *err);
+
+/* A group key or an aggregate, and the name of its column. */
+typedef struct {
+    const char *name;
+    const sn_expr *expr;                   /* an aggregate's is the call, without error() */
+    const sn_aggregate_function *function; /* NULL in a key */
+    bool error;
+} sn_term;
+
+typedef struct {
+    sn_window window;
+    bool by_device;
+    const sn_term *keys, *aggregates; /* the keys are those other than device */
+    size_t key_count, aggregate_count;
+} sn_grouping;
+
+/* A window that ends at a time: a row of keys and aggregates for each group. Except for the whole
+ * input, it takes an ordered flow, and a session over several devices a merged one. */
+SN_MUST_USE sn_status sn_timed_window_new(sn_operator **out, const sn_grouping *grouping,
+                                          sn_error *err);
+/* A window that ends at a record: that record, followed by the aggregates. It takes an ordered
+ * flow, or over several devices a merged one. */
+SN_MUST_USE sn_status sn_running_window_new(sn_operator **out, const sn_grouping *grouping,
+                                            sn_error *err);
+/* Puts a row in each slide of `window` that a key of its keyed input has skipped. */
+sn_operator *sn_fill_operator_new(const sn_window *window);
+
+typedef enum {
+    SN_MERGE_SORT,   /* one ordered input into time order; what comes too late is set aside */
+    SN_MERGE_UNION,  /* several, likewise, but nothing is set aside */
+    SN_MERGE_PROMPT, /* several of any kind, as they come */
+} sn_merge_kind;
+
+sn_operator *sn_merge_operator_new(sn_merge_kind kind);
+
+typedef struct {
+    const sn_from *from;
+    sn_expr_list left_keys, right_keys;
+    bool by_device; /* the devices of the two sides are among the keys */
+    bool to_table;
+    bool prompt; /* the left side may be unordered, and none of it is late */
+} sn_join;
+
+/* Keeps the order of the left input, on port 0. The right one is ordered, or a table. */
+SN_MUST_USE sn_status sn_join_operator_new(sn_operator **out, const sn_join *join, sn_error *err);
+
+/* All the rules on one input, which `subject` describes. `stream` is its name, if it has one. */
+sn_operator *sn_rules_operator_new(const char *subject, const char *stream);
+SN_MUST_USE sn_status sn_rules_operator_add(sn_operator *op, const sn_rule *rule, sn_error *err);
+
+/* Sends its input, and its progress, to the context's `out`. */
+sn_operator *sn_output_operator_new(const char *stream);
+
+#endif

@@ -1,0 +1,157 @@
+#include "query/packed.h"
+
+#include "base/memory.h"
+#include "base/time.h"
+#include "query/flow.h"
+
+/* These numbers are in saved state. */
+enum { TAG_NULL, TAG_INTEGER, TAG_REAL, TAG_TEXT };
+
+static bool is_integral(double real)
+{
+    return real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real;
+}
+
+void sn_packed_put(sn_buffer *out, sn_value value)
+{
+    if (value.is_null) {
+        sn_buffer_put_char(out, TAG_NULL);
+    } else if (value.type == SN_TYPE_TEXT) {
+        sn_buffer_put_char(out, TAG_TEXT);
+        sn_buffer_put_sized(out, value.text);
+    } else if (value.type == SN_TYPE_FLOAT && !is_integral(value.real)) {
+        sn_buffer_put_char(out, TAG_REAL);
+        sn_buffer_put_f64(out, value.real);
+    } else {
+        sn_buffer_put_char(out, TAG_INTEGER);
+        sn_buffer_put_i64(out, value.type == SN_TYPE_FLOAT ? (int64_t)value.real : value.integer);
+    }
+}
+
+sn_value sn_packed_take_any(sn_cursor *in)
+{
+    switch (sn_cursor_u8(in)) {
+    case TAG_NULL: break;
+    case TAG_INTEGER: return sn_int(sn_cursor_i64(in));
+    case TAG_REAL: return sn_float(sn_cursor_f64(in));
+    case TAG_TEXT: return sn_text(sn_cursor_sized(in));
+    default: in->failed = true;
+    }
+    return sn_null(SN_TYPE_INT);
+}
+
+static double as_real(sn_value number)
+{
+    return number.type == SN_TYPE_FLOAT ? number.real : (double)number.integer;
+}
+
+sn_value sn_packed_take(sn_cursor *in, sn_type type, sn_buffer *scratch)
+{
+    const sn_value value = sn_packed_take_any(in);
+
+    if (value.is_null)
+        return sn_null(type);
+    if (value.type == type)
+        return value;
+    if (type == SN_TYPE_TEXT)
+        return sn_value_widen(value, type, scratch);
+    if (value.type != SN_TYPE_INT || (type == SN_TYPE_TIME && !sn_time_is_valid(value.integer)))
+        return sn_null(type);
+    if (type == SN_TYPE_FLOAT)
+        return sn_float(as_real(value));
+    return type == SN_TYPE_BOOL ? sn_bool(value.integer != 0) : sn_time(value.integer);
+}
+
+static int rank(sn_value value)
+{
+    return value.is_null ? 0 : 1 + (value.type == SN_TYPE_TEXT);
+}
+
+static int compare_values(sn_value a, sn_value b)
+{
+    if (rank(a) != rank(b) || a.is_null)
+        return rank(a) - rank(b);
+    if (a.type == SN_TYPE_TEXT)
+        return sn_bytes_compare(a.text, b.text);
+    if (a.type == SN_TYPE_INT && b.type == SN_TYPE_INT)
+        return (a.integer > b.integer) - (a.integer < b.integer);
+    return (as_real(a) > as_real(b)) - (as_real(a) < as_real(b));
+}
+
+int sn_packed_compare(sn_bytes a, sn_bytes b)
+{
+    sn_cursor left = {.rest = a};
+    sn_cursor right = {.rest = b};
+    int order = 0;
+
+    while (order == 0 && left.rest.size > 0 && !left.failed)
+        order = compare_values(sn_packed_take_any(&left), sn_packed_take_any(&right));
+    return order;
+}
+
+void sn_packed_put_schema(sn_buffer *out, const sn_schema *schema)
+{
+    sn_buffer_put_sized(out, sn_bytes_of(sn_schema_stream(schema)));
+    sn_buffer_put_u32(out, sn_schema_flags(schema));
+    sn_buffer_put_u64(out, sn_schema_seed(schema));
+    sn_buffer_put_u32(out, sn_schema_count(schema));
+    for (uint32_t i = SN_OWN_COLUMNS; i < sn_schema_count(schema); i++) {
+        const sn_column *column = sn_schema_column(schema, i);
+        sn_buffer_put_sized(out, sn_bytes_of(column->name));
+        sn_buffer_put_sized(out, sn_bytes_of(column->units));
+        sn_buffer_put_u8(out, (uint8_t)column->type);
+        sn_buffer_put_u32(out, column->marks);
+    }
+}
+
+static void unpack_column(sn_cursor *in, sn_schema *schema)
+{
+    char *name = sn_bytes_dup(sn_cursor_sized(in));
+    char *units = sn_bytes_dup(sn_cursor_sized(in));
+    const uint8_t type = sn_cursor_u8(in);
+    const sn_column column = {name, (sn_type)type, units, sn_cursor_u32(in)};
+    sn_error ignored;
+
+    if (type < SN_TYPE_INT || type > SN_TYPE_TIME ||
+        sn_schema_add(schema, column, &ignored) != SN_OK)
+        in->failed = true;
+    free(name);
+    free(units);
+}
+
+const sn_schema *sn_packed_take_schema(sn_cursor *in)
+{
+    const sn_bytes stream = sn_cursor_sized(in);
+    const uint32_t flags = sn_cursor_u32(in);
+    const uint64_t seed = sn_cursor_u64(in);
+    const uint32_t count = sn_cursor_u32(in);
+    sn_error ignored;
+
+    if (in->failed || sn_name_check(stream, &ignored) != SN_OK) {
+        in->failed = true;
+        return NULL;
+    }
+
+    char *name = sn_bytes_dup(stream);
+    sn_schema *schema = sn_schema_new(name, flags);
+    free(name);
+    if ((flags & SN_STREAM_SAMPLED) != 0)
+        sn_schema_set_sampled(schema, seed);
+    for (uint32_t i = SN_OWN_COLUMNS; i < count && !in->failed; i++)
+        unpack_column(in, schema);
+    if (!in->failed)
+        return schema;
+    sn_schema_release(schema);
+    return NULL;
+}
+
+int64_t sn_packed_take_time(sn_cursor *in)
+{
+    const int64_t time_us = sn_cursor_i64(in);
+
+    if (time_us == SN_NO_TIME || time_us == SN_FOREVER ||
+        (time_us > -4 * SN_TIME_MAX_US && time_us < 4 * SN_TIME_MAX_US))
+        return time_us;
+    in->failed = true;
+    return 0;
+}

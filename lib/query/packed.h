@@ -1,0 +1,26 @@
+/* packed.h - values as bytes, for keys, held rows and saved state.
+ *
+ * Values that compare equal, such as 2 and 2.0, pack alike. So keys survive a column's widening. */
+#ifndef SN_QUERY_PACKED_H
+#define SN_QUERY_PACKED_H
+
+#include "base/cursor.h"
+#include "record/schema.h"
+
+void sn_packed_put(sn_buffer *out, sn_value value);
+/* The next value: null, an int, a float, or text that is borrowed from the cursor. */
+sn_value sn_packed_take_any(sn_cursor *in);
+/* The next value, as `type`. Text is borrowed from the cursor, or from `scratch` where a number
+ * had to be printed. A value that `type` cannot hold gives null. */
+sn_value sn_packed_take(sn_cursor *in, sn_type type, sn_buffer *scratch);
+/* Orders two runs of packed values, as strcmp would: nulls, then numbers, then text. */
+int sn_packed_compare(sn_bytes a, sn_bytes b);
+
+void sn_packed_put_schema(sn_buffer *out, const sn_schema *schema);
+/* The caller releases it. NULL, with the cursor failed, on damage. */
+const sn_schema *sn_packed_take_schema(sn_cursor *in);
+
+/* Reads a time, SN_NO_TIME or SN_FOREVER. Anything far from the valid times fails the cursor. */
+int64_t sn_packed_take_time(sn_cursor *in);
+
+#endif

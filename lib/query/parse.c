@@ -1,0 +1,295 @@
+/* Statements and rules. */
+#include "query/parse.h"
+
+#include "base/memory.h"
+#include "expr/parser.h"
+
+sn_status sn_parse_formula(sn_spec_parser *p, const sn_expr **out, sn_error *err)
+{
+    SN_TRY(sn_expr_parse(out, p->lexer, err));
+    sn_spec_keep(p->spec, *out);
+    return SN_OK;
+}
+
+sn_status sn_parse_delay(sn_spec_parser *p, int64_t *delay_us, sn_error *err)
+{
+    const sn_token *token;
+
+    SN_TRY(
+        sn_lexer_expect_kind(p->lexer, SN_TOKEN_DURATION, "a duration such as 30s", &token, err));
+    if (token->duration.months != 0)
+        return SN_FAIL_AT(err, token->place, "months differ in length; give this in days");
+    *delay_us = token->duration.us;
+    return SN_OK;
+}
+
+sn_status sn_parse_path(sn_spec_parser *p, const char **path, sn_error *err)
+{
+    const sn_token *token;
+
+    SN_TRY(sn_lexer_expect_kind(p->lexer, SN_TOKEN_STRING, "a file name in quotes", &token, err));
+
+    char *joined = sn_format("%s%s", token->text[0] == '/' ? "" : p->directory, token->text);
+    sn_spec_own(p->spec, joined, free);
+    *path = joined;
+    return SN_OK;
+}
+
+static sn_status parse_for(sn_spec_parser *p, int64_t *for_us, sn_error *err)
+{
+    return sn_lexer_accept(p->lexer, "FOR") ? sn_parse_delay(p, for_us, err) : SN_OK;
+}
+
+static sn_status parse_clear(sn_spec_parser *p, sn_rule *rule, sn_error *err)
+{
+    if (rule->when == NULL)
+        return SN_FAIL_AT(err, sn_lexer_peek(p->lexer, 0)->place,
+                          "a SILENT rule clears at the next record, and takes no CLEAR");
+    SN_TRY(sn_lexer_expect(p->lexer, "WHEN", err));
+    SN_TRY(sn_parse_formula(p, &rule->clear, err));
+    return parse_for(p, &rule->clear_for_us, err);
+}
+
+static sn_status parse_severity(sn_spec_parser *p, sn_rule *rule, sn_error *err)
+{
+    static const char *const severities[] = {"general", "system"};
+
+    for (size_t i = 0; i < SN_COUNT(severities); i++) {
+        if (sn_bytes_is_word(sn_bytes_of(sn_lexer_peek(p->lexer, 0)->text), severities[i])) {
+            sn_lexer_take(p->lexer);
+            rule->severity = severities[i];
+            return SN_OK;
+        }
+    }
+    return SN_FAIL_EXPECTED(p->lexer, "general or system", err);
+}
+
+/* A kind may have hyphens without quotes, as in over-voltage. */
+static sn_status parse_kind(sn_spec_parser *p, sn_rule *rule, sn_error *err)
+{
+    const sn_token *first = sn_lexer_peek(p->lexer, 0);
+    const sn_token *word;
+
+    if (first->kind == SN_TOKEN_STRING || first->kind == SN_TOKEN_QUOTED) {
+        rule->kind = sn_lexer_take(p->lexer)->text;
+        return SN_OK;
+    }
+    do
+        SN_TRY(sn_lexer_expect_name(p->lexer, "a kind of fault", &word, err));
+    while (sn_lexer_accept(p->lexer, "-"));
+    rule->kind = sn_spec_text(p->spec, sn_lexer_text_since(p->lexer, first));
+    return SN_OK;
+}
+
+static const sn_expr *concatenate(sn_spec *spec, const sn_expr *left, const sn_expr *right)
+{
+    return sn_spec_keep(spec, sn_expr_binary("||", left, right));
+}
+
+static const sn_expr *text_literal(sn_spec *spec, sn_bytes text, sn_place place)
+{
+    return sn_spec_keep(spec, sn_expr_literal(sn_text(text), place));
+}
+
+/* coalesce('' || reading, 'null'), so that one missing reading does not blank the message. */
+static const sn_expr *reading_text(sn_spec *spec, const sn_expr *reading, sn_place place)
+{
+    const sn_expr *const args[] = {
+        concatenate(spec, text_literal(spec, sn_bytes_of(""), place), reading),
+        text_literal(spec, sn_bytes_of("null"), place),
+    };
+    const sn_expr call = {
+        .kind = SN_EXPR_CALL, .place = place, .name = "coalesce", .count = 2, .args = args};
+
+    return sn_spec_keep(spec, sn_expr_new(&call));
+}
+
+/* A copy of the tree with every node at `place`. */
+static const sn_expr *move_to(sn_spec *spec, const sn_expr *node, sn_place place)
+{
+    const sn_expr **args = sn_spec_alloc(spec, node->count + 1, sizeof(sn_expr *));
+    sn_expr model = *node;
+
+    for (uint32_t i = 0; i < node->count; i++)
+        args[i] = move_to(spec, node->args[i], place);
+    model.place = place;
+    model.args = args;
+    return sn_spec_keep(spec, sn_expr_new(&model));
+}
+
+/* What stands between braces. Errors in it point at the message. */
+static sn_status parse_reading(sn_spec *spec, sn_bytes text, sn_place place, const sn_expr **out,
+                               sn_error *err)
+{
+    const sn_expr *reading;
+
+    if (sn_expr_parse_text(&reading, "MESSAGE", 1, text, err) != SN_OK)
+        return SN_FAIL_AT(err, place, "{%.*s} is not an expression; write {{ for a brace",
+                          SN_BYTES_ARG(text));
+    *out = reading_text(spec, move_to(spec, sn_spec_keep(spec, reading), place), place);
+    return SN_OK;
+}
+
+/* Turns 'at {temp} C' into a concatenation. */
+static sn_status expand_message(sn_spec *spec, const sn_expr **message, sn_error *err)
+{
+    const sn_place place = (*message)->place;
+    sn_bytes rest = (*message)->value.text;
+    sn_bytes piece;
+
+    sn_bytes_split(&rest, '{', &piece);
+    *message = text_literal(spec, piece, place);
+    while (sn_bytes_split(&rest, '{', &piece)) {
+        const char *close = memchr(piece.data, '}', piece.size);
+        const sn_expr *insert = text_literal(spec, sn_bytes_of("{"), place);
+
+        if (piece.size == 0) {
+            sn_bytes_split(&rest, '{', &piece);
+        } else if (close != NULL) {
+            const sn_bytes inside = {piece.data, (size_t)(close - piece.data)};
+            SN_TRY(parse_reading(spec, inside, place, &insert, err));
+            piece = sn_bytes_after(piece, inside.size + 1);
+        }
+        *message = concatenate(spec, concatenate(spec, *message, insert),
+                               text_literal(spec, piece, place));
+        SN_TRY(sn_expr_check_size(*message, err));
+    }
+    return SN_OK;
+}
+
+static sn_status parse_message(sn_spec_parser *p, sn_rule *rule, sn_error *err)
+{
+    SN_TRY(sn_parse_formula(p, &rule->message, err));
+
+    const sn_value value = rule->message->value;
+    if (rule->message->kind != SN_EXPR_LITERAL || value.is_null || value.type != SN_TYPE_TEXT)
+        return SN_OK;
+    return expand_message(p->spec, &rule->message, err);
+}
+
+static sn_status parse_rule_clauses(sn_spec_parser *p, sn_rule *rule, sn_error *err)
+{
+    static const struct {
+        const char *keyword;
+        sn_status (*parse)(sn_spec_parser *p, sn_rule *rule, sn_error *err);
+    } clauses[] = {
+        {"CLEAR", parse_clear},
+        {"SEVERITY", parse_severity},
+        {"KIND", parse_kind},
+        {"MESSAGE", parse_message},
+    };
+    bool seen[SN_COUNT(clauses)] = {false};
+
+    for (;;) {
+        const sn_token *next = sn_lexer_peek(p->lexer, 0);
+        size_t i = 0;
+
+        while (i < SN_COUNT(clauses) && !sn_lexer_accept(p->lexer, clauses[i].keyword))
+            i++;
+        if (i == SN_COUNT(clauses))
+            return SN_OK;
+        if (seen[i])
+            return SN_FAIL_AT(err, next->place, "%s is given twice", clauses[i].keyword);
+        seen[i] = true;
+        SN_TRY(clauses[i].parse(p, rule, err));
+    }
+}
+
+static sn_status parse_rule(sn_spec_parser *p, sn_rule *rule, sn_error *err)
+{
+    SN_TRY(sn_lexer_expect(p->lexer, "ON", err));
+    SN_TRY(sn_parse_from(p, &rule->from, NULL, err));
+    SN_TRY(sn_lexer_expect(p->lexer, "WHEN", err));
+
+    const sn_token *first = sn_lexer_peek(p->lexer, 0);
+    if (sn_lexer_accept(p->lexer, "SILENT FOR")) {
+        SN_TRY(sn_parse_delay(p, &rule->for_us, err));
+        if (rule->for_us == 0)
+            return SN_FAIL_AT(err, first->place, "a silence must be longer than 0");
+    } else {
+        SN_TRY(sn_parse_formula(p, &rule->when, err));
+        SN_TRY(parse_for(p, &rule->for_us, err));
+    }
+    rule->condition = sn_spec_text(p->spec, sn_lexer_text_since(p->lexer, first));
+    return parse_rule_clauses(p, rule, err);
+}
+
+static sn_status parse_create(sn_spec_parser *p, sn_statement *statement, sn_error *err)
+{
+    static const char *const kinds[] = {
+        [SN_STATEMENT_STREAM] = "STREAM",
+        [SN_STATEMENT_VIEW] = "VIEW",
+        [SN_STATEMENT_TABLE] = "TABLE",
+        [SN_STATEMENT_RULE] = "RULE",
+    };
+    const sn_token *name;
+    size_t kind = 0;
+
+    while (kind < SN_COUNT(kinds) && !sn_lexer_accept(p->lexer, kinds[kind]))
+        kind++;
+    if (kind == SN_COUNT(kinds))
+        return SN_FAIL_EXPECTED(p->lexer, "STREAM, VIEW, TABLE or RULE", err);
+    SN_TRY(sn_lexer_expect_name(p->lexer, "a name", &name, err));
+    statement->kind = (sn_statement_kind)kind;
+    statement->name = name->text;
+    statement->place = name->place;
+    if (kind == SN_STATEMENT_RULE) {
+        statement->rule = (sn_rule){.name = name->text, .severity = "general", .kind = name->text};
+        return parse_rule(p, &statement->rule, err);
+    }
+    if (kind == SN_STATEMENT_TABLE) {
+        SN_TRY(sn_lexer_expect(p->lexer, "FROM", err));
+        return sn_parse_path(p, &statement->path, err);
+    }
+    SN_TRY(sn_lexer_expect(p->lexer, "AS", err));
+    return sn_parse_select(p, &statement->select, err);
+}
+
+static sn_status parse_end(sn_spec_parser *p, sn_error *err)
+{
+    const sn_token *next = sn_lexer_peek(p->lexer, 0);
+
+    if (next->kind == SN_TOKEN_END || sn_lexer_accept(p->lexer, ";"))
+        return SN_OK;
+    if (sn_token_is(next, "ORDER") || sn_token_is(next, "LIMIT"))
+        return SN_FAIL_AT(err, next->place,
+                          "a continuous query has no %s; pipe it to sncat --sort or head",
+                          sn_token_is(next, "ORDER") ? "ORDER BY" : "LIMIT");
+    return SN_FAIL_EXPECTED(p->lexer, "';'", err);
+}
+
+static sn_status parse_statement(sn_spec_parser *p, sn_error *err)
+{
+    const sn_token *first = sn_lexer_peek(p->lexer, 0);
+    sn_statement statement = {.name = SN_RESULT_STREAM, .place = first->place};
+    sn_spec *spec = p->spec;
+
+    if (sn_lexer_accept(p->lexer, "CREATE"))
+        SN_TRY(parse_create(p, &statement, err));
+    else if (sn_token_is(first, "SELECT"))
+        SN_TRY(sn_parse_select(p, &statement.select, err));
+    else
+        return SN_FAIL_EXPECTED(p->lexer, "SELECT or CREATE", err);
+    spec->statements =
+        sn_grow(spec->statements, &spec->capacity, spec->count + 1, sizeof statement);
+    spec->statements[spec->count++] = statement;
+    return parse_end(p, err);
+}
+
+static void release_lexer(void *lexer)
+{
+    sn_lexer_free(lexer);
+}
+
+sn_status sn_spec_parse(sn_spec *spec, const char *file, const char *directory, sn_bytes text,
+                        sn_error *err)
+{
+    sn_spec_parser p = {.spec = spec, .directory = directory};
+
+    SN_TRY(sn_lexer_new(&p.lexer, file, 1, text, err));
+    sn_spec_own(spec, p.lexer, release_lexer);
+    while (sn_lexer_peek(p.lexer, 0)->kind != SN_TOKEN_END)
+        if (!sn_lexer_accept(p.lexer, ";"))
+            SN_TRY(parse_statement(&p, err));
+    return SN_OK;
+}

@@ -1,0 +1,28 @@
+/* parse.h - what the parts of the statement parser share. */
+#ifndef SN_QUERY_PARSE_H
+#define SN_QUERY_PARSE_H
+
+#include "query/spec.h"
+
+typedef struct {
+    sn_spec *spec;
+    sn_lexer *lexer;
+    const char *directory;
+    uint32_t depth; /* of bracketed queries */
+} sn_spec_parser;
+
+/* What they give lives as long as the spec. */
+SN_MUST_USE sn_status sn_parse_formula(sn_spec_parser *p, const sn_expr **out, sn_error *err);
+/* A duration of fixed length. */
+SN_MUST_USE sn_status sn_parse_delay(sn_spec_parser *p, int64_t *delay_us, sn_error *err);
+/* A quoted file name, made relative to the spec's directory. */
+SN_MUST_USE sn_status sn_parse_path(sn_spec_parser *p, const char **path, sn_error *err);
+/* SELECT ... and any that follow it after UNION ALL. */
+SN_MUST_USE sn_status sn_parse_select(sn_spec_parser *p, const sn_select **out, sn_error *err);
+/* What follows FROM. A window may come after any item of it, unless `window` is NULL. */
+SN_MUST_USE sn_status sn_parse_from(sn_spec_parser *p, const sn_from **out, sn_window *window,
+                                    sn_error *err);
+/* From the opening bracket. */
+SN_MUST_USE sn_status sn_parse_window(sn_spec_parser *p, sn_window *window, sn_error *err);
+
+#endif

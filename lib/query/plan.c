@@ -1,0 +1,269 @@
+/* Statements, and the names by which they read each other. */
+#include "query/plan.h"
+
+#include "base/memory.h"
+#include "expr/lookahead.h"
+#include "query/planner.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+void sn_plan_append(sn_planner *p, sn_tap *tap, sn_operator *op)
+{
+    tap->op = sn_graph_add(p->graph, op, &tap->op, 1);
+}
+
+void sn_plan_order(sn_planner *p, sn_tap *tap)
+{
+    if (!tap->ordered && !tap->table)
+        sn_plan_append(p, tap, sn_clock_operator_new());
+    tap->ordered = true;
+}
+
+sn_status sn_plan_lookahead(sn_planner *p, sn_tap *tap, const sn_expr **const *exprs, size_t count,
+                            sn_error *err)
+{
+    sn_expr_list *calls = sn_spec_alloc(p->spec, 1, sizeof *calls);
+    sn_operator *op;
+
+    sn_spec_own_list(p->spec, calls);
+    for (size_t i = 0; i < count; i++) {
+        const sn_expr *rewritten;
+        if (*exprs[i] == NULL)
+            continue;
+        SN_TRY(sn_lookahead_extract(&rewritten, *exprs[i], calls, err));
+        *exprs[i] = sn_spec_keep(p->spec, rewritten);
+    }
+    if (calls->count == 0)
+        return SN_OK;
+    SN_TRY(sn_lookahead_operator_new(&op, calls, err));
+    sn_plan_append(p, tap, op);
+    return SN_OK;
+}
+
+sn_status sn_plan_filter(sn_planner *p, sn_tap *tap, const sn_expr *condition, sn_error *err)
+{
+    const sn_expr **const exprs[] = {&condition};
+    sn_operator *op;
+
+    if (condition == NULL)
+        return SN_OK;
+    SN_TRY(sn_plan_lookahead(p, tap, exprs, 1, err));
+    SN_TRY(sn_filter_operator_new(&op, condition, err));
+    sn_plan_append(p, tap, op);
+    return SN_OK;
+}
+
+static sn_status plan_table(sn_planner *p, const char *path, sn_place place, sn_tap *tap,
+                            sn_error *err)
+{
+    sn_operator *op;
+    sn_error cause;
+
+    if (sn_table_operator_new(&op, path, &p->graph->context->log, &cause) != SN_OK)
+        return SN_FAIL_AT(err, place, "%s", cause.text);
+    *tap = (sn_tap){.op = sn_graph_add(p->graph, op, NULL, 0), .table = true};
+    return SN_OK;
+}
+
+static sn_status plan_statement(sn_planner *p, sn_planned *planned, sn_want want, sn_place place,
+                                sn_tap *tap, sn_error *err)
+{
+    const sn_statement *statement = planned->statement;
+    const sn_statement *outer = p->current;
+
+    planned->used = true;
+    if (planned->planning)
+        return SN_FAIL_AT(err, place, "'%s' is made from itself", statement->name);
+    if (planned->taps[want].op == NULL) {
+        planned->planning = true;
+        p->current = statement;
+        SN_TRY(statement->kind == SN_STATEMENT_TABLE
+                   ? plan_table(p, statement->path, statement->place, &planned->taps[want], err)
+                   : sn_plan_select(p, statement->select, statement->name, want,
+                                    &planned->taps[want], err));
+        p->current = outer;
+        planned->planning = false;
+    }
+    *tap = planned->taps[want];
+    return SN_OK;
+}
+
+/* Rules on a plain name keep their faults when what it names is redefined. */
+static const char *rule_subject(sn_planner *p, const sn_from *from, const sn_tap *plain,
+                                const sn_tap *tap)
+{
+    if (from->name != NULL && from->next == NULL && tap->op == plain->op)
+        return from->name;
+
+    char *subject = sn_format("%016" PRIx64, tap->op->id);
+    sn_spec_own(p->spec, subject, free);
+    return subject;
+}
+
+static sn_status plan_rule(sn_planner *p, const sn_statement *statement, sn_error *err)
+{
+    sn_rule *rule = memcpy(sn_spec_alloc(p->spec, 1, sizeof *rule), &statement->rule, sizeof *rule);
+    const sn_expr **const exprs[] = {&rule->when, &rule->clear, &rule->message};
+    const size_t known = p->graph->count;
+    sn_tap plain;
+
+    p->current = statement;
+    for (size_t i = 0; i < SN_COUNT(exprs); i++)
+        SN_TRY(sn_plan_resolve(p, rule->from, "a rule; put it in a view, and the rule on that",
+                               exprs[i], err));
+    SN_TRY(sn_plan_from(p, rule->from, NULL, SN_WANT_PROMPT, false, &plain, err));
+
+    sn_tap tap = plain;
+    SN_TRY(sn_plan_lookahead(p, &tap, exprs, SN_COUNT(exprs), err));
+
+    sn_operator *op = sn_rules_operator_new(rule_subject(p, rule->from, &plain, &tap),
+                                            rule->from->name != NULL ? rule->from->name : "");
+    op = sn_graph_add_named(p->graph, op, tap.op);
+    if (op->index >= known) {
+        p->rules = sn_resize(p->rules, p->rule_count + 1, sizeof(sn_operator *));
+        p->rules[p->rule_count++] = op;
+        sn_graph_add(p->graph, sn_output_operator_new(SN_FAULTS_STREAM), &op, 1);
+    }
+    return sn_rules_operator_add(op, rule, err);
+}
+
+static sn_status plan_rules(sn_planner *p, sn_error *err)
+{
+    p->planning_rules = true;
+    for (size_t i = 0; i < p->spec->count; i++)
+        if (p->spec->statements[i].kind == SN_STATEMENT_RULE)
+            SN_TRY(plan_rule(p, &p->spec->statements[i], err));
+    p->planning_rules = false;
+    return SN_OK;
+}
+
+static sn_status plan_faults(sn_planner *p, sn_place place, sn_tap *tap, sn_error *err)
+{
+    if (p->rule_count > SN_QUERY_BRANCHES_MAX)
+        return SN_FAIL_AT(err, place, "faults comes from more than %d streams",
+                          SN_QUERY_BRANCHES_MAX);
+    *tap = (sn_tap){.op = p->rules[0]};
+    if (p->rule_count > 1)
+        tap->op = sn_graph_add(p->graph, sn_merge_operator_new(SN_MERGE_PROMPT), p->rules,
+                               (uint32_t)p->rule_count);
+    return SN_OK;
+}
+
+static sn_planned *find_planned(const sn_planner *p, const char *name)
+{
+    char room[SN_NAME_MAX];
+    const uint32_t id = sn_roster_find(&p->names, sn_name_lower(room, name));
+
+    return id != SN_DICT_ABSENT ? sn_roster_item(&p->names, id) : NULL;
+}
+
+/* Within its own statement, a name means the input of that name. So does faults, to a rule. */
+static sn_status plan_name(sn_planner *p, const sn_from *from, sn_want want, bool all_columns,
+                           sn_tap *tap, sn_error *err)
+{
+    sn_planned *planned = find_planned(p, from->name);
+
+    if (planned != NULL && planned->statement != p->current)
+        return plan_statement(p, planned, want, from->place, tap, err);
+    if (p->rule_count > 0 && !p->planning_rules && strcasecmp(from->name, SN_FAULTS_STREAM) == 0)
+        return plan_faults(p, from->place, tap, err);
+
+    sn_operator *source = sn_source_operator_new(from->name, from->place, p->columns);
+    *tap = (sn_tap){.op = sn_graph_add(p->graph, source, NULL, 0)};
+    if (all_columns || p->graph->context->late.put != NULL)
+        sn_as_source(tap->op)->wanted = NULL;
+    return SN_OK;
+}
+
+sn_status sn_plan_origin(sn_planner *p, const sn_from *from, sn_want want, bool all_columns,
+                         sn_tap *tap, sn_error *err)
+{
+    if (++p->depth > SN_QUERY_DEPTH_MAX)
+        return SN_FAIL_AT(err, from->place, "queries nest more than %d deep", SN_QUERY_DEPTH_MAX);
+    if (from->path != NULL)
+        SN_TRY(plan_table(p, from->path, from->place, tap, err));
+    else if (from->select != NULL)
+        SN_TRY(sn_plan_select(p, from->select, p->current->name, want, tap, err));
+    else
+        SN_TRY(plan_name(p, from, want, all_columns, tap, err));
+    p->depth--;
+    if (want == SN_WANT_ORDERED)
+        sn_plan_order(p, tap);
+    return SN_OK;
+}
+
+static sn_status declare(sn_roster *names, const sn_statement *statement, sn_error *err)
+{
+    const bool is_rule = statement->kind == SN_STATEMENT_RULE;
+    char room[SN_NAME_MAX];
+    const sn_bytes name = sn_name_lower(room, statement->name);
+    const uint32_t id = sn_roster_add(names, name);
+    sn_planned *planned = sn_roster_item(names, id);
+
+    if (planned->statement != NULL)
+        return SN_FAIL_AT(err, statement->place, "there is already a %s named '%s'%s",
+                          is_rule ? "rule" : "stream", statement->name,
+                          is_rule ? "" : "; use CREATE STREAM with another name");
+    if (!is_rule && (sn_bytes_is_word(name, SN_FAULTS_STREAM) ||
+                     sn_bytes_starts_with(name, sn_bytes_of("sn_"))))
+        return SN_FAIL_AT(err, statement->place, "the name '%s' is kept for the tools' own use",
+                          statement->name);
+    planned->statement = statement;
+    return SN_OK;
+}
+
+static sn_status declare_all(sn_planner *p, sn_error *err)
+{
+    sn_roster rules = {.item_size = sizeof(sn_planned)};
+    sn_status st = SN_OK;
+
+    for (size_t i = 0; st == SN_OK && i < p->spec->count; i++) {
+        const sn_statement *statement = &p->spec->statements[i];
+        st = declare(statement->kind == SN_STATEMENT_RULE ? &rules : &p->names, statement, err);
+    }
+    sn_roster_free(&rules);
+    return st;
+}
+
+static sn_status plan_all(sn_planner *p, sn_error *err)
+{
+    sn_tap tap;
+
+    SN_TRY(declare_all(p, err));
+    SN_TRY(plan_rules(p, err));
+    for (uint32_t id = 0; id < p->names.count; id++) {
+        sn_planned *planned = sn_roster_item(&p->names, id);
+        if (planned->statement->kind != SN_STATEMENT_STREAM)
+            continue;
+        SN_TRY(plan_statement(p, planned, SN_WANT_ANY, planned->statement->place, &tap, err));
+        sn_plan_append(p, &tap, sn_output_operator_new(planned->statement->name));
+    }
+    /* What nothing reads is planned all the same, so that its mistakes show. */
+    for (uint32_t id = p->names.count; id-- > 0;) {
+        sn_planned *planned = sn_roster_item(&p->names, id);
+        if (!planned->used)
+            SN_TRY(plan_statement(p, planned, SN_WANT_ANY, planned->statement->place, &tap, err));
+    }
+    return SN_OK;
+}
+
+static void release_dict(void *dict)
+{
+    sn_dict_release(dict);
+}
+
+sn_status sn_plan(sn_graph *graph, sn_spec *spec, sn_error *err)
+{
+    sn_planner p = {.graph = graph,
+                    .spec = spec,
+                    .names.item_size = sizeof(sn_planned),
+                    .columns = sn_dict_new()};
+
+    sn_spec_own(spec, p.columns, release_dict);
+
+    const sn_status st = plan_all(&p, err);
+    sn_roster_free(&p.names);
+    free(p.rules);
+    return st;
+}

@@ -1,0 +1,12 @@
+/* plan.h - turn a spec into one graph, in which queries share what they have in common. */
+#ifndef SN_QUERY_PLAN_H
+#define SN_QUERY_PLAN_H
+
+#include "query/graph.h"
+#include "query/spec.h"
+
+/* The operators borrow from the spec, and the plan adds to it. Free the graph first. SN_ECONFIG
+ * for what is wrong whatever the input; the rest shows when the streams' schemas are posted. */
+SN_MUST_USE sn_status sn_plan(sn_graph *graph, sn_spec *spec, sn_error *err);
+
+#endif

@@ -1,0 +1,298 @@
+#include "query/engine.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#define IDLE_DEFAULT_US (5 * SN_SECOND_US)
+#define WATCH_PERIOD_US (500 * SN_MILLISECOND_US)
+#define MISSING_AFTER_US SN_MINUTE_US /* of arrival time, when an absent stream is reported */
+
+static sn_status put_late(void *context, const sn_message *message, sn_error *err)
+{
+    return sn_late_file_put(((sn_query *)context)->late, message, err);
+}
+
+static uint64_t stamp_file(uint64_t stamp, const char *path)
+{
+    struct stat info;
+
+    if (path == NULL || stat(path, &info) != 0)
+        return stamp;
+
+    const int64_t marks[] = {info.st_mtim.tv_sec, info.st_mtim.tv_nsec, info.st_size,
+                             (int64_t)info.st_ino};
+    return sn_hash_bytes(stamp, (sn_bytes){(const char *)marks, sizeof marks});
+}
+
+static uint64_t stamp_files(const sn_query_settings *settings)
+{
+    uint64_t stamp = stamp_file(0, settings->devices_path);
+
+    for (size_t i = 0; i < settings->file_count; i++)
+        stamp = stamp_file(stamp, settings->files[i]);
+    return stamp;
+}
+
+sn_status sn_query_new(sn_query **out, const sn_query_settings *settings, const sn_run *run,
+                       sn_error *err)
+{
+    sn_query *query = sn_alloc(1, sizeof *query);
+
+    query->settings = *settings;
+    query->run = run;
+    query->context = (sn_operator_context){
+        .lateness_us = settings->lateness_us,
+        .idle_us =
+            settings->idle_us >= 0 ? settings->idle_us : IDLE_DEFAULT_US + settings->lateness_us,
+        .idle_chosen = settings->idle_us >= 0,
+        .log = run->log,
+        .out = run->out,
+        .late = {query, settings->late_path != NULL ? put_late : NULL},
+    };
+    query->inputs.item_size = sizeof(sn_query_input);
+    query->first_tick_us = SN_NO_TIME;
+    query->files_stamp = stamp_files(settings);
+
+    const sn_status st = sn_query_load(query, sn_bytes_of(""), err);
+    *out = st == SN_OK ? query : NULL;
+    if (st != SN_OK)
+        sn_query_free(query);
+    return st;
+}
+
+static sn_status reload(void *context, sn_error *err)
+{
+    sn_query *query = context;
+    sn_buffer snapshot = {0};
+
+    query->files_stamp = stamp_files(&query->settings);
+    sn_query_snapshot(query, &snapshot);
+
+    const sn_status st = sn_query_load(query, sn_buffer_bytes(&snapshot), err);
+    sn_buffer_free(&snapshot);
+    if (st != SN_OK)
+        return SN_ECONFIG;
+    query->first_tick_us = SN_NO_TIME;
+    sn_warn(&query->context.log, "the queries have been reloaded");
+    return SN_OK;
+}
+
+static sn_status check_files(void *context, sn_error *err)
+{
+    sn_query *query = context;
+
+    if (stamp_files(&query->settings) != query->files_stamp && reload(query, err) != SN_OK)
+        sn_warn(&query->context.log, "%.*s; going on with the former queries",
+                (int)strcspn(err->text, "\n"), err->text);
+    return SN_OK;
+}
+
+static sn_status load_checkpoint(sn_query *query, sn_error *err)
+{
+    const sn_status st = sn_query_load(query, sn_checkpoint_start(query->checkpoint), err);
+
+    if (st != SN_OK)
+        sn_error_prefix(err, "%s", query->settings.state_path);
+    return st;
+}
+
+sn_status sn_query_start(sn_query *query, sn_error *err)
+{
+    const sn_query_settings *settings = &query->settings;
+
+    if (settings->state_path != NULL) {
+        SN_TRY(sn_checkpoint_open(&query->checkpoint, settings->state_path, query->run,
+                                  (sn_snapshot_source){query, sn_query_snapshot}, err));
+        SN_TRY(load_checkpoint(query, err));
+    }
+    if (settings->late_path != NULL)
+        SN_TRY(sn_late_file_open(&query->late, settings->late_path, settings->state_path != NULL,
+                                 err));
+    if (settings->watch) {
+        query->watcher = sn_loop_timer(query->run->loop, check_files, query);
+        sn_watch_arm(query->watcher, WATCH_PERIOD_US, WATCH_PERIOD_US);
+    }
+    return SN_OK;
+}
+
+static sn_status check_name_is_free(const sn_query *query, const char *stream, sn_error *err)
+{
+    const sn_spec *spec = &query->program->spec;
+
+    for (size_t i = 0; query->settings.pass && i < spec->count; i++)
+        if (spec->statements[i].kind == SN_STATEMENT_STREAM &&
+            strcmp(spec->statements[i].name, stream) == 0)
+            return SN_FAIL_AT(err, spec->statements[i].place,
+                              "--pass would mix this with the input's stream '%s'; "
+                              "use CREATE STREAM with another name",
+                              stream);
+    return SN_OK;
+}
+
+/* A stream keeps every column that it has had, so that files in turn may differ. */
+static sn_status learn_schema(sn_query *query, sn_query_input *input, const sn_schema *schema,
+                              sn_error *err)
+{
+    const sn_schema *both;
+
+    if (schema == input->latest)
+        return SN_OK;
+    SN_TRY(check_name_is_free(query, sn_schema_stream(schema), err));
+    SN_TRY(sn_schema_union(&both, input->schema, schema, err));
+
+    sn_schema *current = sn_schema_copy(both, NULL);
+    sn_schema_set_flags(current,
+                        sn_schema_flags(schema) | (sn_schema_flags(both) & SN_STREAM_SAMPLED));
+    sn_schema_hold(&input->schema, sn_schema_equal(current, schema) ? schema : current);
+    sn_schema_hold(&input->latest, schema);
+    sn_schema_release(current);
+    sn_schema_release(both);
+    query->live |= (sn_schema_flags(schema) & SN_STREAM_LIVE) != 0;
+    sn_query_program_post(query->program, sn_schema_stream(schema),
+                          (sn_parcel){.schema = input->schema});
+    return SN_OK;
+}
+
+static void mark_heard(sn_roster *listed, const sn_batch *batch)
+{
+    for (uint32_t row = 0; listed->count > 0 && row < batch->rows; row++) {
+        const uint32_t id = sn_roster_find(listed, sn_batch_device(batch, row));
+        if (id != SN_DICT_ABSENT)
+            ((sn_listed_device *)sn_roster_item(listed, id))->heard = true;
+    }
+}
+
+static void post_flow(sn_query *query, const sn_message *message)
+{
+    const bool has_rows = message->kind == SN_MESSAGE_BATCH;
+    sn_flow *flow =
+        sn_flow_new(has_rows ? message->batch : NULL, message->batch, has_rows ? SN_BEAT_ROW : 0);
+
+    query->context.sent_us = message->batch->sent_us;
+    mark_heard(&query->context.listed, message->batch);
+    sn_query_program_post(query->program, sn_schema_stream(message->schema),
+                          (sn_parcel){.flow = flow});
+    sn_flow_release(flow);
+}
+
+/* A file can be run again with more memory. Live records cannot, and the alarms must go on. */
+static sn_status enforce_memory_limit(sn_query *query, sn_error *err)
+{
+    sn_graph *graph = &query->program->graph;
+    sn_operator *largest;
+
+    if (sn_graph_memory(graph, &largest) <= query->settings.memory_limit)
+        return SN_OK;
+    sn_error_set(err,
+                 "the queries' state has passed the limit of %" PRIu64
+                 " bytes (--memory); most is in: %s %.*s",
+                 query->settings.memory_limit, largest->type->name,
+                 SN_BYTES_ARG(sn_buffer_bytes(&largest->definition)));
+    if (!query->live)
+        return SN_EDATA;
+    sn_warn(&query->context.log, "%s; its results are cut short", err->text);
+    query->cut_short = true;
+    return sn_graph_finish(graph, largest, err);
+}
+
+static sn_status take_records(sn_query *query, const sn_message *message, sn_error *err)
+{
+    const bool is_batch = message->kind == SN_MESSAGE_BATCH;
+    const sn_bytes stream = sn_bytes_of(sn_schema_stream(message->schema));
+
+    if (is_batch && !query->has_records && !sn_schema_is_system(message->schema)) {
+        query->has_records = true;
+        if (query->checkpoint != NULL && sn_checkpoint_rewind(query->checkpoint, message->batch))
+            SN_TRY(load_checkpoint(query, err));
+    }
+    if (message->kind != SN_MESSAGE_PROGRESS) {
+        sn_query_input *input = sn_query_input_at(query, sn_roster_add(&query->inputs, stream));
+        if (input->schema == NULL)
+            input->schema = sn_schema_retain(message->schema);
+        input->taken += is_batch ? message->batch->rows : 0;
+        SN_TRY(learn_schema(query, input, message->schema, err));
+    }
+    if (message->batch != NULL && sn_roster_find(&query->inputs, stream) != SN_DICT_ABSENT)
+        post_flow(query, message);
+    SN_TRY(sn_graph_run(&query->program->graph, err));
+    if (query->settings.pass || sn_schema_is_system(message->schema))
+        SN_TRY(sn_send(query->run->out, message, err));
+    return enforce_memory_limit(query, err);
+}
+
+static sn_status take_tick(sn_query *query, int64_t tick_us, sn_error *err)
+{
+    if (query->first_tick_us == SN_NO_TIME)
+        query->first_tick_us = tick_us;
+    if (query->live && tick_us - MISSING_AFTER_US > query->first_tick_us) {
+        query->first_tick_us = SN_FOREVER;
+        SN_TRY(sn_query_report_missing(query, false, err));
+    }
+    SN_TRY(sn_graph_tick(&query->program->graph, tick_us, err));
+    return sn_send_tick(query->run->out, tick_us, err);
+}
+
+static sn_status put(void *context, const sn_message *message, sn_error *err)
+{
+    sn_query *query = context;
+    const sn_status st = message->kind == SN_MESSAGE_TICK ? take_tick(query, message->tick_us, err)
+                                                          : take_records(query, message, err);
+
+    sn_query_account(query);
+    if (query->checkpoint != NULL)
+        sn_checkpoint_touch(query->checkpoint);
+    return st;
+}
+
+static sn_status flush(void *context, sn_error *err)
+{
+    sn_query *query = context;
+
+    if (query->checkpoint != NULL)
+        sn_checkpoint_flush(query->checkpoint);
+    return query->late != NULL ? sn_late_file_flush(query->late, err) : SN_OK;
+}
+
+static sn_status finish(void *context, bool whole, sn_error *err)
+{
+    sn_query *query = context;
+
+    if (query->checkpoint == NULL || query->settings.final)
+        SN_TRY(sn_graph_finish(&query->program->graph, NULL, err));
+    sn_query_account(query);
+    if (query->late != NULL)
+        SN_TRY(sn_late_file_finish(query->late, err));
+    if (query->checkpoint != NULL)
+        SN_TRY(sn_checkpoint_save(query->checkpoint, err));
+    SN_TRY(sn_query_report_missing(query, whole && !query->settings.pass && !query->live, err));
+    SN_TRY(sn_query_report_late(query, err));
+    if (query->cut_short)
+        return SN_FAIL(err, SN_EDATA, "some results were cut short by the limit of --memory");
+    return SN_OK;
+}
+
+sn_job sn_query_job(sn_query *query)
+{
+    return (sn_job){
+        .context = query, .put = put, .flush = flush, .reload = reload, .finish = finish};
+}
+
+void sn_query_free(sn_query *query)
+{
+    if (query == NULL)
+        return;
+    sn_watch_remove(query->watcher);
+    sn_checkpoint_free(query->checkpoint);
+    sn_late_file_free(query->late);
+    sn_query_program_free(query->program);
+    for (uint32_t id = 0; id < query->inputs.count; id++) {
+        sn_schema_release(sn_query_input_at(query, id)->schema);
+        sn_schema_release(sn_query_input_at(query, id)->latest);
+    }
+    sn_roster_free(&query->inputs);
+    sn_devices_free(&query->context.listed);
+    free(query);
+}

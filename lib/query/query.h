@@ -1,0 +1,37 @@
+/* query.h - run the queries and rules of sn-query(5) over a record stream: snquery's job. */
+#ifndef SN_QUERY_QUERY_H
+#define SN_QUERY_QUERY_H
+
+#include "record/run.h"
+
+#define SN_QUERY_MEMORY_DEFAULT (UINT64_C(1) << 30U)
+
+/* Everything it points to is borrowed for the life of the query. Paths may be NULL. */
+typedef struct {
+    const char *const *files; /* of statements */
+    size_t file_count;
+    const char *const *texts; /* more statements */
+    size_t text_count;
+    bool pass;  /* forward the input too */
+    bool watch; /* reload when a file changes */
+    bool final; /* answer the open windows at the end, even with a state file */
+    int64_t lateness_us;
+    int64_t idle_us; /* below 0 for the default */
+    uint64_t memory_limit;
+    const char *devices_path, *late_path, *state_path;
+} sn_query_settings;
+
+typedef struct sn_query sn_query;
+
+/* Plans the statements, and touches no other file. SN_ECONFIG if they are wrong. On SN_OK the
+ * caller owns *out; otherwise *out is NULL. */
+SN_MUST_USE sn_status sn_query_new(sn_query **out, const sn_query_settings *settings,
+                                   const sn_run *run, sn_error *err);
+/* Gets ready for input: reads the state file, opens the file of late records, starts watching. */
+SN_MUST_USE sn_status sn_query_start(sn_query *query, sn_error *err);
+sn_job sn_query_job(sn_query *query);
+/* Appends the plan, as text or for Graphviz; if `measured`, with what each operator has done. */
+void sn_query_explain(const sn_query *query, bool graphviz, bool measured, sn_buffer *out);
+void sn_query_free(sn_query *query); /* accepts NULL */
+
+#endif

@@ -1,0 +1,54 @@
+#include "query/roster.h"
+
+#include "base/memory.h"
+
+uint32_t sn_roster_add(sn_roster *roster, sn_bytes name)
+{
+    if (roster->names == NULL)
+        roster->names = sn_dict_new();
+
+    const uint32_t id = sn_dict_add(roster->names, name);
+    if (id == roster->count)
+        roster->items =
+            sn_grow(roster->items, &roster->capacity, ++roster->count, roster->item_size);
+    return id;
+}
+
+uint32_t sn_roster_find(const sn_roster *roster, sn_bytes name)
+{
+    return roster->names != NULL ? sn_dict_find(roster->names, name) : SN_DICT_ABSENT;
+}
+
+void sn_roster_add_devices(sn_roster *roster, const sn_batch *batch, uint32_t *ids)
+{
+    const sn_vector *devices = batch->columns[SN_COLUMN_DEVICE];
+    const uint32_t codes = sn_dict_count(devices->dict);
+    uint32_t by_code[SN_BATCH_ROWS];
+
+    if (codes > SN_BATCH_ROWS) {
+        for (uint32_t row = 0; row < batch->rows; row++)
+            ids[row] = sn_roster_add(roster, sn_batch_device(batch, row));
+        return;
+    }
+    memset(by_code, 0xFF, codes * sizeof *by_code);
+    for (uint32_t row = 0, rows = batch->rows; row < rows; row++) {
+        const uint32_t code = devices->codes[row];
+        if (by_code[code] == SN_DICT_ABSENT)
+            by_code[code] = sn_roster_add(roster, sn_dict_text(devices->dict, code));
+        ids[row] = by_code[code];
+    }
+}
+
+size_t sn_roster_memory(const sn_roster *roster)
+{
+    if (roster->names == NULL)
+        return 0;
+    return sn_dict_memory(roster->names) + roster->capacity * roster->item_size;
+}
+
+void sn_roster_free(sn_roster *roster)
+{
+    sn_dict_release(roster->names);
+    free(roster->items);
+    *roster = (sn_roster){.item_size = roster->item_size};
+}

@@ -1,0 +1,274 @@
+#include "query/rules.h"
+
+#include "base/memory.h"
+
+/* A record that would just have called a raise off may be this late in arriving. */
+#define GRACE_US (500 * SN_MILLISECOND_US)
+
+/* One rule at work on one flow. */
+typedef struct {
+    sn_rules *rules;
+    sn_guard *guard;
+    const sn_hearing *hearing;
+    const sn_vector *when, *clear;
+    const sn_vector *message; /* computed when it is first needed */
+    uint32_t beat, row;
+} trial;
+
+sn_alarm *sn_guard_alarm(sn_guard *guard, uint32_t device)
+{
+    if (device >= guard->capacity)
+        guard->alarms =
+            sn_grow(guard->alarms, &guard->capacity, (size_t)device + 1, sizeof *guard->alarms);
+    return &guard->alarms[device];
+}
+
+static void set_state(sn_guard *guard, sn_alarm *alarm, bool raised, bool pending)
+{
+    guard->busy = guard->busy - (alarm->raised || alarm->pending) + (raised || pending);
+    alarm->raised = raised;
+    alarm->pending = pending;
+}
+
+static void set_deadline(sn_guard *guard, sn_alarm *alarm, int64_t arrival_us, int64_t delay_us)
+{
+    alarm->deadline_us = arrival_us != SN_NO_TIME ? arrival_us + delay_us : SN_FOREVER;
+    guard->deadline_us = sn_earlier(guard->deadline_us, alarm->deadline_us);
+}
+
+/* Makes the pending change, which has taken `delay_us`. */
+static void change(sn_rules *rules, sn_guard *guard, uint32_t device, int64_t delay_us,
+                   int64_t moment_us, uint32_t beat)
+{
+    sn_alarm *alarm = &guard->alarms[device];
+
+    rules->faults = sn_grow(rules->faults, &rules->fault_capacity, rules->fault_count + 1,
+                            sizeof *rules->faults);
+    rules->faults[rules->fault_count] = (sn_fault){
+        .moment_us = moment_us,
+        .beat = beat,
+        .turn = rules->fault_count,
+        .guard = guard,
+        .device = sn_roster_name(&rules->devices, device),
+        .raised = !alarm->raised,
+        .time_us = alarm->since_us + delay_us,
+        .since_us = alarm->since_us,
+        .message = alarm->message,
+    };
+    rules->fault_count++;
+    alarm->message = NULL;
+    set_state(guard, alarm, !alarm->raised, false);
+}
+
+static void change_now(const trial *t, int64_t delay_us)
+{
+    change(t->rules, t->guard, t->hearing->devices[t->beat], delay_us, t->hearing->now_us[t->beat],
+           t->beat);
+}
+
+static bool awaits_raise(const sn_alarm *alarm)
+{
+    return alarm->pending && !alarm->raised;
+}
+
+static void meet_deadline(sn_rules *rules, sn_guard *guard, uint32_t device, int64_t now_us)
+{
+    const sn_alarm *alarm = &guard->alarms[device];
+
+    if (awaits_raise(alarm) && alarm->deadline_us < now_us)
+        change(rules, guard, device, guard->rule->for_us, alarm->deadline_us, UINT32_MAX);
+}
+
+static void note_message(trial *t, sn_alarm *alarm)
+{
+    if (t->guard->message == SN_NO_FORMULA)
+        return;
+    if (t->message == NULL)
+        t->message = sn_evaluator_run(t->rules->op.formulas.items[t->guard->message],
+                                      t->hearing->flow->rows);
+
+    sn_buffer *text = &t->rules->op.scratch;
+    text->size = 0;
+    sn_value_print(text, sn_vector_get(t->message, t->row));
+    free(alarm->message);
+    alarm->message = text->size > 0 ? sn_bytes_dup(sn_buffer_bytes(text)) : NULL;
+}
+
+/* The condition for the alarm's next change holds at this row. */
+static void hold(trial *t, sn_alarm *alarm, int64_t time_us)
+{
+    const int64_t delay_us = alarm->raised ? t->guard->rule->clear_for_us : t->guard->rule->for_us;
+
+    alarm->since_us = alarm->pending ? sn_earlier(alarm->since_us, time_us) : time_us;
+    set_state(t->guard, alarm, alarm->raised, true);
+    note_message(t, alarm);
+    if (time_us - alarm->since_us >= delay_us)
+        change_now(t, delay_us);
+    else if (!alarm->raised)
+        set_deadline(t->guard, alarm, t->hearing->now_us[t->beat],
+                     alarm->since_us + delay_us - time_us + GRACE_US);
+}
+
+static bool is_true(const sn_vector *condition, uint32_t row)
+{
+    return condition->ints[row] != 0;
+}
+
+static bool is_false(const sn_vector *condition, uint32_t row)
+{
+    return condition->ints[row] == 0 && !sn_vector_is_null(condition, row);
+}
+
+/* A null changes nothing. */
+static void judge_row(trial *t, sn_alarm *alarm, int64_t time_us)
+{
+    const bool wrong = is_true(t->when, t->row);
+    const bool right = is_false(t->when, t->row);
+    const bool clears = t->clear != NULL ? is_true(t->clear, t->row) && !wrong : right;
+    const bool stays = wrong || (t->clear != NULL && is_false(t->clear, t->row));
+
+    if (alarm->raised ? clears : wrong)
+        hold(t, alarm, time_us);
+    else if (alarm->raised ? stays : right)
+        set_state(t->guard, alarm, alarm->raised, false);
+}
+
+static void judge_condition(trial *t, sn_alarm *alarm, int64_t time_us, bool has_row)
+{
+    const int64_t for_us = t->guard->rule->for_us;
+
+    /* What was last said stands through a gap. After a late record, the gap is not real. */
+    if (awaits_raise(alarm) && time_us - alarm->since_us > for_us &&
+        !t->hearing->after_late[t->beat])
+        change_now(t, for_us);
+    if (has_row)
+        judge_row(t, alarm, time_us);
+}
+
+void sn_guard_await(sn_guard *guard, uint32_t device, int64_t time_us, int64_t arrival_us)
+{
+    sn_alarm *alarm = sn_guard_alarm(guard, device);
+
+    alarm->since_us = time_us;
+    set_state(guard, alarm, false, true);
+    set_deadline(guard, alarm, arrival_us, guard->rule->for_us);
+}
+
+static void judge_silence(trial *t, sn_alarm *alarm, int64_t time_us, bool has_row)
+{
+    const int64_t now_us = t->hearing->now_us[t->beat];
+
+    if (now_us == SN_NO_TIME && awaits_raise(alarm) &&
+        time_us - alarm->since_us > t->guard->rule->for_us)
+        change_now(t, t->guard->rule->for_us);
+    if (alarm->raised) {
+        alarm->since_us = time_us;
+        if (has_row)
+            note_message(t, alarm);
+        change_now(t, 0);
+    }
+    if (has_row)
+        note_message(t, alarm);
+    sn_guard_await(t->guard, t->hearing->devices[t->beat], t->hearing->latest_us[t->beat], now_us);
+}
+
+static bool any_true(const sn_vector *condition, uint32_t rows)
+{
+    int64_t any = 0;
+
+    for (uint32_t row = 0; row < rows; row++)
+        any |= condition->ints[row];
+    return any != 0;
+}
+
+static void judge_beats(trial *t)
+{
+    const sn_flow *flow = t->hearing->flow;
+    const bool silence = t->guard->rule->when == NULL;
+
+    sn_guard_alarm(t->guard, t->rules->devices.count - 1);
+    for (; t->beat < flow->beats->rows; t->row += sn_flow_has_row(flow, t->beat++)) {
+        const uint32_t device = t->hearing->devices[t->beat];
+        const bool has_row = sn_flow_has_row(flow, t->beat);
+        sn_alarm *alarm = &t->guard->alarms[device];
+
+        if (flow->roles[t->beat] == SN_BEAT_IDLE ||
+            !(silence || alarm->raised || alarm->pending || (has_row && is_true(t->when, t->row))))
+            continue;
+        meet_deadline(t->rules, t->guard, device, t->hearing->now_us[t->beat]);
+        (silence ? judge_silence
+                 : judge_condition)(t, alarm, sn_batch_time_us(flow->beats, t->beat), has_row);
+    }
+}
+
+void sn_guard_judge(sn_rules *rules, sn_guard *guard, const sn_hearing *hearing)
+{
+    const sn_formulas *formulas = &rules->op.formulas;
+    const sn_batch *rows = hearing->flow->rows;
+    trial t = {.rules = rules, .guard = guard, .hearing = hearing};
+
+    if (rows != NULL && guard->when != SN_NO_FORMULA)
+        t.when = sn_evaluator_test(formulas->items[guard->when], rows);
+
+    const bool matters = guard->when == SN_NO_FORMULA || guard->busy > 0 ||
+                         (rows != NULL && any_true(t.when, rows->rows));
+    /* By-device functions must see every record, whether or not their value is needed. */
+    if (rows != NULL && guard->clear != SN_NO_FORMULA && (matters || formulas->has_history))
+        t.clear = sn_evaluator_test(formulas->items[guard->clear], rows);
+    if (rows != NULL && guard->message != SN_NO_FORMULA && formulas->has_history &&
+        sn_expr_needs(formulas->exprs.items[guard->message]) != 0)
+        t.message = sn_evaluator_run(formulas->items[guard->message], rows);
+    if (matters)
+        judge_beats(&t);
+    sn_vector_release(t.when);
+    sn_vector_release(t.clear);
+    sn_vector_release(t.message);
+}
+
+void sn_guard_meet_deadlines(sn_rules *rules, sn_guard *guard)
+{
+    if (guard->deadline_us >= rules->now_us)
+        return;
+    guard->deadline_us = SN_FOREVER;
+    for (uint32_t device = 0; device < guard->capacity; device++) {
+        meet_deadline(rules, guard, device, rules->now_us);
+        if (awaits_raise(&guard->alarms[device]))
+            guard->deadline_us = sn_earlier(guard->deadline_us, guard->alarms[device].deadline_us);
+    }
+}
+
+/* Only a device whose records span the time shows that it has come. One with a wrong clock, or
+ * from a file of another day, does not. */
+static bool is_witnessed(const sn_rules *rules, int64_t time_us)
+{
+    for (uint32_t device = 0; device < rules->devices.count; device++) {
+        const sn_witness *witness = sn_roster_item(&rules->devices, device);
+        if (witness->heard && witness->first_us <= time_us && time_us < witness->last_us)
+            return true;
+    }
+    return false;
+}
+
+void sn_guard_conclude(sn_rules *rules, sn_guard *guard)
+{
+    const int64_t for_us = guard->rule->for_us;
+
+    if (guard->rule->when == NULL && rules->now_us != SN_NO_TIME)
+        return;
+    for (uint32_t device = 0; device < guard->capacity; device++)
+        if (awaits_raise(&guard->alarms[device]) &&
+            is_witnessed(rules, guard->alarms[device].since_us + for_us))
+            change(rules, guard, device, for_us, rules->now_us, UINT32_MAX);
+}
+
+void sn_guard_excuse(sn_rules *rules, sn_guard *guard, uint32_t device)
+{
+    const sn_witness *witness = sn_roster_item(&rules->devices, device);
+    sn_alarm *alarm = sn_guard_alarm(guard, device);
+
+    if (alarm->raised && witness->arrival_us != SN_NO_TIME) {
+        alarm->since_us = witness->last_us + (rules->now_us - witness->arrival_us);
+        change(rules, guard, device, 0, rules->now_us, UINT32_MAX);
+    }
+    set_state(guard, alarm, alarm->raised, false);
+}

@@ -1,0 +1,111 @@
+/* The scheduler of graph.h. Operators lie after their inputs, so one pass empties every queue. */
+#include "query/graph.h"
+
+#include <time.h>
+
+static int64_t cpu_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static int64_t earliest_tick_us(const sn_operator *op)
+{
+    int64_t tick_us = SN_FOREVER;
+
+    for (uint32_t port = 0; port < op->input_count; port++)
+        tick_us = sn_earlier(tick_us, op->inputs[port].tick_us);
+    return tick_us;
+}
+
+static sn_status deliver_tick(sn_operator *op, uint32_t port, int64_t tick_us, sn_error *err)
+{
+    const int64_t before_us = earliest_tick_us(op);
+
+    op->inputs[port].tick_us = tick_us;
+
+    int64_t now_us = earliest_tick_us(op);
+    if (now_us == before_us || now_us == SN_NO_TIME)
+        return SN_OK;
+    if (op->type->tick != NULL)
+        SN_TRY(op->type->tick(op, &now_us, err));
+    sn_emit_tick(op, now_us);
+    return SN_OK;
+}
+
+static sn_status deliver(sn_operator *op, sn_parcel parcel, sn_error *err)
+{
+    sn_operator_input *input = &op->inputs[parcel.port];
+    sn_status st = SN_OK;
+
+    if (parcel.schema != NULL) {
+        st = op->type->bind(op, parcel.port, parcel.schema, err);
+        sn_schema_release(input->schema);
+        input->schema = sn_schema_retain(parcel.schema);
+    } else if (parcel.flow != NULL) {
+        const sn_flow *flow =
+            op->takes_previews ? sn_flow_retain(parcel.flow) : sn_flow_settle(parcel.flow);
+        input->rows += sn_flow_row_count(flow);
+        st = op->type->take(op, parcel.port, flow, err);
+        sn_flow_release(flow);
+    } else {
+        st = deliver_tick(op, parcel.port, parcel.tick_us, err);
+    }
+    return st;
+}
+
+static sn_status run_operator(sn_operator *op, bool finishing, sn_error *err)
+{
+    sn_status st = SN_OK;
+
+    for (size_t i = 0; i < op->queued; i++) {
+        if (st == SN_OK)
+            st = deliver(op, op->queue[i], err);
+        sn_schema_release(op->queue[i].schema);
+        sn_flow_release(op->queue[i].flow);
+    }
+    op->queued = 0;
+    if (st == SN_OK && finishing && op->type->finish != NULL)
+        st = op->type->finish(op, err);
+    sn_emit_flush(op);
+    return st;
+}
+
+static sn_status run_pass(sn_graph *graph, bool finishing, const sn_operator *only, sn_error *err)
+{
+    int64_t before_ns = cpu_ns();
+
+    for (size_t i = 0; i < graph->count; i++) {
+        sn_operator *op = graph->operators[i];
+        const bool finishes = finishing && (only == NULL || only == op);
+
+        if (op->queued == 0 && !finishes)
+            continue;
+        SN_TRY(run_operator(op, finishes, err));
+
+        const int64_t after_ns = cpu_ns();
+        op->cpu_ns += after_ns - before_ns;
+        before_ns = after_ns;
+    }
+    return SN_OK;
+}
+
+sn_status sn_graph_run(sn_graph *graph, sn_error *err)
+{
+    return run_pass(graph, false, NULL, err);
+}
+
+sn_status sn_graph_finish(sn_graph *graph, sn_operator *only, sn_error *err)
+{
+    return run_pass(graph, true, only, err);
+}
+
+sn_status sn_graph_tick(sn_graph *graph, int64_t tick_us, sn_error *err)
+{
+    for (size_t i = 0; i < graph->count; i++)
+        if (graph->operators[i]->inputs[0].from == NULL)
+            sn_operator_post(graph->operators[i], (sn_parcel){.tick_us = tick_us});
+    return sn_graph_run(graph, err);
+}

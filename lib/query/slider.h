@@ -1,0 +1,49 @@
+/* slider.h - one group's cells in order of time, and the total of a window that slides over them.
+ *
+ * It is a queue made of two stacks, so a cell costs three merges however long the window is:
+ *
+ *     first        split        entered      end
+ *       | each holds |  as they  |  not yet  |
+ *       | its own and|  came; in |  in the   |
+ *       | later ones |  `newer`  |  window   |
+ */
+#ifndef SN_QUERY_SLIDER_H
+#define SN_QUERY_SLIDER_H
+
+#include "query/tally.h"
+
+/* Zero it to start. */
+typedef struct {
+    char *cells;
+    size_t first, split, entered, end, capacity;
+    sn_cell *newer; /* NULL until it is needed */
+} sn_slider;
+
+/* Makes an empty cell at `index`, from `entered` to `end`. Every cell may move. */
+sn_cell *sn_slider_insert(sn_slider *slider, const sn_tally *tally, size_t index);
+/* Takes the next cell into the window. */
+void sn_slider_enter(sn_slider *slider, const sn_tally *tally);
+/* Drops the first cell. */
+void sn_slider_drop(sn_slider *slider, const sn_tally *tally);
+/* `newer`, which a window that never drops anything may use as its total. */
+sn_cell *sn_slider_newer(sn_slider *slider, const sn_tally *tally);
+/* The total of the window, which is not empty. It may be put in `spare`. */
+const sn_cell *sn_slider_total(sn_slider *slider, const sn_tally *tally, sn_cell *spare);
+
+size_t sn_slider_memory(const sn_slider *slider, const sn_tally *tally);
+void sn_slider_save(const sn_slider *slider, const sn_tally *tally, sn_buffer *out);
+/* Into an empty slider. */
+void sn_slider_load(sn_slider *slider, const sn_tally *tally, sn_cursor *in);
+void sn_slider_free(sn_slider *slider, const sn_tally *tally); /* leaves it empty and usable */
+
+static inline sn_cell *sn_slider_at(const sn_slider *slider, const sn_tally *tally, size_t index)
+{
+    return (sn_cell *)(void *)(slider->cells + index * tally->cell_size);
+}
+
+static inline bool sn_slider_has_cells(const sn_slider *slider)
+{
+    return slider->first < slider->end;
+}
+
+#endif

@@ -1,0 +1,131 @@
+/* spec.h - the statements of sn-query(5), parsed. Everything in a spec lives as long as it does. */
+#ifndef SN_QUERY_SPEC_H
+#define SN_QUERY_SPEC_H
+
+#include "expr/lexer.h"
+#include "expr/tree.h"
+#include "record/schema.h"
+
+#define SN_RESULT_STREAM "result"
+#define SN_FAULTS_STREAM "faults"
+
+enum {
+    SN_QUERY_DEPTH_MAX = 64,        /* queries over queries */
+    SN_QUERY_BRANCHES_MAX = 64,     /* joins in a FROM, keys, or SELECTs in a UNION ALL */
+    SN_WINDOW_SLIDES_MAX = 1000000, /* results that one record can be part of */
+};
+
+typedef enum {
+    SN_WINDOW_WHOLE,   /* none was given */
+    SN_WINDOW_RANGE,   /* `range`; a tumbling window has an equal `slide` */
+    SN_WINDOW_ROWS,    /* `rows` */
+    SN_WINDOW_SINCE,   /* from `start_us` */
+    SN_WINDOW_BETWEEN, /* `start_us` and `end_us` */
+    SN_WINDOW_SESSION, /* `range` is the gap */
+} sn_window_kind;
+
+typedef enum { SN_FILL_NONE, SN_FILL_NULL, SN_FILL_LAST, SN_FILL_LINEAR } sn_fill;
+
+typedef struct {
+    sn_window_kind kind;
+    sn_place place;
+    sn_duration range, slide;
+    uint64_t rows;
+    uint64_t every; /* above 0 if it answers at records: at each one that many into its group */
+    int64_t start_us, end_us;
+    const sn_zone *zone;
+    sn_fill fill;
+} sn_window;
+
+typedef struct sn_select sn_select;
+
+typedef enum { SN_JOIN_TABLE, SN_JOIN_WITHIN, SN_JOIN_ASOF } sn_join_kind;
+
+/* One item of a FROM: the first, or one that is joined to those before it. */
+typedef struct sn_from {
+    sn_place place;
+    const char *name; /* of a stream or table; or NULL, and one of the next two is set */
+    const char *path;
+    const sn_select *select;
+    const char *alias; /* NULL only for a bracketed query that was given none */
+    sn_join_kind join;
+    bool outer;
+    int64_t within_us;
+    const sn_expr *on;   /* or NULL */
+    sn_expr_list shared; /* the columns of USING */
+    struct sn_from *next;
+} sn_from;
+
+typedef struct {
+    const sn_expr *expr; /* NULL for the star */
+    const char *name;    /* NULL for a bare column without AS */
+    sn_place place;
+} sn_select_item;
+
+struct sn_select {
+    sn_place place;
+    sn_select_item *items;
+    size_t item_count;
+    const sn_from *from;
+    sn_window window;
+    const sn_expr *where, *having; /* or NULL */
+    sn_expr_list group_by;
+    const sn_select *next; /* after UNION ALL */
+};
+
+typedef struct {
+    const char *name;
+    const sn_from *from;
+    const sn_expr *when;            /* NULL for SILENT */
+    const sn_expr *clear, *message; /* or NULL */
+    int64_t for_us, clear_for_us;
+    const char *severity, *kind;
+    const char *condition; /* what follows WHEN, as it was written */
+} sn_rule;
+
+typedef enum {
+    SN_STATEMENT_STREAM,
+    SN_STATEMENT_VIEW,
+    SN_STATEMENT_TABLE,
+    SN_STATEMENT_RULE,
+} sn_statement_kind;
+
+typedef struct {
+    sn_statement_kind kind;
+    sn_place place; /* of the name */
+    const char *name;
+    const sn_select *select;
+    const char *path;
+    sn_rule rule;
+} sn_statement;
+
+/* Zero it to start. */
+typedef struct {
+    sn_statement *statements;
+    size_t count, capacity;
+    struct sn_spec_asset *assets; /* what is freed with the spec */
+} sn_spec;
+
+/* Adds the statements in `text`. Tables' paths are taken from `directory`, which is "" or ends in
+ * a slash. SN_ECONFIG, with the line and a caret, if the syntax is wrong. */
+SN_MUST_USE sn_status sn_spec_parse(sn_spec *spec, const char *file, const char *directory,
+                                    sn_bytes text, sn_error *err);
+
+/* These make something last as long as the spec. */
+void *sn_spec_alloc(sn_spec *spec, size_t count, size_t item_size);
+const char *sn_spec_text(sn_spec *spec, sn_bytes text);
+/* Takes over the reference, which may be NULL. */
+const sn_expr *sn_spec_keep(sn_spec *spec, const sn_expr *expr);
+void sn_spec_own(sn_spec *spec, void *thing, void (*release)(void *thing));
+/* The list, which must lie in the spec, will be freed with it. */
+void sn_spec_own_list(sn_spec *spec, sn_expr_list *list);
+void sn_spec_free(sn_spec *spec);
+
+/* `name`, in lower case, in `room`. Longer names are cut. */
+sn_bytes sn_name_lower(char room[static SN_NAME_MAX], const char *name);
+bool sn_window_tumbles(const sn_window *window);
+/* Appends the canonical form of a window, without its FILL. */
+void sn_window_print(sn_buffer *out, const sn_window *window);
+void sn_duration_print(sn_buffer *out, sn_duration duration);
+
+#endif

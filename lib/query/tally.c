@@ -1,0 +1,183 @@
+#include "query/tally.h"
+
+#include "base/memory.h"
+#include "query/packed.h"
+
+static uint32_t input_count(const sn_term *term)
+{
+    return term->expr->count < term->function->inputs ? term->expr->count : term->function->inputs;
+}
+
+/* Reads the constant arguments. Text is of no use to any aggregate, and is left empty. */
+static sn_status read_parameters(const sn_term *term, sn_aggregate_call *call, sn_error *err)
+{
+    const uint32_t inputs = input_count(term);
+
+    for (uint32_t i = inputs; i < term->expr->count && i - inputs < SN_AGGREGATE_PARAMETERS_MAX;
+         i++) {
+        const sn_vector *constant;
+        SN_TRY(sn_expr_constant(&constant, term->expr->args[i], err));
+        call->parameters[i - inputs] =
+            constant->type == SN_TYPE_TEXT ? sn_text(sn_bytes_of("")) : sn_vector_get(constant, 0);
+        sn_vector_release(constant);
+    }
+    return SN_OK;
+}
+
+static sn_status bind_call(sn_aggregate **out, const sn_term *term, sn_aggregate_call *call,
+                           sn_error *err)
+{
+    sn_error cause;
+
+    call->function = term->function;
+    call->arguments = term->expr->count;
+    call->error = term->error;
+    SN_TRY(read_parameters(term, call, err));
+    if (sn_aggregate_bind(out, call, &cause) != SN_OK)
+        return SN_FAIL_AT(err, term->expr->place, "%s", cause.text);
+    return SN_OK;
+}
+
+sn_status sn_tally_add_inputs(const sn_grouping *grouping, sn_formulas *formulas, sn_error *err)
+{
+    for (size_t i = 0; i < grouping->aggregate_count; i++) {
+        const sn_term *term = &grouping->aggregates[i];
+        sn_aggregate_call trial = {.inputs = {SN_TYPE_FLOAT, SN_TYPE_FLOAT}};
+        sn_aggregate *aggregate;
+
+        /* Every function takes floats, so a wrong call shows before any input has come. */
+        SN_TRY(bind_call(&aggregate, term, &trial, err));
+        sn_aggregate_free(aggregate);
+        for (uint32_t input = 0; input < input_count(term); input++)
+            SN_TRY(sn_formulas_add(formulas, term->expr->args[input], err));
+    }
+    return SN_OK;
+}
+
+sn_status sn_tally_bind(sn_tally *tally, const sn_grouping *grouping, const sn_formulas *formulas,
+                        const sn_schema *input, sn_error *err)
+{
+    size_t formula = grouping->key_count;
+
+    *tally = (sn_tally){.items = sn_alloc(grouping->aggregate_count + 1, sizeof *tally->items),
+                        .cell_size = sizeof(sn_cell)};
+    for (size_t i = 0; i < grouping->aggregate_count; i++) {
+        const sn_term *term = &grouping->aggregates[i];
+        sn_tally_item *item = &tally->items[i];
+
+        item->formula = formula;
+        item->call.weighted = (sn_schema_flags(input) & SN_STREAM_SAMPLED) != 0;
+        for (uint32_t n = 0; n < input_count(term); n++)
+            item->call.inputs[n] = sn_evaluator_result(formulas->items[formula++]).type;
+        SN_TRY(bind_call(&item->aggregate, term, &item->call, err));
+        tally->count++;
+        if (term->function->keeps_units && input_count(term) > 0)
+            item->column = sn_evaluator_result(formulas->items[item->formula]);
+        item->column.name = term->name;
+        item->column.type = sn_aggregate_type(item->aggregate);
+        item->column.marks &= term->error ? 0 : SN_MARK_ANGLE;
+        item->offset = tally->cell_size;
+        tally->cell_size += sn_aggregate_size(item->aggregate);
+        tally->allocates |= sn_aggregate_allocates(item->aggregate);
+    }
+    return SN_OK;
+}
+
+bool sn_tally_same(const sn_tally *a, const sn_tally *b)
+{
+    for (size_t i = 0; i < a->count; i++) {
+        const sn_aggregate_call *first = &a->items[i].call;
+        const sn_aggregate_call *second = &b->items[i].call;
+        if (first->weighted != second->weighted ||
+            memcmp(first->inputs, second->inputs, sizeof first->inputs) != 0)
+            return false;
+    }
+    return true;
+}
+
+void sn_tally_free(sn_tally *tally)
+{
+    for (size_t i = 0; i < tally->count; i++)
+        sn_aggregate_free(tally->items[i].aggregate);
+    free(tally->items);
+}
+
+void sn_tally_update(const sn_tally *tally, sn_intake *intake, uint32_t end)
+{
+    if (intake->first >= end)
+        return;
+
+    sn_aggregate_rows rows = {.first = intake->first,
+                              .end = end,
+                              .times_us = intake->rows->columns[SN_COLUMN_TIME]->ints,
+                              .weights = intake->weights,
+                              .groups = intake->cells};
+    for (size_t i = 0; i < tally->count; i++) {
+        const sn_tally_item *item = &tally->items[i];
+        for (uint32_t n = 0; n < SN_AGGREGATE_INPUTS_MAX; n++)
+            rows.inputs[n] = item->call.inputs[n] != 0 ? intake->values[item->formula + n] : NULL;
+        rows.offset = item->offset;
+        sn_aggregate_update(item->aggregate, &rows);
+    }
+    intake->first = end;
+}
+
+static void *state_of(const sn_cell *cell, const sn_tally_item *item)
+{
+    return (char *)sn_unconst(cell) + item->offset;
+}
+
+void sn_tally_merge(const sn_tally *tally, sn_cell *cell, const sn_cell *later)
+{
+    cell->records += later->records;
+    for (const sn_tally_item *item = tally->items; item < tally->items + tally->count; item++)
+        sn_aggregate_merge(item->aggregate, state_of(cell, item), state_of(later, item));
+}
+
+sn_value sn_tally_result(const sn_tally *tally, size_t item, const sn_cell *cell,
+                         sn_buffer *scratch, const sn_log *log)
+{
+    const sn_tally_item *it = &tally->items[item];
+    sn_value result;
+
+    if (!sn_aggregate_result(it->aggregate, state_of(cell, it), scratch, &result))
+        sn_warn(log, "%s does not fit an int, and is null; cast its argument to float",
+                it->column.name);
+    return result;
+}
+
+size_t sn_tally_memory(const sn_tally *tally, const sn_cell *cell)
+{
+    size_t memory = 0;
+
+    for (const sn_tally_item *item = tally->items; item < tally->items + tally->count; item++)
+        memory += sn_aggregate_memory(item->aggregate, state_of(cell, item));
+    return memory;
+}
+
+void sn_tally_clear(const sn_tally *tally, sn_cell *cell)
+{
+    for (size_t i = 0; tally->allocates && i < tally->count; i++)
+        sn_aggregate_clear(tally->items[i].aggregate, state_of(cell, &tally->items[i]));
+    memset(cell, 0, tally->cell_size);
+}
+
+void sn_tally_save(const sn_tally *tally, const sn_cell *cell, sn_buffer *out)
+{
+    sn_buffer_put_i64(out, cell->start_us);
+    sn_buffer_put_i64(out, cell->end_us);
+    sn_buffer_put_u64(out, cell->records);
+    sn_buffer_put_u64(out, cell->previewed);
+    for (const sn_tally_item *item = tally->items; item < tally->items + tally->count; item++)
+        sn_aggregate_save(item->aggregate, state_of(cell, item), out);
+}
+
+void sn_tally_load(const sn_tally *tally, sn_cell *cell, sn_cursor *in)
+{
+    cell->start_us = sn_packed_take_time(in);
+    cell->end_us = sn_packed_take_time(in);
+    cell->records = sn_cursor_u64(in);
+    cell->previewed = sn_cursor_u64(in);
+    for (const sn_tally_item *item = tally->items; item < tally->items + tally->count; item++)
+        sn_aggregate_restore(item->aggregate, state_of(cell, item), in);
+}

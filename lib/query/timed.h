@@ -1,0 +1,48 @@
+/* timed.h - the operator of windows that end at a time, as its two files share it. op_timed.c
+ * follows the clocks and places the rows; timed_close.c knows how each kind of window ends. */
+#ifndef SN_QUERY_TIMED_H
+#define SN_QUERY_TIMED_H
+
+#include "query/frontier.h"
+#include "query/groups.h"
+
+typedef struct {
+    sn_lane lane;
+    bool started;      /* until then, the rest is zero */
+    bool holds_rows;   /* some row has not been in a result yet, or will be in another */
+    int64_t wake_us;   /* the lane needs no attention until its clock gets here */
+    sn_span due;       /* the next window to end; its end is SN_FOREVER if there is none */
+    int64_t closed_us; /* the end of the last window that was answered */
+    int64_t resume_us; /* no window that starts before it is left to answer */
+    int64_t told_us;   /* what the readers last heard of its progress */
+    uint32_t repeats;  /* of a landmark window's answer since it last had a new row */
+    /* When it went idle: its time, and the arrival clock, or SN_NO_TIME while it is not idle. */
+    int64_t idle_time_us, idle_arrival_us;
+} sn_timed_lane;
+
+typedef struct {
+    sn_groups groups;
+    sn_frontier frontier; /* unless it is by device */
+    sn_agenda deadlines;  /* by the arrival clock, of the idle lanes' next windows */
+    int64_t first_us;     /* the time of the first beat */
+} sn_timed;
+
+static inline sn_timed_lane *sn_timed_lane_at(const sn_timed *w, uint32_t id)
+{
+    return sn_roster_item(&w->groups.lanes, id);
+}
+
+/* Brings the lane's `due` forward if a window of this cell ends sooner. */
+void sn_timed_consider(const sn_timed *w, sn_timed_lane *lane, const sn_cell *cell);
+/* Works `due` and `holds_rows` out afresh. */
+void sn_timed_reschedule(sn_timed *w, uint32_t id);
+/* Answers the windows that end by `until_us`; for SN_FOREVER, all that hold rows. Every row must
+ * have been added to its cell. */
+void sn_timed_close(sn_timed *w, uint32_t id, int64_t until_us, int64_t arrival_us);
+/* Shows the open windows as they stand, if each is one cell. */
+void sn_timed_preview(sn_timed *w, uint32_t id, int64_t arrival_us);
+/* The earliest time that a result can have once the lane's clock is at `time_us`. Sets *until_us
+ * to when that is worth saying again. */
+int64_t sn_timed_progress(const sn_timed *w, uint32_t id, int64_t time_us, int64_t *until_us);
+
+#endif

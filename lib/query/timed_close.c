@@ -1,0 +1,216 @@
+#include "query/timed.h"
+
+#include "query/panes.h"
+
+/* A landmark window repeats its answer through a gap, but not through a jump of years. */
+enum { REPEATS_MAX = 10000 };
+
+/* A lane that is being answered. */
+typedef struct {
+    sn_timed *w;
+    sn_timed_lane *lane;
+    sn_bytes device;
+    int64_t arrival_us;
+} closing;
+
+static const sn_window *window_of(const sn_timed *w)
+{
+    return &w->groups.grouping->window;
+}
+
+static sn_cell *first_cell(const sn_timed *w, const sn_group *group)
+{
+    const sn_slider *slider = &group->slider;
+
+    return sn_slider_has_cells(slider) ? sn_slider_at(slider, &w->groups.tally, slider->first)
+                                       : NULL;
+}
+
+static void emit_result(const closing *c, const sn_group *group, const sn_cell *total,
+                        int64_t time_us, uint8_t role)
+{
+    sn_groups *g = &c->w->groups;
+    sn_cursor key = {.rest = {group->key, group->key_size}};
+    uint32_t column = SN_OWN_COLUMNS + (uint32_t)g->grouping->key_count;
+
+    sn_emit_beat(&g->op, (sn_beat){time_us, c->arrival_us, c->device, role});
+    sn_emit_packed(&g->op, SN_OWN_COLUMNS, (uint32_t)g->grouping->key_count, &key);
+    for (size_t i = 0; i < g->tally.count; i++)
+        sn_emit_value(&g->op, column++,
+                      sn_tally_result(&g->tally, i, total, &g->op.scratch, &g->op.context->log));
+    sn_emit_value(&g->op, column, sn_int((int64_t)total->records));
+    if (role != SN_BEAT_SHOWN)
+        c->lane->told_us = time_us;
+}
+
+/* For a window that is one cell. */
+static void close_cell(const closing *c, sn_group *group)
+{
+    const sn_cell *cell = first_cell(c->w, group);
+
+    if (cell == NULL || cell->end_us > c->lane->due.end_us)
+        return;
+
+    const bool shown = cell->previewed == cell->records && cell->records > 0;
+    emit_result(c, group, cell, cell->start_us, shown ? SN_BEAT_COUNTED : SN_BEAT_ROW);
+    sn_slider_drop(&group->slider, &c->w->groups.tally);
+}
+
+static void drop_before(const closing *c, sn_group *group, int64_t start_us)
+{
+    for (const sn_cell *cell;
+         (cell = first_cell(c->w, group)) != NULL && cell->start_us < start_us;)
+        sn_slider_drop(&group->slider, &c->w->groups.tally);
+}
+
+static void close_range(const closing *c, sn_group *group)
+{
+    const sn_tally *tally = &c->w->groups.tally;
+    const sn_span due = c->lane->due;
+    sn_slider *slider = &group->slider;
+
+    drop_before(c, group, due.start_us);
+    while (slider->entered < slider->end &&
+           sn_slider_at(slider, tally, slider->entered)->start_us < due.end_us)
+        sn_slider_enter(slider, tally);
+    if (slider->entered > slider->first)
+        emit_result(c, group, sn_slider_total(slider, tally, c->w->groups.spare), due.start_us,
+                    SN_BEAT_ROW);
+    drop_before(c, group, c->lane->resume_us);
+}
+
+static void close_landmark(const closing *c, sn_group *group)
+{
+    const sn_tally *tally = &c->w->groups.tally;
+    const sn_cell *cell = first_cell(c->w, group);
+    sn_cell *total = sn_slider_newer(&group->slider, tally);
+
+    if (cell != NULL && cell->end_us <= c->lane->due.end_us) {
+        sn_tally_merge(tally, total, cell);
+        sn_slider_drop(&group->slider, tally);
+        c->lane->repeats = 0;
+    }
+    if (total->records > 0)
+        emit_result(c, group, total, c->lane->due.end_us, SN_BEAT_ROW);
+}
+
+static bool is_one_cell(const sn_window *window)
+{
+    return window->kind != SN_WINDOW_SINCE &&
+           (window->kind != SN_WINDOW_RANGE || sn_window_tumbles(window));
+}
+
+void sn_timed_consider(const sn_timed *w, sn_timed_lane *lane, const sn_cell *cell)
+{
+    const sn_window *window = window_of(w);
+    sn_span span = {cell->start_us, cell->end_us};
+
+    if (window->kind == SN_WINDOW_RANGE && !sn_window_tumbles(window)) {
+        span = sn_range_ending_after(window, cell->start_us);
+        if (span.start_us < lane->resume_us)
+            span = sn_range_from(window, lane->resume_us);
+    }
+    if (span.end_us < lane->due.end_us)
+        lane->due = span;
+    lane->holds_rows = true;
+    lane->wake_us = sn_earlier(lane->wake_us, lane->due.end_us);
+}
+
+void sn_timed_reschedule(sn_timed *w, uint32_t id)
+{
+    sn_timed_lane *lane = sn_timed_lane_at(w, id);
+    const sn_cell *soonest = NULL;
+
+    for (size_t i = 0; i < lane->lane.count; i++) {
+        const sn_cell *cell = first_cell(w, lane->lane.groups[i]);
+        if (cell != NULL && (soonest == NULL || cell->end_us < soonest->end_us))
+            soonest = cell;
+    }
+    lane->holds_rows = false;
+    lane->due.end_us = SN_FOREVER;
+    if (window_of(w)->kind == SN_WINDOW_SINCE && lane->closed_us != SN_NO_TIME &&
+        lane->repeats < REPEATS_MAX)
+        lane->due.end_us = sn_slide_after(window_of(w), lane->closed_us);
+    if (soonest != NULL)
+        sn_timed_consider(w, lane, soonest);
+}
+
+static void close_due(const closing *c)
+{
+    const sn_window *window = window_of(c->w);
+    sn_timed_lane *lane = c->lane;
+    void (*close_group)(const closing *c, sn_group *group) = close_cell;
+
+    if (window->kind == SN_WINDOW_SINCE) {
+        close_group = close_landmark;
+        lane->repeats++;
+    } else if (!is_one_cell(window)) {
+        close_group = close_range;
+        lane->resume_us = sn_slide_after(window, lane->due.start_us);
+    }
+    for (size_t i = 0; i < lane->lane.count; i++)
+        close_group(c, lane->lane.groups[i]);
+    if (window->kind != SN_WINDOW_SESSION && window->kind != SN_WINDOW_WHOLE)
+        lane->closed_us = sn_later(lane->closed_us, lane->due.end_us);
+}
+
+static closing begin(sn_timed *w, uint32_t id, int64_t arrival_us)
+{
+    sn_groups_sort(&w->groups, id);
+    return (closing){w, sn_timed_lane_at(w, id), sn_roster_name(&w->groups.lanes, id), arrival_us};
+}
+
+void sn_timed_close(sn_timed *w, uint32_t id, int64_t until_us, int64_t arrival_us)
+{
+    const closing c = begin(w, id, arrival_us);
+
+    while (until_us == SN_FOREVER ? c.lane->holds_rows : c.lane->due.end_us <= until_us) {
+        close_due(&c);
+        sn_groups_sweep(&w->groups, id);
+        sn_timed_reschedule(w, id);
+    }
+}
+
+void sn_timed_preview(sn_timed *w, uint32_t id, int64_t arrival_us)
+{
+    const closing c = begin(w, id, arrival_us);
+
+    for (size_t i = 0; is_one_cell(window_of(w)) && i < c.lane->lane.count; i++) {
+        const sn_group *group = c.lane->lane.groups[i];
+        for (size_t at = group->slider.first; at < group->slider.end; at++) {
+            sn_cell *cell = sn_slider_at(&group->slider, &w->groups.tally, at);
+            if (cell->previewed != cell->records)
+                emit_result(&c, group, cell, cell->start_us, SN_BEAT_SHOWN);
+            cell->previewed = cell->records;
+        }
+    }
+}
+
+static int64_t first_open_start(const sn_timed *w, const sn_lane *lane, int64_t time_us)
+{
+    for (size_t i = 0; i < lane->count; i++) {
+        const sn_cell *cell = first_cell(w, lane->groups[i]);
+        if (cell != NULL)
+            time_us = sn_earlier(time_us, cell->start_us);
+    }
+    return time_us;
+}
+
+int64_t sn_timed_progress(const sn_timed *w, uint32_t id, int64_t time_us, int64_t *until_us)
+{
+    const sn_window *window = window_of(w);
+
+    if (window->kind == SN_WINDOW_RANGE) {
+        const sn_span next = sn_range_ending_after(window, time_us);
+        *until_us = next.end_us;
+        return next.start_us;
+    }
+    if (window->kind == SN_WINDOW_SINCE)
+        return *until_us = sn_slide_after(window, time_us);
+    if (window->kind == SN_WINDOW_BETWEEN) {
+        *until_us = SN_FOREVER;
+        return window->start_us;
+    }
+    *until_us = time_us + sn_duration_nominal_us(window->range);
+    return first_open_start(w, sn_groups_lane(&w->groups, id), time_us);
+}
