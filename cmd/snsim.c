@@ -26,8 +26,10 @@ static sn_span choose_span(const request *r, const sn_loop *loop)
         span.start_us = r->live ? sn_loop_wall_us(loop) : DEFAULT_START_US;
     if (r->duration.us != UNSET)
         span.end_us = sn_time_add(span.start_us, r->duration, 1, NULL);
+    else if (r->live)
+        span.end_us = SN_TIME_MAX_US;
     else
-        span.end_us = r->live ? SN_TIME_MAX_US : span.start_us + SN_HOUR_US;
+        span.end_us = sn_time_add(span.start_us, (sn_duration){.us = SN_HOUR_US}, 1, NULL);
     return span;
 }
 

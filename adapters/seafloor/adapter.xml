@@ -118,7 +118,7 @@
   <line stream="optical_station" prefix="$OPT," split=",*">
     <checksum method="xor8" from="1" column="-1" type="hex"/>
     <field name="device"           column="2" type="text"/>
-    <field name="time"             column="3" format="%Y-%m-%dT%H:%M:%SZ"/>
+    <field name="time"             column="3" format="%Y-%m-%dT%H:%M:%S%z"/>
     <field name="working"          column="4" type="int" as="bool"/>
     <field name="power_dbm"        column="5" type="float" units="dBm"/>
     <field name="refractive_index" column="6" type="float"/>
@@ -129,7 +129,7 @@
     <checksum method="sum16" from="1" offset="84" size="4" type="hex"/>
     <field name="end"          offset="88" type="u8" equals="3" hidden="true"/>
     <field name="device"       offset="4"  size="12" type="text"/>
-    <field name="time"         offset="16" size="20" format="%Y%m%d%H%M%S%f"/>
+    <field name="time"         offset="16" size="20" format="%Y%m%d%H%M%S%f" zone="UTC"/>
     <field name="chlorophyll"  offset="36" size="8" type="float" units="ug/L"/>
     <field name="conductivity" offset="44" size="8" type="float" units="S/m"/>
     <field name="water_temp"   offset="52" size="8" type="float" units="degC"/>
