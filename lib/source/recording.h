@@ -18,6 +18,9 @@ enum {
     SN_RECORDING_BLOCK_MAX = 32 << 20, /* bytes in a block, packed or not */
 };
 
+/* The allocator of both sides' zlib streams, which leaves zlib no way to fail. */
+void *sn_recording_allocate(void *opaque, unsigned count, unsigned size);
+
 typedef struct sn_recording_writer sn_recording_writer;
 
 /* The start tells this run's chapters from every other's. */

@@ -47,19 +47,13 @@ struct sn_recording_reader {
     bool skipping_preamble; /* it does */
 };
 
-static void *allocate(void *opaque, unsigned count, unsigned size)
-{
-    (void)opaque;
-    return sn_alloc(count, size);
-}
-
 sn_recording_reader *sn_recording_reader_new(bool resumes)
 {
     sn_recording_reader *reader = sn_alloc(1, sizeof *reader);
 
     reader->resumes = resumes;
     reader->sealed = true;
-    reader->inflater.zalloc = allocate;
+    reader->inflater.zalloc = sn_recording_allocate;
     inflateInit2(&reader->inflater, -MAX_WBITS);
     return reader;
 }

@@ -38,7 +38,7 @@ struct sn_recording_writer {
     openings sources, channels;
 };
 
-static void *allocate(void *opaque, unsigned count, unsigned size)
+void *sn_recording_allocate(void *opaque, unsigned count, unsigned size)
 {
     (void)opaque;
     return sn_alloc(count, size);
@@ -49,7 +49,7 @@ sn_recording_writer *sn_recording_writer_new(int64_t start_us)
     sn_recording_writer *writer = sn_alloc(1, sizeof *writer);
 
     writer->start_us = start_us;
-    writer->deflater.zalloc = allocate; /* which leaves zlib no way to fail */
+    writer->deflater.zalloc = sn_recording_allocate;
     deflateInit2(&writer->deflater, DEFLATE_LEVEL, Z_DEFLATED, -MAX_WBITS, DEFLATE_MEMORY_LEVEL,
                  Z_DEFAULT_STRATEGY);
     return writer;
