@@ -87,14 +87,14 @@ static const ladder ladders[] = {
 };
 
 /* The shortest step whose labels do not crowd, or else the longest. */
-static grain choose_step(double span_us, double columns, sn_duration *step)
+static grain choose_step(double span_us, double least_us, double columns, sn_duration *step)
 {
     for (grain each = MICROS; each <= YEARS; each++) {
         const ladder *own = &ladders[each];
         const double parts = fmin(columns / own->columns, SN_TICKS_MAX / 4.0);
         for (const int32_t *multiple = own->multiples; *multiple != 0; multiple++) {
             *step = (sn_duration){own->unit.us * *multiple, own->unit.months * *multiple};
-            if ((double)sn_duration_nominal_us(*step) * parts >= span_us)
+            if ((double)sn_duration_nominal_us(*step) >= fmax(span_us / parts, least_us))
                 return each;
         }
     }
@@ -127,13 +127,13 @@ static int64_t valid_time(double time_us)
     return time_us > (double)SN_TIME_MIN_US ? (int64_t)ceil(time_us) : SN_TIME_MIN_US;
 }
 
-void sn_axis_of_times(sn_axis *axis, double min_us, double max_us, double columns,
+void sn_axis_of_times(sn_axis *axis, double min_us, double max_us, double least_us, double columns,
                       const sn_zone *zone)
 {
     const double reach_us = max_us > min_us ? 0 : (double)SN_MINUTE_US;
     *axis = (sn_axis){.min = min_us - reach_us, .max = max_us + reach_us};
     sn_duration step;
-    const grain level = choose_step(axis->max - axis->min, columns, &step);
+    const grain level = choose_step(axis->max - axis->min, least_us, columns, &step);
     const int64_t first_us = valid_time(axis->min);
     const int64_t last_us = valid_time(floor(axis->max));
     const sn_span first = sn_period_of(first_us, step, zone);

@@ -38,8 +38,9 @@ void sn_range_open(double *min, double *max);
 void sn_axis_of_numbers(sn_axis *axis, double min, double max, double parts, bool rounded);
 /* A whole turn in degrees from `start`, with a tick at each quarter. */
 void sn_axis_of_angles(sn_axis *axis, double start);
-/* In microseconds. The labels fit side by side in `columns` characters. */
-void sn_axis_of_times(sn_axis *axis, double min_us, double max_us, double columns,
+/* In microseconds. Ticks are `least_us` or more apart, and their labels fit in `columns`
+ * characters. */
+void sn_axis_of_times(sn_axis *axis, double min_us, double max_us, double least_us, double columns,
                       const sn_zone *zone);
 
 #endif

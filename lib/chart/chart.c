@@ -111,12 +111,17 @@ static uint32_t label_of(sn_chart *chart, const sn_batch *batch, uint32_t row)
         const uint32_t column = layout->labels[i];
         if (chart->label.size > 0)
             sn_buffer_put_string(&chart->label, column == layout->high ? " to " : " ");
-        sn_value_print(&chart->label, sn_vector_get(batch->columns[column], row));
+        const sn_value value = sn_vector_get(batch->columns[column], row);
+        if (value.type == SN_TYPE_FLOAT && !value.is_null)
+            sn_buffer_printf(&chart->label, "%.12g", value.real);
+        else
+            sn_value_print(&chart->label, value);
     }
     return sn_dataset_label(&chart->data, sn_buffer_bytes(&chart->label));
 }
 
-/* The field that a record of a summary or a histogram is about. */
+/* The field that a record of a summary or a histogram is about. Here and below, one that the user
+ * did not ask for needs a value to be drawn. */
 static uint32_t field_named_in(sn_chart *chart, const sn_batch *batch, uint32_t row)
 {
     const sn_layout *layout = &chart->layout;
@@ -124,6 +129,8 @@ static uint32_t field_named_in(sn_chart *chart, const sn_batch *batch, uint32_t 
     const sn_bytes name = text_at(batch, layout->field, row);
     if (asked != NULL && sn_dict_find(asked, name) == SN_DICT_ABSENT)
         return SN_DICT_ABSENT;
+    if (asked == NULL && isnan(number_at(batch, layout->values[0], row)))
+        return sn_dict_find(chart->data.field_names, name);
     const sn_column *column =
         sn_schema_column(batch->schema, layout->has_classes ? layout->low : layout->values[0]);
     const bool has_units = layout->statistic == NULL || strcmp(layout->statistic, "count") != 0;
@@ -133,7 +140,6 @@ static uint32_t field_named_in(sn_chart *chart, const sn_batch *batch, uint32_t 
     return sn_dataset_field(&chart->data, name, units, (column->marks & SN_MARK_ANGLE) != 0);
 }
 
-/* The field that a column is. One that the user did not ask for needs a value to be drawn. */
 static uint32_t field_of_column(sn_chart *chart, const sn_batch *batch, uint32_t index)
 {
     if (chart->layout.value_count == 0)

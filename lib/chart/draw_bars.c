@@ -49,7 +49,7 @@ void sn_draw_bars(sn_figure *figure, const sn_panel *panel)
     sn_figure_heading(figure, "%s", panel->quantity);
     sn_figure_legend(figure, panel, whiskered ? SN_SPREAD_WHISKERS : SN_SPREAD_NONE);
     sn_frame_place_values(&frame, figure, fmin(all.min, 0), fmax(all.max, 0));
-    sn_frame_set_times(&frame, figure, slot_us * 0.6);
+    sn_frame_set_times(&frame, figure, slot_us);
     sn_frame_draw_times(&frame, figure, panel);
     const double width_us = slot_us * bar_share / (double)panel->count;
     for (size_t i = 0; i < panel->count; i++) {

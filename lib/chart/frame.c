@@ -115,11 +115,11 @@ void sn_frame_set_numbers(sn_frame *frame, const sn_figure *figure, double min, 
     sn_axis_of_numbers(&frame->x, min, max, columns_of(frame, figure) / 9, rounded);
 }
 
-void sn_frame_set_times(sn_frame *frame, const sn_figure *figure, double reach_us)
+void sn_frame_set_times(sn_frame *frame, const sn_figure *figure, double slot_us)
 {
-    sn_axis_of_times(&frame->x, (double)figure->first_us - reach_us,
-                     (double)figure->last_us + reach_us, columns_of(frame, figure),
-                     figure->settings->zone);
+    sn_axis_of_times(&frame->x, (double)figure->first_us - slot_us * 0.6,
+                     (double)figure->last_us + slot_us * 0.6, slot_us * 0.9,
+                     columns_of(frame, figure), figure->settings->zone);
 }
 
 static double share_of(const sn_axis *axis, double value)

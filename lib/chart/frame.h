@@ -29,8 +29,8 @@ void sn_frame_place(sn_frame *frame, sn_figure *figure, double height);
 void sn_frame_place_values(sn_frame *frame, sn_figure *figure, double min, double max);
 void sn_frame_set_numbers(sn_frame *frame, const sn_figure *figure, double min, double max,
                           bool rounded);
-/* The x axis covers the figure's span of time, and `reach_us` more at each end. */
-void sn_frame_set_times(sn_frame *frame, const sn_figure *figure, double reach_us);
+/* The x axis covers the figure's span of time, with room and ticks for marks `slot_us` wide. */
+void sn_frame_set_times(sn_frame *frame, const sn_figure *figure, double slot_us);
 /* Draws the grid, the axes and their labels, then `title` unless that is NULL. */
 void sn_frame_draw(const sn_frame *frame, sn_figure *figure, const char *title);
 /* The same, with the time zone as the title of the last panel. */

@@ -82,7 +82,7 @@ typedef struct {
     double values[SN_WAVELET_CELLS];
 } grid;
 
-/* The readings' own period if they have one, doubled until the grid holds them all. */
+/* The least multiple of the readings' own period that lets the grid hold them all. */
 static int64_t choose_step(const sn_timeline *timeline)
 {
     const int64_t start_us = timeline->cells[0].first_us;
@@ -92,9 +92,7 @@ static int64_t choose_step(const sn_timeline *timeline)
         step_us = sn_common_divisor((uint64_t)(timeline->cells[i].first_us - start_us), step_us);
     if (step_us == 0)
         return SN_SECOND_US;
-    while ((uint64_t)length_us / step_us >= SN_WAVELET_CELLS)
-        step_us *= 2;
-    return (int64_t)step_us;
+    return (int64_t)(step_us * ((uint64_t)length_us / step_us / SN_WAVELET_CELLS + 1));
 }
 
 /* A step without readings repeats the one before. */

@@ -157,6 +157,16 @@ summaries() {
     [[ $(marks text) == *'|wtmp (degC)|'*'|Jan|2020|Feb|'*'|Dec|'* ]]
 }
 
+@test "history's summaries and histograms are drawn" {
+    printf '%s\n' time,device,v,unused 2026-01-05,a,1, 2026-01-06,a,3, 2026-04-05,a,9, |
+        snadapt -a csv | snstore sea.db
+    snhist sea.db csv --by quarter | snplot -k bar | python3 "$ORACLE/read_chart.py" >chart
+    [ "$(marks bar)" = "2|9" ]
+    [[ $(marks text) == *'|Jan|2026|Apr|time (UTC)' ]]
+    snhist sea.db csv --histogram 3 | snplot | python3 "$ORACLE/read_chart.py" >chart
+    [ "$(marks bar)" = "2|1" ]
+}
+
 @test "what is left out is named" {
     seconds 1 2 | snadapt -a csv --set stream=one >one.sn
     seconds 1 2 | snadapt -a csv --set stream=two >two.sn

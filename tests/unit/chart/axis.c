@@ -64,10 +64,10 @@ TEST(times_get_ticks_of_the_calendar)
     };
     sn_axis axis;
     for (size_t i = 0; i < SN_COUNT(cases); i++) {
-        sn_axis_of_times(&axis, moment(cases[i][0]), moment(cases[i][1]), 42, NULL);
+        sn_axis_of_times(&axis, moment(cases[i][0]), moment(cases[i][1]), 0, 42, NULL);
         assert_labels(&axis, cases[i][2]);
     }
-    sn_axis_of_times(&axis, 2.0 * SN_TIME_MIN_US, 2.0 * (double)SN_TIME_MAX_US, 80, NULL);
+    sn_axis_of_times(&axis, 2.0 * SN_TIME_MIN_US, 2.0 * (double)SN_TIME_MAX_US, 0, 80, NULL);
     assert_in_range(axis.count, 1, 12);
 }
 

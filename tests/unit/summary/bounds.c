@@ -217,7 +217,7 @@ TEST(a_wavelet_rebuilds_its_series_to_the_error_that_it_states)
     for (int i = LENGTH; i < 50 * LENGTH; i++)
         test_group_add(&group, i * SN_SECOND_US, sn_float(1), sn_int(0), 1);
     assert_in_range(sn_aggregate_memory(group.aggregate, group.state), 1, 48 * 1024);
-    ASSERT_CONTAINS(test_group_text(&group), "\"step\":64,\"length\":1024");
+    ASSERT_CONTAINS(test_group_text(&group), "\"step\":50,\"length\":1024");
     test_group_free(&group);
 }
 
