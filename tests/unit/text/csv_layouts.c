@@ -22,8 +22,7 @@ TEST(files_as_people_save_them_give_the_clean_result)
         "\"time\",\"device\",\"v\",\"note\"\n\"1\",\"a\",\"1.5\",\"x y\"\n2,\"b\",\"-225e-2\",z\n",
         "time,device,v,note,\n1,a,1.5,x y,\n2,b,-2.25,z,\n,,,,\n",
         "\n\ntime,device,v,note\n\n1,a,1.5,x y\n  \n,,,\n2,b,-2.25,z\n\n",
-        "Report,,,\nDate,2026-01-01,,\nYear,2026\n,,,\ntime,device,v,note\n1,a,1.5,x "
-        "y\n2,b,-2.25,z\n",
+        "Log,,,\nDate,2026-01-01,,\nYear,2026\n,,,\ntime,device,v,note\n1,a,1.5,x y\n2,b,-2.25,z",
         "# Time, in UTC\ntime,device,v,note\n# start\n1,a,1.5,x y\n# pause\n2,b,-2.25,z\n",
         "Time,,,Other\ntime,device,v,note\n,,-,\n1,a,1.5,x y\n2,b,-2.25,z\n",
         "Date,last week\ntime,device,v,note\n1,a,1.5,x y\n2,b,-2.25,z\n",
