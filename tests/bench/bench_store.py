@@ -1,0 +1,148 @@
+"""Loading a store as rows (W3) and as pages (W3p), summarising it (W4), and asking it (W5)."""
+
+from __future__ import annotations
+
+import csv
+import math
+import statistics
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from harness import FLAGS, READINGS, ROWS, Bench, Timing, ratio, report, verdict
+
+OURS = "sntools"
+FIELDS = [*(reading[0] for reading in READINGS), *FLAGS]
+MEMORY_TARGET_MB = 64.0
+SINGLE_ROWS = 5000
+YEAR_STEP_S = 6  # 5 million records fill a year
+
+
+def remove(*names: str) -> str:
+    return "rm -f " + " ".join(f"{name} {name}-wal {name}-shm {name}.wal" for name in names)
+
+
+def expect_equal(what: str, ours: str, theirs: str) -> None:
+    """Compares CSV lines, of which the numbers may differ by rounding."""
+    left, right = (list(csv.reader(text.splitlines())) for text in (ours, theirs))
+    if not left or len(left) != len(right):
+        raise SystemExit(f"{what}: {len(left)} lines of ours against {len(right)}")
+    for mine, other in zip(left, right):
+        if not all(math.isclose(float(a), float(b), rel_tol=1e-7) for a, b in zip(mine, other)):
+            raise SystemExit(f"{what}: {mine} differs from {other}")
+
+
+def memory_verdict(runs: list[Timing]) -> None:
+    peak_mb = max(run.peak_mb for run in runs)
+    verdict(f"{MEMORY_TARGET_MB:.0f} MB", f"{peak_mb:.0f} MB", peak_mb <= MEMORY_TARGET_MB)
+
+
+def speed_verdict(timings: dict[str, list[Timing]], peer: str, target: float) -> None:
+    times = ratio(timings[peer], timings[OURS])
+    verdict(f"{target:g}x {peer}", f"{times:.2f}x", times >= target)
+
+
+def load_rows(bench: Bench, data: Path) -> None:
+    columns = ", ".join([*(f"{r[0]} REAL" for r in READINGS), *(f"{f} INTEGER" for f in FLAGS)])
+    table = f"CREATE TABLE csv (time, device, {columns}, PRIMARY KEY (time, device)) WITHOUT ROWID"
+    timings = bench.race(
+        {
+            OURS: f"{remove('rows.db')}; snadapt -a csv {data.name} | snstore rows.db",
+            "sqlite3": f"{remove('peer.db')}; sqlite3 peer.db 'PRAGMA journal_mode = WAL'"
+            f" 'PRAGMA synchronous = FULL' '{table}' '.import --csv --skip 1 {data.name} csv'",
+        }
+    )
+    total = "'SELECT count(*), sum(temp1) FROM csv'"
+    ours, theirs = (bench.output(f"sqlite3 -csv {db} {total}") for db in ("rows.db", "peer.db"))
+    expect_equal("W3", ours, theirs)
+    bench.output(remove("rows.db", "peer.db"))
+    report("W3: durable load as indexed rows", timings)
+    speed_verdict(timings, "sqlite3", 2)
+    memory_verdict(timings[OURS])
+
+    count = min(SINGLE_ROWS, ROWS)
+    bench.output(f"head -n {count + 1} {data.name} | snadapt -a csv > few.sn")
+    single = bench.race({"single": "snstore --batch 1 rows.db few.sn"}, remove("rows.db"))["single"]
+    single_rate = count / statistics.median(run.wall_s for run in single)
+    rate = ROWS / statistics.median(run.wall_s for run in timings[OURS])
+    measured = f"{rate / single_rate:.0f}x ({rate:.0f} against {single_rate:.0f} rows/s)"
+    verdict("batches 100x one row a transaction", measured, rate >= 100 * single_rate)
+
+
+def load_pages(bench: Bench, data: Path) -> None:
+    commands = {OURS: f"{remove('pages.db')}; snadapt -a csv {data.name} | snstore --pack pages.db"}
+    if bench.has("duckdb"):
+        kinds = ["TIMESTAMP", "VARCHAR", *["DOUBLE"] * len(READINGS), *["BIGINT"] * len(FLAGS)]
+        columns = ", ".join(f"{n} {k}" for n, k in zip(["time", "device", *FIELDS], kinds))
+        load = f"CREATE TABLE csv ({columns}); COPY csv FROM '{data.name}' (HEADER)"
+        commands["duckdb"] = f'{remove("peer.duckdb")}; duckdb peer.duckdb -c "{load}"'
+    timings = bench.race(commands)
+    report("W3p: bulk load as pages", timings)
+    if "duckdb" in timings:
+        speed_verdict(timings, "duckdb", 2)
+    row_bytes = (bench.work / "pages.db").stat().st_size / ROWS
+    verdict("5 bytes a row", f"{row_bytes:.2f}", row_bytes <= 5)
+    memory_verdict(timings[OURS])
+
+
+def summarise(bench: Bench) -> None:
+    commands = {OURS: "snrollup --now 2030-01-01 rolled.db"}
+    figures = ", ".join(f"count({f}), min({f}), max({f}), avg({f}), stddev({f})" for f in FIELDS)
+    hourly = "FROM csv GROUP BY date_trunc('hour', time), device"
+    duckdb = "duckdb -readonly peer.duckdb -csv -noheader -c"
+    if bench.has("duckdb"):
+        commands = {"duckdb": f'{duckdb} "SELECT {figures} {hourly}" > /dev/null', **commands}
+    timings = bench.race(commands, f"{remove('rolled.db')}; cp pages.db rolled.db; sync rolled.db")
+    report("W4: hourly summaries of stored pages", {OURS: timings[OURS], **timings})
+    if "duckdb" in timings:
+        ours = "SELECT count, min, max, mean, stddev FROM sn_hour WHERE field = 'temp1'"
+        theirs = "SELECT count(temp1), min(temp1), max(temp1), avg(temp1), stddev(temp1)"
+        expect_equal(
+            "W4",
+            bench.output(f'sqlite3 -csv rolled.db "{ours} ORDER BY time, device"'),
+            bench.output(f"{duckdb} \"{theirs} {hourly} ORDER BY date_trunc('hour', time), device\""),
+        )
+        speed_verdict(timings, "duckdb", 1)
+    memory_verdict(timings[OURS])
+
+
+def year_of_one_device(bench: Bench, data: Path) -> Path:
+    """The telemetry's readings, as if one device had sent them over a year."""
+    path = bench.work / f"year-{ROWS}.csv"
+    step = timedelta(seconds=min(YEAR_STEP_S * 5_000_000 // ROWS, 3600))
+    if not path.exists():
+        partial = path.with_suffix(".partial")
+        with data.open() as source, partial.open("w") as out:
+            out.write(next(source))
+            for row, line in enumerate(source):
+                stamp = (datetime(2025, 1, 1) + row * step).isoformat()
+                out.write(f"{stamp}Z,SJB000,{line.split(',', 2)[2]}")
+        partial.rename(path)
+    return path
+
+
+def ask(bench: Bench, data: Path) -> None:
+    year = year_of_one_device(bench, data)
+    bench.output(f"{remove('year.db', 'raw.db')}; snadapt -a csv {year.name} | snstore --pack raw.db")
+    bench.output("cp raw.db year.db; snrollup --now 2030-01-01 year.db")
+    monthly = "csv --device SJB000 --by month -f csv"
+    timings = bench.race(
+        {
+            OURS: f"snhist year.db {monthly} > quick.csv",
+            "scan of the pages": f"snhist raw.db {monthly} > slow.csv",
+        }
+    )
+    figures = "tail -n +2 {} | cut -d, -f4-12"
+    expect_equal("W5", *(bench.output(figures.format(f)) for f in ("quick.csv", "slow.csv")))
+    report("W5: a year's monthly summary of one device", timings)
+    overhead_s = statistics.median(run.wall_s for run in bench.race({"shell": ":"})["shell"])
+    quick_s, slow_s = (statistics.median(r.wall_s for r in runs) - overhead_s for runs in timings.values())
+    verdict("under 1% of a full scan", f"{quick_s / slow_s:.2%}", quick_s < slow_s / 100)
+
+
+def run(bench: Bench) -> None:
+    data = bench.telemetry()
+    load_rows(bench, data)
+    load_pages(bench, data)
+    summarise(bench)
+    ask(bench, data)
+    bench.output(remove("rows.db", "pages.db", "rolled.db", "peer.duckdb", "year.db", "raw.db"))
