@@ -132,7 +132,7 @@ XML
     run -0 expire
     [ -z "$output" ]
     [ "$(figures count,exact --by month)" = '2000,true 5,true ' ]
-    run -1 snhist sea.db box --by day --exact
+    run -1 snhist sea.db box --by hour --exact -f csv
     [[ $output == *"has expired and is left out"* ]]
     snrollup --keep detail=0,hour=0,day=0,month=0,quarter=0,year=0 --now 2026-01-01 sea.db
     answers 'SELECT (SELECT count(*) FROM sn_periods) + (SELECT count(*) FROM sn_pages)' 0

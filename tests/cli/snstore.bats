@@ -46,7 +46,7 @@ load store
             snadapt -a csv --set "stream=$name" | snstore sea.db
         snrollup --keep rows=0 sea.db
         run -0 snhist sea.db "$name" -f csv
-        [ "$output" = 'time,device,t,T,"a""b",select'$'\n'"2025-01-01T00:00:00Z,Robert'); --,1,2,3,4" ]
+        [ "$output" = 'time,device,t,T,"a""b",select'$'\n'"2025-01-01T00:00:00Z,\"Robert'); --\",1,2,3,4" ]
     done
     answers "SELECT count(T_2) FROM BOX_2" 0
 }
