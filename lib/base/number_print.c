@@ -54,6 +54,44 @@ static bool find_short(double value, decimal *out)
     return false;
 }
 
+#ifdef __SIZEOF_INT128__
+/* Means need 16 or 17 digits. For values of everyday size, the value times a power of ten is exact
+ * in 128 bits, in units of which the doubles lie that power apart. So decimals are added until the
+ * nearest is within half of it. Below a power of two the doubles lie closer: libc takes those. */
+static bool find_exact(double value, decimal *out)
+{
+    __extension__ typedef unsigned __int128 wide;
+    int exponent;
+    const double fraction = frexp(value, &exponent);
+
+    if (value < 1e-5 || value >= 1e14 || fraction == 0.5)
+        return false;
+
+    const uint64_t mantissa = (uint64_t)(fraction * 0x1p53);
+    const uint32_t shift = (uint32_t)(DBL_MANT_DIG - exponent);
+    const wide one = (wide)1 << shift;
+    int32_t decimals = DBL_DIG - 1 - (int32_t)floor(exponent * (M_LN2 / M_LN10));
+
+    for (wide power = (wide)sn_powers_of_ten[decimals];; decimals++, power *= 10) {
+        const uint64_t below = (uint64_t)((mantissa * power) >> shift);
+        const wide rest = (mantissa * power) & (one - 1);
+        const bool rounds_up = 2 * rest + below % 2 > one;
+
+        if (2 * (rounds_up ? one - rest : rest) < power) {
+            *out = (decimal){below + rounds_up, -decimals};
+            return true;
+        }
+    }
+}
+#else
+static bool find_exact(double value, decimal *out)
+{
+    (void)value;
+    (void)out;
+    return false;
+}
+#endif
+
 static bool reads_back(decimal candidate, double value)
 {
     char text[2 * SN_NUMBER_TEXT_MAX];
@@ -135,7 +173,7 @@ size_t sn_print_float(char out[static SN_NUMBER_TEXT_MAX], double value)
                                       value == 0     ? "0"
                                       : isnan(value) ? "nan"
                                                      : "1e999");
-    if (!find_short(value, &number))
+    if (!find_short(value, &number) && !find_exact(value, &number))
         number = find_with_libc(value);
     return sign + print_decimal(out + sign, number);
 }
