@@ -18,7 +18,7 @@
   <ignore pattern="^[*#]"/>
 
   <!-- A value that fills its column touches its neighbour, so blanks do not separate them. -->
-  <line width="11">
+  <line width="11" pattern="^ *[-+.\d]">
     <field name="time" epoch="start" interval="period"/>
 
     <!-- A file that records the time of each scan knows better than the interval. -->

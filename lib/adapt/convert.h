@@ -7,7 +7,7 @@
 /* The low `width` bits, 1 to 64, as a number in two's complement. */
 static inline int64_t sn_sign_extend(uint64_t bits, uint32_t width)
 {
-    const uint64_t sign = UINT64_C(1) << (width - 1);
+    const uint64_t sign = UINT64_C(1) << (width - 1) % 64;
     return (int64_t)(((bits & (2 * sign - 1)) ^ sign) - sign);
 }
 

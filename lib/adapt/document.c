@@ -22,7 +22,8 @@ typedef struct {
 static void keep_first(void *context, xmlError *error)
 {
     first_error *first = context;
-    if (first->failed || error->level < XML_ERR_ERROR)
+    /* An element cut from a larger document may use a prefix that was declared outside it. */
+    if (first->failed || error->level < XML_ERR_ERROR || error->domain == XML_FROM_NAMESPACE)
         return;
     const sn_bytes message = sn_bytes_trim(sn_bytes_of(error->message ? error->message : ""));
     sn_error_set(first->err, "line %d: %.*s", error->line, (int)strcspn(message.data, "\n"),

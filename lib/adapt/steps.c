@@ -79,7 +79,7 @@ static sn_outcome run_field(sn_machine *m, uint32_t step, const sn_scope *scope)
     const sn_field *field = &m->model->steps[step].field;
     sn_bytes raw = {0};
     sn_outcome outcome;
-    sn_value value;
+    sn_value value = {0};
 
     if (field->formula != NULL) {
         value = calculate(m, step);
