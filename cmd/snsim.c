@@ -33,12 +33,12 @@ static sn_span choose_span(const request *r, const sn_loop *loop)
     return span;
 }
 
-static sn_status read_events(const request *r, sn_script *script, sn_error *err)
+static sn_status read_events(const request *r, sn_scenario *scenario, sn_error *err)
 {
     for (size_t i = 0; i < r->scripts.count; i++)
-        SN_TRY(sn_script_read(script, r->scripts.items[i], err));
+        SN_TRY(sn_scenario_read(scenario, r->scripts.items[i], err));
     for (size_t i = 0; i < r->events.count; i++) {
-        if (sn_script_add(script, sn_bytes_of(r->events.items[i]), err) != SN_OK) {
+        if (sn_scenario_add(scenario, sn_bytes_of(r->events.items[i]), err) != SN_OK) {
             sn_error_prefix(err, "-e '%.200s'", r->events.items[i]);
             return SN_ECONFIG;
         }
@@ -46,12 +46,13 @@ static sn_status read_events(const request *r, sn_script *script, sn_error *err)
     return SN_OK;
 }
 
-static void warn_of_late_events(const sn_script *script, int64_t end_us, const sn_log *log)
+static void warn_of_late_events(const sn_scenario *scenario, int64_t end_us, const sn_log *log)
 {
-    for (size_t i = 0; i < script->count; i++)
-        if (script->events[i].span.start_us >= end_us)
+    for (size_t i = 0; i < scenario->count; i++)
+        if (scenario->events[i].span.start_us >= end_us)
             sn_warn(log, "the run ends at %s, before the event at %s; see --duration",
-                    sn_time_text(end_us).text, sn_time_text(script->events[i].span.start_us).text);
+                    sn_time_text(end_us).text,
+                    sn_time_text(scenario->events[i].span.start_us).text);
 }
 
 static sn_status write_frames(void *tool, sn_bytes frames, sn_error *err)
@@ -89,7 +90,7 @@ static sn_status simulate(sn_tool *tool, const request *r, sn_error *err)
 {
     sn_plant *plant = NULL;
     sn_tree tree = {0};
-    sn_script script = {.tree = &tree, .start_us = r->simulation.span.start_us};
+    sn_scenario scenario = {.tree = &tree, .start_us = r->simulation.span.start_us};
     sn_simulator *simulator = NULL;
     sn_status st = sn_plant_load(&plant, r->plant, err);
 
@@ -98,14 +99,14 @@ static sn_status simulate(sn_tool *tool, const request *r, sn_error *err)
     if (st == SN_OK)
         st = sn_tree_grow(&tree, plant, err);
     if (st == SN_OK)
-        st = read_events(r, &script, err);
-    warn_of_late_events(&script, r->simulation.span.end_us, &sn_tool_run(tool)->log);
+        st = read_events(r, &scenario, err);
+    warn_of_late_events(&scenario, r->simulation.span.end_us, &sn_tool_run(tool)->log);
     if (st == SN_OK)
-        st = sn_simulator_new(&simulator, plant, &script, &r->simulation, err);
+        st = sn_simulator_new(&simulator, plant, &scenario, &r->simulation, err);
     if (st == SN_OK)
         st = r->list ? list_devices(tool, simulator, err) : transmit(tool, r, simulator, err);
     sn_simulator_free(simulator);
-    sn_script_free(&script);
+    sn_scenario_free(&scenario);
     sn_tree_free(&tree);
     sn_plant_free(plant);
     return st;

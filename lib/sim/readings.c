@@ -65,7 +65,7 @@ static double vary(const sn_plant_reading *reading, uint32_t index, const chance
     return value;
 }
 
-static sn_value suffer(const sn_plant_reading *reading, const sn_event *fault, int64_t time_us,
+static sn_value suffer(const sn_plant_reading *reading, const sn_incident *fault, int64_t time_us,
                        sn_value healthy)
 {
     if (reading->number != 0 && reading->number != fault->number)
@@ -84,15 +84,15 @@ static sn_value suffer(const sn_plant_reading *reading, const sn_event *fault, i
     return healthy;
 }
 
-/* Of two events that touch one reading, the later in the script wins. */
+/* Of two events that touch one reading, the later in the scenario wins. */
 static sn_value apply_events(const sn_plant_reading *reading, uint32_t device,
                              const sn_scene *scene, int64_t time_us, sn_value value)
 {
     for (size_t i = 0; i < scene->count; i++) {
-        const sn_event *event = scene->events[i];
+        const sn_incident *event = scene->events[i];
         if (event->device != device)
             continue;
-        if (event->type == SN_EVENT_FAULT)
+        if (event->type == SN_INCIDENT_FAULT)
             value = suffer(reading, event, time_us, value);
         else if (event->reading == reading)
             value = event->value;

@@ -14,7 +14,7 @@ typedef struct {
     uint64_t key; /* a hash of the seed, the device's name and the stream */
 } sn_reporter;
 
-/* Fills in a value for each of the report's readings. Text is borrowed from plant and script. */
+/* Fills in a value for each of the report's readings. Text is borrowed from plant and scenario. */
 void sn_readings_take(const sn_reporter *reporter, const sn_scene *scene, int64_t time_us,
                       sn_value *values);
 

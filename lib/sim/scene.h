@@ -2,13 +2,13 @@
 #ifndef SN_SIM_SCENE_H
 #define SN_SIM_SCENE_H
 
-#include "sim/script.h"
+#include "sim/scenario.h"
 
-/* Set `script`, and zero the rest. */
+/* Set `scenario`, and zero the rest. */
 typedef struct {
-    const sn_script *script;
-    int64_t end_us;          /* INT64_MAX for the last scene */
-    const sn_event **events; /* those under way, in the script's order */
+    const sn_scenario *scenario;
+    int64_t end_us;             /* INT64_MAX for the last scene */
+    const sn_incident **events; /* those under way, in the scenario's order */
     size_t count, capacity;
 } sn_scene;
 

@@ -132,15 +132,15 @@ static sn_status prepare(sn_simulator *s, sn_error *err)
     return SN_OK;
 }
 
-sn_status sn_simulator_new(sn_simulator **out, const sn_plant *plant, const sn_script *script,
+sn_status sn_simulator_new(sn_simulator **out, const sn_plant *plant, const sn_scenario *scenario,
                            const sn_simulator_settings *settings, sn_error *err)
 {
     sn_simulator *s = sn_alloc(1, sizeof *s);
 
     s->settings = *settings;
     s->plant = plant;
-    s->tree = script->tree;
-    s->scene.script = script;
+    s->tree = scenario->tree;
+    s->scene.scenario = scenario;
 
     const sn_status st = prepare(s, err);
     if (st != SN_OK) {

@@ -2,7 +2,7 @@
 #ifndef SN_SIM_SIMULATOR_H
 #define SN_SIM_SIMULATOR_H
 
-#include "sim/script.h"
+#include "sim/scenario.h"
 
 typedef struct {
     const char *platform; /* the only one to be heard, or NULL for all */
@@ -18,10 +18,10 @@ typedef struct {
 
 typedef struct sn_simulator sn_simulator;
 
-/* Borrows the plant and the script of its tree. SN_ECONFIG if the plant's adapter is bad, or has
+/* Borrows the plant and the scenario of its tree. SN_ECONFIG if the plant's adapter is bad, or has
  * no frame that can carry one of its reports. */
 SN_MUST_USE sn_status sn_simulator_new(sn_simulator **out, const sn_plant *plant,
-                                       const sn_script *script,
+                                       const sn_scenario *scenario,
                                        const sn_simulator_settings *settings, sn_error *err);
 /* The time of the next frame, or the end of the span if there is none. */
 int64_t sn_simulator_next_us(const sn_simulator *simulator);

@@ -43,15 +43,15 @@ static void transmit(listener *l, double speed, const char *event)
     sn_control control = {0};
     const sn_run run = {.loop = sn_loop_new(&clock), .control = &control};
     sn_tree tree = {0};
-    sn_script script = {.tree = &tree};
+    sn_scenario scenario = {.tree = &tree};
     sn_simulator *simulator;
     sn_plant *plant;
     sn_error err;
 
     ASSERT_OK(sn_plant_load(&plant, "adapters/seafloor", &err), err);
     ASSERT_OK(sn_tree_grow(&tree, plant, &err), err);
-    ASSERT_OK(sn_script_add(&script, sn_bytes_of(event), &err), err);
-    ASSERT_OK(sn_simulator_new(&simulator, plant, &script, &settings, &err), err);
+    ASSERT_OK(sn_scenario_add(&scenario, sn_bytes_of(event), &err), err);
+    ASSERT_OK(sn_simulator_new(&simulator, plant, &scenario, &settings, &err), err);
 
     sn_transmitter *transmitter = sn_transmitter_new(
         simulator, &(sn_transmitter_settings){settings.span, speed, take_lines, l}, &run);
@@ -60,7 +60,7 @@ static void transmit(listener *l, double speed, const char *event)
     assert_int_equal(control.sent, l->lines);
     sn_transmitter_free(transmitter);
     sn_simulator_free(simulator);
-    sn_script_free(&script);
+    sn_scenario_free(&scenario);
     sn_tree_free(&tree);
     sn_plant_free(plant);
     sn_loop_free(run.loop);

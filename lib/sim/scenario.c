@@ -1,4 +1,4 @@
-#include "sim/script.h"
+#include "sim/scenario.h"
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -14,14 +14,14 @@ typedef struct {
 } word_list;
 
 /* Fills in an event from the words after its verb, which are as many as the verb allows. */
-typedef sn_status (*event_parser)(const sn_tree *tree, const word_list *words, sn_event *event,
+typedef sn_status (*event_parser)(const sn_tree *tree, const word_list *words, sn_incident *event,
                                   sn_error *err);
 
 typedef struct {
     const char *name;
     const char *operands;
     size_t least, most;
-    sn_event_type type;
+    sn_incident_type type;
     event_parser parse;
 } verb;
 
@@ -42,7 +42,7 @@ static sn_status split_words(sn_bytes line, word_list *words, sn_error *err)
     return SN_OK;
 }
 
-static sn_status find_device(const sn_tree *tree, sn_bytes name, sn_event *event, sn_error *err)
+static sn_status find_device(const sn_tree *tree, sn_bytes name, sn_incident *event, sn_error *err)
 {
     event->device = sn_dict_find(tree->names, name);
     if (event->device == SN_DICT_ABSENT)
@@ -82,13 +82,13 @@ static sn_status refuse_kind(const sn_plant_class *class, sn_bytes kind, sn_erro
     return SN_ECONFIG;
 }
 
-static sn_status parse_silence(const sn_tree *tree, const word_list *words, sn_event *event,
+static sn_status parse_silence(const sn_tree *tree, const word_list *words, sn_incident *event,
                                sn_error *err)
 {
     return find_device(tree, words->items[OPERAND], event, err);
 }
 
-static sn_status parse_fault(const sn_tree *tree, const word_list *words, sn_event *event,
+static sn_status parse_fault(const sn_tree *tree, const word_list *words, sn_incident *event,
                              sn_error *err)
 {
     SN_TRY(find_device(tree, words->items[OPERAND], event, err));
@@ -115,7 +115,7 @@ static sn_status parse_fault(const sn_tree *tree, const word_list *words, sn_eve
     return SN_OK;
 }
 
-static sn_status parse_set(const sn_tree *tree, const word_list *words, sn_event *event,
+static sn_status parse_set(const sn_tree *tree, const word_list *words, sn_incident *event,
                            sn_error *err)
 {
     SN_TRY(find_device(tree, words->items[OPERAND], event, err));
@@ -133,7 +133,7 @@ static sn_status parse_set(const sn_tree *tree, const word_list *words, sn_event
     return SN_FAIL(err, SN_ECONFIG, "a %s has no reading '%.*s'", class->name, SN_BYTES_ARG(name));
 }
 
-static sn_status parse_burst(const sn_tree *tree, const word_list *words, sn_event *event,
+static sn_status parse_burst(const sn_tree *tree, const word_list *words, sn_incident *event,
                              sn_error *err)
 {
     const sn_bytes factor = words->items[OPERAND];
@@ -150,12 +150,12 @@ static sn_status parse_burst(const sn_tree *tree, const word_list *words, sn_eve
 static const verb *find_verb(sn_bytes word)
 {
     static const verb verbs[] = {
-        {"outage", "DEVICE", 1, 1, SN_EVENT_OUTAGE, parse_silence},
-        {"off", "DEVICE", 1, 1, SN_EVENT_OFF, parse_silence},
-        {"burst", "FACTOR [DEVICE]", 1, 2, SN_EVENT_BURST, parse_burst},
-        {"set", "DEVICE READING VALUE", 3, 3, SN_EVENT_SET, parse_set},
+        {"outage", "DEVICE", 1, 1, SN_INCIDENT_OUTAGE, parse_silence},
+        {"off", "DEVICE", 1, 1, SN_INCIDENT_OFF, parse_silence},
+        {"burst", "FACTOR [DEVICE]", 1, 2, SN_INCIDENT_BURST, parse_burst},
+        {"set", "DEVICE READING VALUE", 3, 3, SN_INCIDENT_SET, parse_set},
     };
-    static const verb fault = {"FAULT", "DEVICE [NUMBER]", 1, 2, SN_EVENT_FAULT, parse_fault};
+    static const verb fault = {"FAULT", "DEVICE [NUMBER]", 1, 2, SN_INCIDENT_FAULT, parse_fault};
 
     for (size_t i = 0; i < SN_COUNT(verbs); i++)
         if (sn_bytes_is_word(word, verbs[i].name))
@@ -188,48 +188,49 @@ static sn_status parse_span(int64_t start_us, word_list *words, sn_span *span, s
     return SN_OK;
 }
 
-sn_status sn_script_add(sn_script *script, sn_bytes line, sn_error *err)
+sn_status sn_scenario_add(sn_scenario *scenario, sn_bytes line, sn_error *err)
 {
     word_list words = {0};
-    sn_event event = {0};
+    sn_incident event = {0};
 
     SN_TRY(split_words(line, &words, err));
     if (words.count == 0)
         return SN_OK;
-    if (script->count == SN_SCRIPT_EVENTS_MAX)
-        return SN_FAIL(err, SN_ECONFIG, "more than %d events", SN_SCRIPT_EVENTS_MAX);
-    SN_TRY(parse_span(script->start_us, &words, &event.span, err));
+    if (scenario->count == SN_SCENARIO_EVENTS_MAX)
+        return SN_FAIL(err, SN_ECONFIG, "more than %d events", SN_SCENARIO_EVENTS_MAX);
+    SN_TRY(parse_span(scenario->start_us, &words, &event.span, err));
 
     const verb *v = find_verb(words.items[VERB]);
     if (words.count < OPERAND + v->least || words.count > OPERAND + v->most)
         return SN_FAIL(err, SN_ECONFIG, "expected WHEN %s %s [for DURATION]", v->name, v->operands);
     event.type = v->type;
-    SN_TRY(v->parse(script->tree, &words, &event, err));
-    script->events = sn_grow(script->events, &script->capacity, script->count + 1, sizeof event);
-    script->events[script->count++] = event;
+    SN_TRY(v->parse(scenario->tree, &words, &event, err));
+    scenario->events =
+        sn_grow(scenario->events, &scenario->capacity, scenario->count + 1, sizeof event);
+    scenario->events[scenario->count++] = event;
     return SN_OK;
 }
 
-sn_status sn_script_read(sn_script *script, const char *path, sn_error *err)
+sn_status sn_scenario_read(sn_scenario *scenario, const char *path, sn_error *err)
 {
     const sn_bytes byte_order_mark = sn_bytes_of("\xEF\xBB\xBF");
     sn_buffer file = {0};
-    sn_status st = sn_file_read(path, SN_SCRIPT_BYTES_MAX, &file, err);
+    sn_status st = sn_file_read(path, SN_SCENARIO_BYTES_MAX, &file, err);
     sn_bytes rest = sn_buffer_bytes(&file), line;
     const char line_end = memchr(rest.data, '\n', rest.size) != NULL ? '\n' : '\r';
 
     if (sn_bytes_starts_with(rest, byte_order_mark))
         rest = sn_bytes_after(rest, byte_order_mark.size);
     for (size_t number = 1; st == SN_OK && sn_bytes_split(&rest, line_end, &line); number++)
-        if ((st = sn_script_add(script, line, err)) != SN_OK)
+        if ((st = sn_scenario_add(scenario, line, err)) != SN_OK)
             sn_error_prefix(err, "%s: line %zu", path, number);
     sn_buffer_free(&file);
     return st == SN_OK ? SN_OK : SN_ECONFIG;
 }
 
-void sn_script_free(sn_script *script)
+void sn_scenario_free(sn_scenario *scenario)
 {
-    for (size_t i = 0; i < script->count; i++)
-        free(script->events[i].text);
-    free(script->events);
+    for (size_t i = 0; i < scenario->count; i++)
+        free(scenario->events[i].text);
+    free(scenario->events);
 }
