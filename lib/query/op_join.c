@@ -34,7 +34,7 @@ typedef struct {
     sn_frontier right;
     int64_t right_now_us; /* how far the right side has got by the arrival clock */
     int64_t newest_us;    /* on the left */
-    int64_t decided_us;   /* partners up to here have been looked for */
+    int64_t decided_us;   /* partners up to here may have been looked for too soon */
     int64_t slowest_us;   /* on the left, at the last sweep */
     int64_t forgotten_us; /* as in left_device, when not joining by device */
     sn_buffer key;
@@ -76,7 +76,8 @@ static bool is_ready(join *j, const sn_held *left)
         return true;
     if (left->beat.arrival_us != SN_NO_TIME)
         return j->right_now_us > deadline_us(j, left);
-    return context->idle_chosen && j->newest_us - context->idle_us > needed_us;
+    return context->idle_chosen && sn_held_count(&j->line) > SN_INTERLEAVING_ROWS &&
+           j->newest_us - context->idle_us > needed_us;
 }
 
 static bool emit_latest(join *j, const sn_held *left, const sn_held_queue *rows, bool forgotten)
@@ -133,6 +134,7 @@ static sn_status answer(join *j, const sn_held *left, sn_error *err)
     const bool forgotten = !j->spec->to_table && note_left(j, left->beat);
     const sn_held_queue *rows = sn_partners_find(&j->partners, left->key);
     const bool has_row = left->values.size > 0 && j->op.schema != NULL;
+    const int64_t needed_us = left->beat.time_us + ahead_us(j);
     sn_beat bare = left->beat;
 
     bare.role &= (uint8_t)~SN_BEAT_ROW;
@@ -140,8 +142,8 @@ static sn_status answer(join *j, const sn_held *left, sn_error *err)
         sn_emit_beat(&j->op, bare);
         return sn_operator_late(&j->op, LEFT, left, err);
     }
-    if (has_row)
-        j->decided_us = sn_later(j->decided_us, left->beat.time_us + ahead_us(j));
+    if (left->key.size > 0 && (!j->spec->by_device || right_time_us(j, bare.device) <= needed_us))
+        j->decided_us = sn_later(j->decided_us, needed_us);
     if (has_row && rows != NULL &&
         (j->spec->from->join == SN_JOIN_ASOF ? emit_latest(j, left, rows, forgotten)
                                              : emit_all(j, left, rows)))
@@ -229,8 +231,8 @@ static sn_held *hold(join *j, const sn_flow *flow, uint32_t beat, uint32_t row,
 static sn_status take_right(join *j, sn_held *held, sn_error *err)
 {
     const sn_beat beat = held->beat;
-    const bool missed = !j->spec->by_device && !j->spec->to_table && held->key.size > 0 &&
-                        beat.arrival_us == SN_NO_TIME && beat.time_us <= j->decided_us;
+    const bool missed = !j->spec->to_table && held->key.size > 0 && beat.arrival_us == SN_NO_TIME &&
+                        beat.time_us <= j->decided_us;
     const sn_status st = missed ? sn_operator_late(&j->op, RIGHT, held, err) : SN_OK;
 
     if (beat.role == SN_BEAT_RESET)

@@ -103,7 +103,8 @@ static int64_t horizon_us(merge *m)
             slowest_us = SN_NO_TIME;
         slowest_us = sn_earlier(slowest_us, sn_frontier_time_us(&m->frontiers[port]));
     }
-    if (m->kind == SN_MERGE_UNION && !clocked && context->idle_chosen)
+    if (m->kind == SN_MERGE_UNION && !clocked && context->idle_chosen &&
+        m->count > SN_INTERLEAVING_ROWS)
         return sn_later(slowest_us, m->newest_us - context->idle_us);
     return slowest_us;
 }

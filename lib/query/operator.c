@@ -5,6 +5,7 @@
 
 /* Rows that are made one at a time come in small numbers, so their batches are kept small. */
 enum { OPEN_ROWS = 512 };
+enum { QUEUED_MAX = 32 };
 
 void *sn_operator_new(const sn_operator_type *type, size_t size)
 {
@@ -66,6 +67,8 @@ static void broadcast(sn_operator *op, sn_parcel parcel)
         parcel.port = op->readers[i].port;
         sn_operator_post(op->readers[i].op, parcel);
     }
+    if (op->reader_count > 0 && op->readers[0].op->queued > QUEUED_MAX)
+        op->yield(op->scheduler, op);
 }
 
 void sn_emit_flush(sn_operator *op)

@@ -95,6 +95,10 @@ struct sn_operator {
     size_t reader_count;
     sn_parcel *queue;
     size_t queued, queue_capacity;
+    /* Lets the scheduler run the readers, when one call emits more than their queues should hold.
+     */
+    void (*yield)(void *scheduler, sn_operator *op);
+    void *scheduler;
 
     uint64_t rows_out;
     int64_t cpu_ns;

@@ -11,6 +11,9 @@
 #define SN_RECORDS_COLUMN "_records"
 #define SN_ALL_DEVICES "*" /* the device of a result that is not by device */
 
+/* One input may be this far ahead of another just because they come in batches. */
+enum { SN_INTERLEAVING_ROWS = 16 * SN_BATCH_ROWS };
+
 /* An input stream. It drops the columns that `wanted`, in lower case, does not name. */
 typedef struct {
     sn_operator op;

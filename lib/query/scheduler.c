@@ -3,6 +3,13 @@
 
 #include <time.h>
 
+typedef struct {
+    sn_graph *graph;
+    sn_status status;
+    sn_error *err;
+    int64_t charged_ns;
+} pass;
+
 static int64_t cpu_ns(void)
 {
     struct timespec now;
@@ -56,40 +63,63 @@ static sn_status deliver(sn_operator *op, sn_parcel parcel, sn_error *err)
     return st;
 }
 
-static sn_status run_operator(sn_operator *op, bool finishing, sn_error *err)
+/* Charges the time since the last charge to `op`. */
+static void charge(pass *p, sn_operator *op)
+{
+    const int64_t now_ns = cpu_ns();
+
+    op->cpu_ns += now_ns - p->charged_ns;
+    p->charged_ns = now_ns;
+}
+
+static void run_readers(void *context, sn_operator *op);
+
+/* After a failure, parcels are only dropped. The failure may be that of a reader, in a yield. */
+static void run_operator(pass *p, sn_operator *op, bool finishes)
 {
     sn_status st = SN_OK;
 
+    op->yield = run_readers;
+    op->scheduler = p;
     for (size_t i = 0; i < op->queued; i++) {
-        if (st == SN_OK)
-            st = deliver(op, op->queue[i], err);
+        if (st == SN_OK && p->status == SN_OK)
+            st = deliver(op, op->queue[i], p->err);
         sn_schema_release(op->queue[i].schema);
         sn_flow_release(op->queue[i].flow);
     }
     op->queued = 0;
-    if (st == SN_OK && finishing && op->type->finish != NULL)
-        st = op->type->finish(op, err);
+    if (st == SN_OK && p->status == SN_OK && finishes)
+        st = op->type->finish(op, p->err);
+    if (st != SN_OK)
+        p->status = st;
     sn_emit_flush(op);
-    return st;
+    op->yield = NULL;
+    op->scheduler = NULL;
+    charge(p, op);
+}
+
+static void run_readers(void *context, sn_operator *op)
+{
+    pass *p = context;
+
+    charge(p, op);
+    for (size_t i = op->index + 1; i < p->graph->count; i++)
+        if (p->graph->operators[i]->queued > 0)
+            run_operator(p, p->graph->operators[i], false);
 }
 
 static sn_status run_pass(sn_graph *graph, bool finishing, const sn_operator *only, sn_error *err)
 {
-    int64_t before_ns = cpu_ns();
+    pass p = {.graph = graph, .err = err, .charged_ns = cpu_ns()};
 
     for (size_t i = 0; i < graph->count; i++) {
         sn_operator *op = graph->operators[i];
-        const bool finishes = finishing && (only == NULL || only == op);
+        const bool finishes = finishing && (only == NULL || only == op) && op->type->finish != NULL;
 
-        if (op->queued == 0 && !finishes)
-            continue;
-        SN_TRY(run_operator(op, finishes, err));
-
-        const int64_t after_ns = cpu_ns();
-        op->cpu_ns += after_ns - before_ns;
-        before_ns = after_ns;
+        if (op->queued > 0 || finishes)
+            run_operator(&p, op, finishes);
     }
-    return SN_OK;
+    return p.status;
 }
 
 sn_status sn_graph_run(sn_graph *graph, sn_error *err)
