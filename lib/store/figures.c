@@ -69,7 +69,8 @@ void sn_figures_add(sn_figures *figures, const sn_batch *batch, uint32_t first, 
         const sn_vector *column = batch->columns[i];
         const sn_readings readings = (column->type == SN_TYPE_TEXT ? numbers_in : sn_readings_of)(
             column, first, count, weights, &room);
-        sn_moments_add_with(&figures->fields[i].moments, &figures->fields[i].distribution, readings);
+        sn_moments_add_with(&figures->fields[i].moments, &figures->fields[i].distribution,
+                            readings);
         if (is_angle(figures->stream, i))
             sn_circular_add_all(&figures->fields[i].circular, readings);
     }

@@ -1,5 +1,6 @@
 #include "store/loader.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/signals.h"
 #include "record/sampler.h"
@@ -30,9 +31,7 @@ struct sn_loader {
     const sn_run *run;
     sn_db *db;
     sn_deposit_terms terms;
-    sn_dict *names;
-    stream_state *streams; /* by the code of their name */
-    size_t capacity;
+    sn_map *streams; /* of stream_state */
     uint64_t queued_records;
     size_t queued_bytes;
     sn_watch *timer;
@@ -45,17 +44,21 @@ typedef enum { GO_ON, SWAP_AND_FINISH, FINISH, FINISH_WHOLE } ending;
 
 static stream_state *state_of(sn_loader *loader, const char *stream)
 {
-    const uint32_t code = sn_dict_add(loader->names, sn_bytes_of(stream));
-    loader->streams = sn_grow(loader->streams, &loader->capacity, code + 1, sizeof(stream_state));
-    if (loader->streams[code].late_devices == NULL)
-        loader->streams[code].late_devices = sn_dict_new();
-    return &loader->streams[code];
+    stream_state *state = sn_map_get(loader->streams, sn_bytes_of(stream));
+    if (state->late_devices == NULL)
+        state->late_devices = sn_dict_new();
+    return state;
+}
+
+static stream_state *state_at(const sn_loader *loader, uint32_t code)
+{
+    return sn_map_item(loader->streams, code);
 }
 
 /* NULL for an sn_* stream, which is not counted. */
 static sn_account *account_of(const sn_loader *loader, uint32_t code)
 {
-    const sn_bytes name = sn_dict_text(loader->names, code);
+    const sn_bytes name = sn_map_key(loader->streams, code);
     if (sn_bytes_starts_with(name, sn_bytes_of("sn_")))
         return NULL;
     return sn_ledger_account(loader->run->ledger, name.data);
@@ -64,10 +67,10 @@ static sn_account *account_of(const sn_loader *loader, uint32_t code)
 /* Enters the fates of the open transaction in the ledger, or takes them out again. */
 static void book_fates(sn_loader *loader, bool undo)
 {
-    for (uint32_t code = 0; code < sn_dict_count(loader->names); code++) {
+    for (uint32_t code = 0; code < sn_map_count(loader->streams); code++) {
         sn_account *account = account_of(loader, code);
         for (sn_fate fate = 0; account != NULL && fate < SN_FATES; fate++) {
-            const uint64_t count = loader->streams[code].fates[fate];
+            const uint64_t count = state_at(loader, code)->fates[fate];
             account->fates[fate] += undo ? -count : count;
         }
     }
@@ -78,13 +81,13 @@ static sn_status queue_ledger(void *context, const sn_message *message, sn_error
     (void)err;
     sn_loader *loader = context;
     if (message->kind == SN_MESSAGE_BATCH)
-        sn_pile_keep(&loader->streams[LEDGER].queue, message->batch);
+        sn_pile_keep(&state_at(loader, LEDGER)->queue, message->batch);
     return SN_OK;
 }
 
 static void write_stream(sn_loader *loader, uint32_t code, ending end)
 {
-    stream_state *stream = &loader->streams[code];
+    stream_state *stream = state_at(loader, code);
     sn_deposit_terms terms = loader->terms;
     terms.stage &= code != LEDGER;
     terms.late_devices = stream->late_devices;
@@ -92,7 +95,7 @@ static void write_stream(sn_loader *loader, uint32_t code, ending end)
     sn_deposit(loader->db, stream->queue.batches, stream->queue.batch_count, &terms, stream->fates);
     if (end == SWAP_AND_FINISH && terms.stage) {
         const uint64_t late =
-            (uint64_t)sn_swap_in(loader->db, sn_dict_text(loader->names, code).data, &terms);
+            (uint64_t)sn_swap_in(loader->db, sn_map_key(loader->streams, code).data, &terms);
         stream->fates[SN_PASSED] -= late;
         stream->fates[SN_LATE] += late;
     }
@@ -108,7 +111,7 @@ static sn_status try_commit(sn_loader *loader, ending end, sn_error *err)
             sn_db_fail(db, SN_EDATA, "nothing was replaced: the input was silent for over a day");
         loader->terms.load = sn_load_start(db, sn_ledger_run(loader->run->ledger));
     }
-    for (uint32_t code = LEDGER + 1; code < sn_dict_count(loader->names); code++)
+    for (uint32_t code = LEDGER + 1; code < sn_map_count(loader->streams); code++)
         write_stream(loader, code, end);
     book_fates(loader, false);
     if (sn_ledger_send(loader->run->ledger, end == FINISH_WHOLE, (sn_sink){loader, queue_ledger},
@@ -140,8 +143,8 @@ static sn_status commit(sn_loader *loader, ending end, sn_error *err)
         sn_db_checkpoint(loader->db);
         sqlite3_sleep(FULL_DISK_NAP_MS);
     }
-    for (uint32_t code = 0; code < sn_dict_count(loader->names); code++)
-        sn_pile_clear(&loader->streams[code].queue);
+    for (uint32_t code = 0; code < sn_map_count(loader->streams); code++)
+        sn_pile_clear(&state_at(loader, code)->queue);
     loader->queued_records = loader->queued_bytes = 0;
     loader->committed_us = sn_loop_steady_us(loader->run->loop);
     loader->armed = false;
@@ -155,6 +158,24 @@ static sn_status commit(sn_loader *loader, ending end, sn_error *err)
 static sn_status on_timer(void *context, sn_error *err)
 {
     return commit(context, GO_ON, err);
+}
+
+/* Pages are made a device at a time. Grouping a batch while it is in the CPU's cache saves fetching
+ * every value from memory singly later. */
+static sn_batch *grouped_by_device(const sn_batch *batch)
+{
+    const sn_vector *devices = batch->columns[SN_COLUMN_DEVICE];
+    const uint32_t count = sn_dict_count(devices->dict);
+    uint32_t *places = sn_alloc((size_t)count + 1, sizeof *places);
+    uint32_t rows[SN_BATCH_ROWS];
+    for (uint32_t row = 0; row < batch->rows; row++)
+        places[devices->codes[row] + 1]++;
+    for (uint32_t code = 1; code < count; code++)
+        places[code] += places[code - 1];
+    for (uint32_t row = 0; row < batch->rows; row++)
+        rows[places[devices->codes[row]]++] = row;
+    free(places);
+    return sn_batch_take(batch, rows, batch->rows);
 }
 
 /* Queues records that have not been counted as taken yet, so that each commit's ledger balances. */
@@ -172,7 +193,10 @@ static sn_status enqueue(sn_loader *loader, const sn_batch *batch, sn_account *a
         loader->queued_records += kept->rows;
     }
     if (kept->rows > 0) {
-        sn_pile_keep(&stream->queue, kept);
+        const sn_batch *queued = loader->terms.pack || loader->terms.stage ? grouped_by_device(kept)
+                                                                           : sn_batch_retain(kept);
+        sn_pile_keep(&stream->queue, queued);
+        sn_batch_release(queued);
         loader->queued_bytes +=
             sn_batch_memory(kept) + 2 * sizeof(sn_ref) * kept->rows + BATCH_OVERHEAD_BYTES;
     }
@@ -210,13 +234,26 @@ static sn_status put_batch(sn_loader *loader, const sn_batch *batch, sn_error *e
     return status;
 }
 
+/* A stream that never has a record, as faults may not, still gets its table. */
+static void put_schema(sn_loader *loader, const sn_schema *schema)
+{
+    if (sn_schema_count(schema) > SN_STORED_COLUMNS_MAX)
+        return;
+    sn_batch *empty = sn_batch_new(schema, 0);
+    sn_batch_complete(empty);
+    sn_pile_keep(&state_of(loader, sn_schema_stream(schema))->queue, empty);
+    sn_batch_release(empty);
+    arm(loader);
+}
+
 static sn_status put(void *context, const sn_message *message, sn_error *err)
 {
     sn_loader *loader = context;
     if (message->kind == SN_MESSAGE_BATCH)
         return put_batch(loader, message->batch, err);
-    if (message->kind != SN_MESSAGE_SCHEMA &&
-        sn_loop_steady_us(loader->run->loop) - loader->committed_us >= HEARTBEAT_US)
+    if (message->kind == SN_MESSAGE_SCHEMA)
+        put_schema(loader, message->schema);
+    else if (sn_loop_steady_us(loader->run->loop) - loader->committed_us >= HEARTBEAT_US)
         arm(loader);
     return SN_OK;
 }
@@ -232,11 +269,11 @@ static void move_late(sn_account *account, sn_fate fate, uint64_t count)
 static sn_status settle_late(sn_loader *loader, uint32_t code, sn_late_choice choice, sn_error *err)
 {
     sn_account *account = account_of(loader, code);
-    if (account == NULL || sn_dict_count(loader->streams[code].late_devices) == 0)
+    if (account == NULL || sn_dict_count(state_at(loader, code)->late_devices) == 0)
         return SN_OK;
     sn_pass pass;
-    if (sn_pass_begin(&pass, loader->db, sn_dict_text(loader->names, code).data,
-                      loader->streams[code].late_devices)) {
+    if (sn_pass_begin(&pass, loader->db, sn_map_key(loader->streams, code).data,
+                      state_at(loader, code)->late_devices)) {
         const sn_late_outcome outcome = sn_late_settle(&pass, choice);
         move_late(account, SN_DUPLICATE, outcome.duplicates);
         move_late(account, SN_PASSED, outcome.stored);
@@ -244,18 +281,32 @@ static sn_status settle_late(sn_loader *loader, uint32_t code, sn_late_choice ch
     return sn_pass_end(&pass, err);
 }
 
+static sn_status give_up_replacing(sn_loader *loader, sn_error *err)
+{
+    SN_TRY(commit(loader, GO_ON, err));
+    for (uint32_t code = 0; code < sn_map_count(loader->streams); code++) {
+        sn_account *account = account_of(loader, code);
+        if (account != NULL) {
+            account->fates[SN_REJECTED] += account->fates[SN_PASSED];
+            account->fates[SN_PASSED] = 0;
+        }
+    }
+    SN_TRY(commit(loader, FINISH, err));
+    return SN_FAIL(err, SN_EDATA, "%s: nothing was replaced, as the input was not whole",
+                   loader->settings.path);
+}
+
 static sn_status finish(void *context, bool whole, sn_error *err)
 {
     sn_loader *loader = context;
     const bool complete = whole && !sn_signals_stopping();
-    SN_TRY(commit(loader, complete ? SWAP_AND_FINISH : FINISH, err));
     if (loader->settings.replace && !complete)
-        return SN_FAIL(err, SN_EDATA, "%s: nothing was replaced, as the input was not whole",
-                       loader->settings.path);
+        return give_up_replacing(loader, err);
+    SN_TRY(commit(loader, complete ? SWAP_AND_FINISH : FINISH, err));
     bool refused = false;
-    for (uint32_t code = 0; code < sn_dict_count(loader->names); code++) {
+    for (uint32_t code = 0; code < sn_map_count(loader->streams); code++) {
         SN_TRY(settle_late(loader, code, complete ? loader->settings.late : SN_LATE_HOLD, err));
-        refused |= loader->streams[code].refused;
+        refused |= state_at(loader, code)->refused;
     }
     SN_TRY(commit(loader, whole ? FINISH_WHOLE : FINISH, err));
     return refused
@@ -277,7 +328,7 @@ sn_status sn_loader_new(sn_loader **out, const sn_loader_settings *settings, con
         .terms = {.pack = settings->pack,
                   .stage = settings->replace,
                   .equidistant = settings->sample < 1},
-        .names = sn_dict_new(),
+        .streams = sn_map_new(sizeof(stream_state)),
         .timer = sn_loop_timer(run->loop, on_timer, loader),
         .committed_us = sn_loop_steady_us(run->loop) - HEARTBEAT_US,
     };
@@ -292,18 +343,20 @@ sn_job sn_loader_job(sn_loader *loader)
     return (sn_job){.context = loader, .put = put, .finish = finish};
 }
 
+static void free_state(void *item)
+{
+    stream_state *state = item;
+    sn_pile_free(&state->queue);
+    sn_equidistant_free(&state->sampler);
+    sn_dict_release(state->late_devices);
+}
+
 void sn_loader_free(sn_loader *loader)
 {
     if (loader == NULL)
         return;
-    for (uint32_t code = 0; code < sn_dict_count(loader->names); code++) {
-        sn_pile_free(&loader->streams[code].queue);
-        sn_equidistant_free(&loader->streams[code].sampler);
-        sn_dict_release(loader->streams[code].late_devices);
-    }
+    sn_map_free(loader->streams, free_state);
     sn_watch_remove(loader->timer);
-    sn_dict_release(loader->names);
     sn_db_close(loader->db);
-    free(loader->streams);
     free(loader);
 }

@@ -90,6 +90,14 @@ load store
     snhist sea.db --ledger -d snstore -f csv | grep -q ',box,3,3,0,0,0,0,0,0,false,true$'
 }
 
+@test "a stream without records still has its table" {
+    series 2025-01-01 1 3 | adapted |
+        snquery -e 'CREATE RULE high ON box WHEN v > 9 SEVERITY general KIND leak' | snstore sea.db
+    answers 'SELECT count(*) FROM faults' 0
+    snrollup sea.db
+    [[ $(snhist sea.db faults -f csv) == time,device,*severity* ]]
+}
+
 @test "--batch commits by size" {
     series 2025-01-01 1 10 | store --batch 4 --flush 1h
     answers "SELECT group_concat((end_us - start_us) / 1000000 + 1) FROM sn_changes WHERE series = 1" 4,4,2
@@ -163,6 +171,7 @@ load store
     [[ $output == *"nothing was replaced"* ]]
     [ "$(figures count,sum --by year)" = '100,100 ' ]
     answers 'SELECT count(*) FROM sn_pages' 0
+    [ "$(booked 'passed, rejected, complete')" = '0|100|0' ]
 }
 
 @test "what is not a store, or is a newer one, is refused and left alone" {

@@ -31,7 +31,8 @@ static ssize_t watched_write(int fd, const void *data, size_t size, off_t offset
     return pwrite(fd, data, size, offset);
 }
 
-static sn_status add_range(sn_builder *builder, int64_t first, int64_t end, double gain, sn_error *err)
+static sn_status add_range(sn_builder *builder, int64_t first, int64_t end, double gain,
+                           sn_error *err)
 {
     for (int64_t i = first; i < end; i++) {
         const sn_value v = sn_float(gain * (double)(i * 7919 % 1000));
@@ -79,10 +80,15 @@ static sn_status take_step(const test_store *store, const step *s, sn_error *err
     static const sn_log silent;
     sn_loader_settings load = s->load;
     load.path = store->path;
-    const sn_rollup_settings rollup = {.path = store->path, .keeps = &s->keep, .keep_count = 1,
-                                       .archive = store->archive, .now_us = 31 * SN_HOUR_US,
-                                       .sample = SN_SAMPLE_SIZE, .late = s->late};
-    return s->records != NULL ? test_load(load, 0, s->records, silent, err) : sn_rollup(&rollup, &silent, err);
+    const sn_rollup_settings rollup = {.path = store->path,
+                                       .keeps = &s->keep,
+                                       .keep_count = 1,
+                                       .archive = store->archive,
+                                       .now_us = 31 * SN_HOUR_US,
+                                       .sample = SN_SAMPLE_SIZE,
+                                       .late = s->late};
+    return s->records != NULL ? test_load(load, 0, s->records, silent, err)
+                              : sn_rollup(&rollup, &silent, err);
 }
 
 static sn_status print_batch(void *text, const sn_message *message, sn_error *err)
@@ -120,7 +126,8 @@ static void assert_answers(const test_store *store, sn_buffer *expected)
     ASSERT_OK(sn_db_open(&db, store->path, SN_ACCESS_READ, &(sn_log){0}, &err), err);
     static const char sound[] = "SELECT integrity_check = 'ok' FROM pragma_integrity_check";
     assert_int_equal(sn_db_int(db, sn_db_prepare(db, sound), 0), 1);
-    assert_int_equal(sn_db_int(db, sn_db_prepare(db, "SELECT count(*) FROM sn_pages WHERE shelf < -1"), 1), 0);
+    assert_int_equal(
+        sn_db_int(db, sn_db_prepare(db, "SELECT count(*) FROM sn_pages WHERE shelf < -1"), 1), 0);
     sn_db_close(db);
 }
 

@@ -9,7 +9,8 @@ enum { TRIALS = 1000, RECORDS = 600, STEP_S = 6, SKIPPED = 50, HOURS = 48 };
 /* A trial is one device's hour: a trend, with noise that is normal or, for every other, skewed. */
 static double reading(sn_random *random, uint32_t trial, uint32_t index)
 {
-    const double noise = trial % 2 == 0 ? sn_random_normal(random) : -log1p(-sn_random_fraction(random));
+    const double noise =
+        trial % 2 == 0 ? sn_random_normal(random) : -log1p(-sn_random_fraction(random));
     return 20 + 2.0 * index / RECORDS + noise;
 }
 
@@ -31,10 +32,15 @@ static void load_and_thin(const test_store *store, test_records records)
 {
     static const sn_log silent;
     const char *const keep = "detail=1d";
-    const sn_rollup_settings rollup = {.path = store->path, .keeps = &keep, .keep_count = 1,
-                                       .now_us = 100 * SN_DAY_US, .sample = SN_SAMPLE_SIZE};
+    const sn_rollup_settings rollup = {.path = store->path,
+                                       .keeps = &keep,
+                                       .keep_count = 1,
+                                       .now_us = 100 * SN_DAY_US,
+                                       .sample = SN_SAMPLE_SIZE};
     sn_error err;
-    ASSERT_OK(test_load((sn_loader_settings){.path = store->path, .pack = true}, 0, records, silent, &err), err);
+    ASSERT_OK(test_load((sn_loader_settings){.path = store->path, .pack = true}, 0, records, silent,
+                        &err),
+              err);
     ASSERT_OK(sn_rollup(&rollup, &silent, &err), err);
 }
 
@@ -54,8 +60,9 @@ static sn_status count_covered(void *covered, const sn_message *message, sn_erro
         for (uint32_t i = 0; i < RECORDS; i++)
             sum += reading(&random, (uint32_t)trial, i) * (i >= SKIPPED);
         assert_false(cell(message->batch, "exact", row).integer);
-        *(int *)covered += fabs(cell(message->batch, "mean", row).real - sum / (RECORDS - SKIPPED)) <=
-                           cell(message->batch, "error", row).real;
+        *(int *)covered +=
+            fabs(cell(message->batch, "mean", row).real - sum / (RECORDS - SKIPPED)) <=
+            cell(message->batch, "error", row).real;
     }
     return SN_OK;
 }
@@ -127,7 +134,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(intervals_on_thinned_pages_cover_the_true_mean_19_times_in_20),
-        cmocka_unit_test(quantiles_of_a_narrow_reading_far_from_zero_stay_within_a_hundredth_of_its_range),
+        cmocka_unit_test(
+            quantiles_of_a_narrow_reading_far_from_zero_stay_within_a_hundredth_of_its_range),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

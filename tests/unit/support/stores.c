@@ -34,7 +34,10 @@ void test_store_free(test_store *store)
 
 static sn_run run_new(sn_log log, sn_sink out)
 {
-    return (sn_run){.loop = sn_loop_new(&sn_system_clock), .log = log, .ledger = sn_ledger_new("test", "run", 0), .out = out};
+    return (sn_run){.loop = sn_loop_new(&sn_system_clock),
+                    .log = log,
+                    .ledger = sn_ledger_new("test", "run", 0),
+                    .out = out};
 }
 
 static void run_free(const sn_run *run)
@@ -55,7 +58,8 @@ static sn_status take(void *context, const sn_message *message, sn_error *err)
     return in->job.put(in->job.context, message, err);
 }
 
-sn_status test_load(sn_loader_settings settings, uint32_t flags, test_records records, sn_log log, sn_error *err)
+sn_status test_load(sn_loader_settings settings, uint32_t flags, test_records records, sn_log log,
+                    sn_error *err)
 {
     const sn_run run = run_new(log, (sn_sink){0});
     sn_loader *loader;
@@ -79,7 +83,8 @@ sn_status test_load(sn_loader_settings settings, uint32_t flags, test_records re
     return status;
 }
 
-void test_ask(sn_history_settings settings, sn_status (*ask)(sn_history *, sn_error *), sn_sink sink)
+void test_ask(sn_history_settings settings, sn_status (*ask)(sn_history *, sn_error *),
+              sn_sink sink)
 {
     const sn_run run = run_new((sn_log){0}, sink);
     sn_history *history;

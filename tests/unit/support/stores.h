@@ -24,6 +24,7 @@ typedef sn_status (*test_records)(sn_builder *builder, sn_error *err);
 SN_MUST_USE sn_status test_load(sn_loader_settings settings, uint32_t flags, test_records records,
                                 sn_log log, sn_error *err);
 /* Sends the result of sn_history_records or its kin to `sink`, or fails the test. */
-void test_ask(sn_history_settings settings, sn_status (*ask)(sn_history *, sn_error *), sn_sink sink);
+void test_ask(sn_history_settings settings, sn_status (*ask)(sn_history *, sn_error *),
+              sn_sink sink);
 
 #endif
