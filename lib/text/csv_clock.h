@@ -18,7 +18,7 @@ typedef struct {
     sn_csv_count count;
     bool has_offset; /* the header names the zone */
     int64_t offset_us;
-    bool wants_dates; /* it is named as dates are, so 20260131 is no count of seconds */
+    bool wants_dates; /* its name or first value is a date's, so 20260131 is no count of seconds */
 
     char latest_text[SN_TIME_TEXT_MAX]; /* the latest cell, if it was ISO 8601 */
     size_t latest_size;

@@ -6,6 +6,9 @@
 /* The days that spreadsheets count for 1990 and 2050. */
 #define FIRST_SERIAL 32874.0
 #define LAST_SERIAL 54789.0
+/* Dates that are written as eight digits. */
+#define FIRST_PACKED 19000101.0
+#define LAST_PACKED 20991231.0
 
 typedef struct {
     sn_csv_spelling *spelling;
@@ -151,8 +154,9 @@ static void warn_of_vague_zone(const sn_csv_setup *setup, const sn_csv_label *la
                 setup->source, label->whole);
 }
 
-/* A number in the tens of thousands may count seconds, or a spreadsheet's days. */
-static sn_status check_serial(sn_csv_clock *clock, const evidence *e, sn_error *err)
+/* A number in the tens of thousands may count seconds, or a spreadsheet's days. One such as
+ * 20260131 is a date. */
+static sn_status check_first_number(sn_csv_clock *clock, const evidence *e, sn_error *err)
 {
     const sn_bytes word = sample_of(e, clock->cells[0]);
     sn_value number;
@@ -162,6 +166,8 @@ static sn_status check_serial(sn_csv_clock *clock, const evidence *e, sn_error *
         return SN_OK;
 
     const double days = sn_csv_real(number);
+    clock->wants_dates |=
+        days >= FIRST_PACKED && days <= LAST_PACKED && sn_csv_date_form(word) == SN_DATE_DAY;
     if (days < FIRST_SERIAL || days > LAST_SERIAL)
         return SN_OK;
     if (clock->wants_dates)
@@ -203,7 +209,7 @@ sn_status sn_csv_clock_choose(sn_csv_clock *clock, sn_csv_spelling *spelling,
     clock->wants_dates = strcasestr(label->name, "date") != NULL;
     if (sn_csv_count_parse(sn_bytes_of(label->units), &clock->count) || spelling->setup->has_start)
         return SN_OK;
-    return check_serial(clock, &e, err);
+    return check_first_number(clock, &e, err);
 }
 
 bool sn_csv_clock_uses(const sn_csv_clock *clock, uint32_t cell)

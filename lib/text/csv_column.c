@@ -94,7 +94,7 @@ static bool suits_own_column(const sn_csv_column *column, sn_value value)
 {
     if (column->column == SN_COLUMN_WEIGHT)
         return value.real >= 0 && isfinite(value.real);
-    return column->column != SN_COLUMN_SEQ || value.integer >= 0;
+    return column->column != SN_COLUMN_SEQ || (value.integer >= 0 && value.integer <= UINT32_MAX);
 }
 
 static bool is_missing_number(const sn_csv_options *options, sn_value number)

@@ -99,6 +99,8 @@ TEST(options_settle_the_layout)
 TEST(what_is_no_table_is_refused)
 {
     assert_csv("", "", "", "");
+    assert_csv("start=1970-01-01T00:00:01", "time v\n1 2\n", T1 "d time v='1 2'\n",
+               "f: the header is one column; blanks do not separate cells\n");
     assert_csv("", "time,v\n", "", "");
     assert_csv("", "2026-01-01,1\n2026-01-02,2\n", "",
                "failed: no header was found in the first 2 lines; give its line with --set "

@@ -54,6 +54,7 @@ TEST(several_columns_or_the_header_complete_a_time)
     assert_csv(
         "", "time (EST),v\n2026-01-31 13:04:05,1\n", WHEN,
         "f: times in 'time (EST)' that name no zone are read as UTC; give --set zone=NAME\n");
+    assert_csv("", "time,v\n20260131,1\n", "2026-01-31T00:00:00Z d v=1\n", "");
     assert_csv("", "date,v\n46053.5445023148,1\n", WHEN, "");
     assert_csv("unit=spreadsheet", "time,v\n46053.5445023148,1\n", WHEN, "");
 }
