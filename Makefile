@@ -12,10 +12,11 @@ SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
 # The pkg-config packages that each folder of lib/ and each tool needs, beyond zlib.
 NEEDS_adapt := libxml-2.0 libpcre2-8 jansson
+NEEDS_ingest := $(NEEDS_adapt)
 NEEDS_sim := $(NEEDS_adapt)
 NEEDS_store := sqlite3
-NEEDS_snadapt := $(NEEDS_adapt)
-NEEDS_snplay := $(NEEDS_adapt)
+NEEDS_snadapt := $(NEEDS_ingest)
+NEEDS_snplay := $(NEEDS_ingest)
 NEEDS_snsim := $(NEEDS_sim)
 NEEDS_snstore := $(NEEDS_store)
 NEEDS_snrollup := $(NEEDS_store)

@@ -1,6 +1,6 @@
 /* snadapt - turn raw frames into typed records. */
-#include "adapt/ingest_job.h"
 #include "base/memory.h"
+#include "ingest/job.h"
 #include "source/archive.h"
 #include "tool/tool.h"
 

@@ -1,5 +1,5 @@
 /* snplay - replay recordings and record streams at their recorded pace. */
-#include "adapt/replay_player.h"
+#include "ingest/replay_player.h"
 #include "tool/tool.h"
 
 #include <math.h>

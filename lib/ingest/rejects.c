@@ -1,4 +1,4 @@
-#include "adapt/ingest_rejects.h"
+#include "ingest/rejects.h"
 
 #include "base/memory.h"
 #include "base/time.h"

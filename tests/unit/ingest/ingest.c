@@ -1,5 +1,5 @@
 /* Events in any order, as a damaged or forged recording might hold them. */
-#include "adapt/ingest.h"
+#include "ingest/ingest.h"
 #include "base/random.h"
 #include "support/test.h"
 

@@ -1,6 +1,6 @@
 /* ingest_timing.h - date records by another of their clocks, and correct a clock's drift. */
-#ifndef SN_ADAPT_INGEST_TIMING_H
-#define SN_ADAPT_INGEST_TIMING_H
+#ifndef SN_INGEST_TIMING_H
+#define SN_INGEST_TIMING_H
 
 #include "record/batch.h"
 

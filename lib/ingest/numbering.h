@@ -3,8 +3,8 @@
  *
  * Each file or connection is numbered by itself. So a record that two files both hold has one
  * identity, however the files are grouped into runs, and the store sees the duplicate. */
-#ifndef SN_ADAPT_INGEST_NUMBERING_H
-#define SN_ADAPT_INGEST_NUMBERING_H
+#ifndef SN_INGEST_NUMBERING_H
+#define SN_INGEST_NUMBERING_H
 
 #include "record/batch.h"
 

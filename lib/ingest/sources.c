@@ -1,4 +1,4 @@
-#include "adapt/sources.h"
+#include "ingest/sources.h"
 
 #include "base/memory.h"
 #include "source/link.h"

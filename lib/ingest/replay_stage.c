@@ -1,6 +1,6 @@
-#include "adapt/replay_stage.h"
+#include "ingest/replay_stage.h"
 
-#include "adapt/ingest_funnel.h"
+#include "ingest/funnel.h"
 #include "base/memory.h"
 #include "source/event.h"
 

@@ -1,7 +1,7 @@
 /* replay_stage.h - send replayed records as a live stream: shifted in time, stamped, and with
  * ticks between them. It knows nothing of pace. Private to the player. */
-#ifndef SN_ADAPT_REPLAY_STAGE_H
-#define SN_ADAPT_REPLAY_STAGE_H
+#ifndef SN_INGEST_REPLAY_STAGE_H
+#define SN_INGEST_REPLAY_STAGE_H
 
 #include "record/run.h"
 

@@ -3,8 +3,8 @@
  * Clocked records keep their order, and are due at their arrival. Other streams are merged by
  * time. There a record is due at the middle of three times, its own and its neighbours', so one
  * wild time neither stalls the replay nor rushes it. */
-#ifndef SN_ADAPT_REPLAY_QUEUE_H
-#define SN_ADAPT_REPLAY_QUEUE_H
+#ifndef SN_INGEST_REPLAY_QUEUE_H
+#define SN_INGEST_REPLAY_QUEUE_H
 
 #include "record/message.h"
 

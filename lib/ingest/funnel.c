@@ -1,4 +1,4 @@
-#include "adapt/ingest_funnel.h"
+#include "ingest/funnel.h"
 
 #include "base/memory.h"
 #include "record/builder.h"

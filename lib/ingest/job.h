@@ -1,9 +1,9 @@
 /* ingest_job.h - the work of snadapt: sources or recordings in, records out. */
-#ifndef SN_ADAPT_INGEST_JOB_H
-#define SN_ADAPT_INGEST_JOB_H
+#ifndef SN_INGEST_JOB_H
+#define SN_INGEST_JOB_H
 
-#include "adapt/ingest.h"
-#include "adapt/sources_list.h"
+#include "ingest/ingest.h"
+#include "ingest/sources_list.h"
 #include "source/recorder.h"
 
 /* It must outlive the job. */

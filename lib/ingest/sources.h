@@ -1,8 +1,8 @@
 /* sources.h - keep the requested sources open, through changes of configuration. */
-#ifndef SN_ADAPT_SOURCES_H
-#define SN_ADAPT_SOURCES_H
+#ifndef SN_INGEST_SOURCES_H
+#define SN_INGEST_SOURCES_H
 
-#include "adapt/sources_list.h"
+#include "ingest/sources_list.h"
 #include "source/capture.h"
 
 typedef struct sn_sources sn_sources;

@@ -1,9 +1,9 @@
 /* ingest.h - turn the events of raw input (source/event.h) into records. It reads nothing itself,
  * and never looks at a clock, so the same events always give the same records. */
-#ifndef SN_ADAPT_INGEST_H
-#define SN_ADAPT_INGEST_H
+#ifndef SN_INGEST_INGEST_H
+#define SN_INGEST_INGEST_H
 
-#include "adapt/ingest_recipe.h"
+#include "ingest/recipe.h"
 #include "record/run.h"
 #include "source/event.h"
 

@@ -1,4 +1,4 @@
-#include "adapt/ingest_channel.h"
+#include "ingest/channel.h"
 
 #include "base/memory.h"
 

@@ -1,8 +1,8 @@
 /* replay.h - read raw recordings, and record streams if wanted, in turn and at full speed. */
-#ifndef SN_ADAPT_REPLAY_H
-#define SN_ADAPT_REPLAY_H
+#ifndef SN_INGEST_REPLAY_H
+#define SN_INGEST_REPLAY_H
 
-#include "adapt/ingest.h"
+#include "ingest/ingest.h"
 
 /* What the pointers lead to must outlive the replay. */
 typedef struct {

@@ -1,7 +1,7 @@
-#include "adapt/ingest_channel.h"
+#include "ingest/channel.h"
 
-#include "adapt/ingest_numbering.h"
-#include "adapt/ingest_timing.h"
+#include "ingest/numbering.h"
+#include "ingest/timing.h"
 #include "base/memory.h"
 
 #include <inttypes.h>

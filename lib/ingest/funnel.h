@@ -2,8 +2,8 @@
  *
  * A stream has one schema, which grows to hold each source's columns. Clocked records get their
  * arrival, keep its order across streams, and have ticks between them. */
-#ifndef SN_ADAPT_INGEST_FUNNEL_H
-#define SN_ADAPT_INGEST_FUNNEL_H
+#ifndef SN_INGEST_FUNNEL_H
+#define SN_INGEST_FUNNEL_H
 
 #include "base/log.h"
 #include "record/message.h"

@@ -1,7 +1,7 @@
-#include "adapt/sources_list.h"
+#include "ingest/sources_list.h"
 
 #include "adapt/document.h"
-#include "adapt/ingest_timing.h"
+#include "ingest/timing.h"
 #include "base/dict.h"
 #include "base/file.h"
 #include "base/memory.h"

@@ -1,8 +1,8 @@
-#include "adapt/ingest_job.h"
+#include "ingest/job.h"
 
-#include "adapt/ingest_timing.h"
-#include "adapt/replay.h"
-#include "adapt/sources.h"
+#include "ingest/timing.h"
+#include "ingest/replay.h"
+#include "ingest/sources.h"
 #include "base/memory.h"
 
 #include <sys/resource.h>

@@ -1,11 +1,11 @@
 /* ingest_channel.h - decode one file or connection: parse, date, number and count its records.
  * Private to ingest.c. */
-#ifndef SN_ADAPT_INGEST_CHANNEL_H
-#define SN_ADAPT_INGEST_CHANNEL_H
+#ifndef SN_INGEST_CHANNEL_H
+#define SN_INGEST_CHANNEL_H
 
-#include "adapt/ingest.h"
-#include "adapt/ingest_funnel.h"
-#include "adapt/ingest_rejects.h"
+#include "ingest/ingest.h"
+#include "ingest/funnel.h"
+#include "ingest/rejects.h"
 
 /* What all the channels of an ingest share. */
 typedef struct {

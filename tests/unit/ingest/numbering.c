@@ -1,5 +1,5 @@
 /* _seq, against counting backwards through the records. */
-#include "adapt/ingest_numbering.h"
+#include "ingest/numbering.h"
 #include "base/random.h"
 #include "record/builder.h"
 #include "support/test.h"

@@ -1,8 +1,8 @@
-#include "adapt/replay_player.h"
+#include "ingest/replay_player.h"
 
-#include "adapt/replay.h"
-#include "adapt/replay_queue.h"
-#include "adapt/replay_stage.h"
+#include "ingest/replay.h"
+#include "ingest/replay_queue.h"
+#include "ingest/replay_stage.h"
 #include "base/memory.h"
 
 #include <math.h>

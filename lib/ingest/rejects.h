@@ -1,6 +1,6 @@
 /* ingest_rejects.h - keep every rejected frame in a file, as JSON Lines. */
-#ifndef SN_ADAPT_INGEST_REJECTS_H
-#define SN_ADAPT_INGEST_REJECTS_H
+#ifndef SN_INGEST_REJECTS_H
+#define SN_INGEST_REJECTS_H
 
 #include "adapt/parser.h"
 

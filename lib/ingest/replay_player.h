@@ -1,6 +1,6 @@
 /* replay_player.h - play recordings and record streams as a live stream, at their own pace. */
-#ifndef SN_ADAPT_REPLAY_PLAYER_H
-#define SN_ADAPT_REPLAY_PLAYER_H
+#ifndef SN_INGEST_REPLAY_PLAYER_H
+#define SN_INGEST_REPLAY_PLAYER_H
 
 #include "record/run.h"
 

@@ -1,4 +1,4 @@
-#include "adapt/replay.h"
+#include "ingest/replay.h"
 
 #include "base/memory.h"
 #include "source/archive.h"

@@ -1,8 +1,8 @@
 /* sources_list.h - the sources that the user asks for: by operands, or in sn-sources(5). */
-#ifndef SN_ADAPT_SOURCES_LIST_H
-#define SN_ADAPT_SOURCES_LIST_H
+#ifndef SN_INGEST_SOURCES_LIST_H
+#define SN_INGEST_SOURCES_LIST_H
 
-#include "adapt/ingest_recipe.h"
+#include "ingest/recipe.h"
 #include "source/address.h"
 
 enum { SN_SOURCES_MAX = 16384, SN_SOURCES_BYTES_MAX = 8 << 20 };

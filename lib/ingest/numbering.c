@@ -1,4 +1,4 @@
-#include "adapt/ingest_numbering.h"
+#include "ingest/numbering.h"
 
 #include "base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "adapt/ingest_recipe.h"
+#include "ingest/recipe.h"
 
 #include "base/cursor.h"
 #include "base/dict.h"

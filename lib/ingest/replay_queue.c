@@ -1,4 +1,4 @@
-#include "adapt/replay_queue.h"
+#include "ingest/replay_queue.h"
 
 #include "base/memory.h"
 #include "base/time.h"

@@ -1,6 +1,6 @@
-#include "adapt/ingest_timing.h"
+#include "ingest/timing.h"
 
-#include "adapt/ingest_funnel.h"
+#include "ingest/funnel.h"
 #include "base/time.h"
 
 #include <math.h>
