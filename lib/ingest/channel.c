@@ -1,8 +1,8 @@
 #include "ingest/channel.h"
 
+#include "base/memory.h"
 #include "ingest/numbering.h"
 #include "ingest/timing.h"
-#include "base/memory.h"
 
 #include <inttypes.h>
 

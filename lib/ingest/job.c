@@ -1,9 +1,9 @@
 #include "ingest/job.h"
 
-#include "ingest/timing.h"
+#include "base/memory.h"
 #include "ingest/replay.h"
 #include "ingest/sources.h"
-#include "base/memory.h"
+#include "ingest/timing.h"
 
 #include <sys/resource.h>
 

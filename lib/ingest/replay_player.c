@@ -1,9 +1,9 @@
 #include "ingest/replay_player.h"
 
+#include "base/memory.h"
 #include "ingest/replay.h"
 #include "ingest/replay_queue.h"
 #include "ingest/replay_stage.h"
-#include "base/memory.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "ingest/timing.h"
 
-#include "ingest/funnel.h"
 #include "base/time.h"
+#include "ingest/funnel.h"
 
 #include <math.h>
 
