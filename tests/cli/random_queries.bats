@@ -1,0 +1,9 @@
+#!/usr/bin/env bats
+# snquery against SQLite and brute force. For a longer search, run the oracle with other seeds.
+
+load common
+
+@test "random queries give the right answers, at any batch size and across restarts" {
+    run -0 python3 "$ORACLE/random_queries.py" 1 56
+    [ "$output" = "2240 queries agree" ]
+}
