@@ -1,5 +1,6 @@
 #include "store/erase.h"
 
+#include "base/memory.h"
 #include "store/journal.h"
 #include "store/pages.h"
 #include "store/rows.h"
@@ -34,16 +35,13 @@ static sn_span clear_of_seals(sn_db *db, int64_t series, sn_span span, sn_seal *
 }
 
 /* `span` divides no seal. `filled` is where records are about to be put. */
-static int64_t erase_stored(const sn_stream *stream, sn_roster *roster, uint32_t member,
-                            sn_span span, sn_span filled)
+static int64_t erase_all_but_rows(const sn_stream *stream, sn_series *series, sn_span span,
+                                  sn_span filled)
 {
-    sn_series *series = &roster->series[member];
     if (sn_span_is_empty(span))
         return 0;
     int64_t erased = sn_seals_delete(stream->db, series->id, span).count;
     erased += sn_pages_erase((sn_shelf){stream, series->id, SN_SHELF_STORED}, span);
-    erased += sn_rows_erase(stream, sn_dict_text(roster->devices, member),
-                            sn_series_rows_in(series, span));
     sn_pages_erase((sn_shelf){stream, series->id, SN_SHELF_SAMPLE}, span);
     const sn_span changed = sn_span_common(span, sn_span_hull(series->bounds, filled));
     sn_journal_change(stream, series, (sn_change){series->id, changed, 0, INT64_MAX}, false);
@@ -57,26 +55,32 @@ static int64_t erase_late(const sn_stream *stream, int64_t series, sn_span span)
            sn_pages_erase((sn_shelf){stream, series, SN_SHELF_HELD}, span);
 }
 
-int64_t sn_erase(const sn_stream *stream, sn_roster *roster, uint32_t member, sn_span span)
+int64_t sn_erase(const sn_stream *stream, sn_roster *roster, sn_span span)
 {
-    const int64_t series = roster->series[member].id;
-    sn_seal divided = {0};
-    const sn_span whole = clear_of_seals(stream->db, series, span, &divided);
-    if (divided.id != 0)
-        sn_db_fail(stream->db, SN_EDATA,
-                   "%s, %s: the detail from %s to %s has expired, so delete all of it or none",
-                   sn_schema_stream(stream->schema), sn_dict_text(roster->devices, member).data,
-                   sn_time_text(divided.span.start_us).text,
-                   sn_time_text(divided.span.end_us).text);
-    return erase_late(stream, series, span) +
-           erase_stored(stream, roster, member, whole, SN_NO_TIME);
+    sn_span *spans = sn_alloc(roster->count, sizeof *spans);
+    int64_t erased = 0;
+    for (uint32_t member = 0; member < roster->count; member++) {
+        const int64_t series = roster->series[member].id;
+        sn_seal divided = {0};
+        spans[member] = clear_of_seals(stream->db, series, span, &divided);
+        if (divided.id != 0)
+            sn_db_fail(stream->db, SN_EDATA,
+                       "%s, %s: the detail from %s to %s has expired, so delete all of it or none",
+                       sn_schema_stream(stream->schema), sn_dict_text(roster->devices, member).data,
+                       sn_time_text(divided.span.start_us).text,
+                       sn_time_text(divided.span.end_us).text);
+        erased += erase_late(stream, series, span);
+        erased += erase_all_but_rows(stream, &roster->series[member], spans[member], SN_NO_TIME);
+    }
+    erased += sn_rows_erase(stream, roster, spans);
+    free(spans);
+    return erased;
 }
 
-void sn_replace_seal(const sn_stream *stream, sn_roster *roster, uint32_t member,
-                     const sn_seal *seal, int64_t shelf)
+void sn_replace_seal(const sn_stream *stream, sn_series *series, const sn_seal *seal, int64_t shelf)
 {
-    const sn_shelf source = {stream, roster->series[member].id, shelf};
-    erase_stored(stream, roster, member, seal->span, sn_pages_extent(source, seal->span));
+    const sn_shelf source = {stream, series->id, shelf};
+    erase_all_but_rows(stream, series, seal->span, sn_pages_extent(source, seal->span));
     sn_pages_move(source, SN_SHELF_STORED, seal->span);
 }
 
@@ -101,7 +105,7 @@ static int64_t swap_in_member(const sn_stream *stream, sn_roster *roster, uint32
     sn_seal divided;
     const sn_span whole = clear_of_seals(stream->db, series->id, fed, &divided);
     erase_late(stream, series->id, sn_span_common(whole, fed));
-    erase_stored(stream, roster, member, whole, fed);
+    erase_all_but_rows(stream, series, whole, fed);
 
     int64_t late = 0;
     const sn_span ends[] = {{fed.start_us, whole.start_us}, {whole.end_us, fed.end_us}};
@@ -125,8 +129,17 @@ int64_t sn_swap_in(sn_db *db, const char *name, const sn_deposit_terms *terms)
     sn_stream stream = {0};
     sn_roster roster = {0};
     int64_t late = 0;
-    if (sn_stream_load(&stream, db, name))
-        sn_roster_load(&roster, &stream, NULL);
+    if (!sn_stream_load(&stream, db, name)) {
+        sn_stream_free(&stream);
+        return 0;
+    }
+    sn_roster_load(&roster, &stream, NULL);
+    sn_span *spans = sn_alloc(roster.count, sizeof *spans);
+    for (uint32_t member = 0; member < roster.count; member++)
+        spans[member] = sn_pages_extent((sn_shelf){&stream, roster.series[member].id, terms->load},
+                                        SN_ALL_TIME);
+    sn_rows_erase(&stream, &roster, spans);
+    free(spans);
     for (uint32_t member = 0; member < roster.count; member++)
         late += swap_in_member(&stream, &roster, member, terms);
     sn_roster_free(&roster);

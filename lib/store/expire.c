@@ -110,6 +110,7 @@ static void fold(const expiry *e, sn_level level, sn_level heir, int64_t horizon
 static void expire_member(const expiry *e, const sn_horizons *horizons, uint32_t sample)
 {
     sn_db *db = e->pass->db;
+    const int64_t start_us = e->pass->roster.series[e->member].bounds.start_us;
     /* A level is folded only when all that is finer has expired too. */
     int64_t horizon_us = horizons->detail_us;
     for (size_t i = 0; i < SN_CALENDAR_LEVELS; i++) {
@@ -118,16 +119,18 @@ static void expire_member(const expiry *e, const sn_horizons *horizons, uint32_t
             i + 1 < SN_CALENDAR_LEVELS ? sn_level_of(sn_calendar_levels[i + 1].length) : 0;
         for (size_t j = 0; j < horizons->level_count && horizons->levels[j].level <= level; j++)
             horizon_us = sn_earlier(horizon_us, horizons->levels[j].horizon_us);
-        fold(e, level, heir, horizon_us);
+        if (horizon_us > start_us)
+            fold(e, level, heir, horizon_us);
     }
-    if (!sn_stream_is_keyed(&e->pass->stream))
+    if (horizons->detail_us > start_us && !sn_stream_is_keyed(&e->pass->stream))
         thin(e, horizons->detail_us, sample);
     for (size_t i = 0; i < horizons->level_count; i++)
-        sn_db_run(db,
-                  SN_SQL(db,
-                         "DELETE FROM sn_periods WHERE series = ?1 AND sealed = 0 AND level = ?2"
-                         " AND start_us < ?3 AND +end_us <= ?3",
-                         e->series, horizons->levels[i].level, horizons->levels[i].horizon_us));
+        if (horizons->levels[i].horizon_us > start_us)
+            sn_db_run(
+                db, SN_SQL(db,
+                           "DELETE FROM sn_periods WHERE series = ?1 AND sealed = 0 AND level = ?2"
+                           " AND start_us < ?3 AND +end_us <= ?3",
+                           e->series, horizons->levels[i].level, horizons->levels[i].horizon_us));
 }
 
 void sn_expire(sn_pass *pass, const sn_horizons *horizons, uint32_t sample, bool archiving)

@@ -145,7 +145,7 @@ static void settle_case(const late_case *c, sn_late_choice choice)
     if (choice == SN_LATE_ADD) {
         add(c, held);
     } else if (choice == SN_LATE_REPLACE) {
-        sn_replace_seal(&c->pass->stream, &c->pass->roster, c->member, &c->seal, SN_SHELF_HELD);
+        sn_replace_seal(&c->pass->stream, series_of(c), &c->seal, SN_SHELF_HELD);
         c->outcome->stored += (uint64_t)held;
     } else if (choice == SN_LATE_DISCARD) {
         sn_pages_erase(shelf_of(c, SN_SHELF_HELD), c->seal.span);
@@ -213,6 +213,10 @@ static void report_held(sn_pass *pass)
 sn_late_outcome sn_late_settle(sn_pass *pass, sn_late_choice choice)
 {
     sn_late_outcome outcome = {0};
+    sqlite3_stmt *any = SN_SQL(pass->db, "SELECT 1 FROM sn_pages WHERE shelf IN (?, ?)",
+                               SN_SHELF_HELD, SN_SHELF_INCOMING);
+    if (sn_db_int(pass->db, any, 0) == 0)
+        return outcome;
     sn_pass_drop_survey(pass);
     for (uint32_t member = 0; member < pass->roster.count; member++)
         settle_member(&(late_case){.pass = pass, .member = member, .outcome = &outcome}, choice);

@@ -10,10 +10,18 @@
 
 #include <inttypes.h>
 
-static int64_t count_rows(const sn_pass *pass, uint32_t member, sn_span span)
+/* Before `horizon_us`, or before each member's own horizon if `horizons` is given. */
+static int64_t count_rows(const sn_pass *pass, const sn_horizons *horizons, int64_t horizon_us)
 {
-    return sn_rows_count(&pass->stream, sn_dict_text(pass->roster.devices, member),
-                         sn_series_rows_in(&pass->roster.series[member], span));
+    sn_span *spans = sn_alloc(pass->roster.count, sizeof *spans);
+    for (uint32_t i = 0; i < pass->roster.count; i++)
+        spans[i] = (sn_span){
+            SN_DAWN_US, horizons != NULL
+                            ? sn_horizon_of_rows(horizons, pass->roster.series[i].bounds.end_us)
+                            : horizon_us};
+    const int64_t count = sn_rows_count(&pass->stream, &pass->roster, spans);
+    free(spans);
+    return count;
 }
 
 static int64_t count_paged(const sn_pass *pass, uint32_t member, int64_t shelf, sn_span span)
@@ -42,8 +50,7 @@ static int64_t count_unsealed(const sn_pass *pass, uint32_t member, int64_t hori
                                   pass->roster.series[member].id, horizon_us);
     const int64_t within_seals = sn_db_int(pass->db, sealed, 0);
     const sn_span span = {SN_DAWN_US, horizon_us};
-    return count_rows(pass, member, span) + count_paged(pass, member, SN_SHELF_STORED, span) -
-           within_seals;
+    return count_paged(pass, member, SN_SHELF_STORED, span) - within_seals;
 }
 
 static void preview_records(const sn_pass *pass, const sn_horizons *horizons, bool archiving,
@@ -54,16 +61,15 @@ static void preview_records(const sn_pass *pass, const sn_horizons *horizons, bo
         fold_us = sn_earlier(fold_us, horizons->levels[i].horizon_us);
     if (fold_us != SN_DAWN_US)
         fold_us = sn_period_of(fold_us, (sn_duration){.us = SN_DAY_US}, pass->zone).start_us;
-    int64_t packed = 0, expired = 0, deleted = 0;
+    int64_t expired = count_rows(pass, NULL, horizons->detail_us);
+    int64_t deleted = count_rows(pass, NULL, fold_us);
     for (uint32_t i = 0; i < pass->roster.count; i++) {
-        const int64_t rows_us = sn_horizon_of_rows(horizons, pass->roster.series[i].bounds.end_us);
         const sn_span folded = {SN_DAWN_US, fold_us};
-        packed += count_rows(pass, i, (sn_span){SN_DAWN_US, rows_us});
         expired += count_unsealed(pass, i, horizons->detail_us);
-        deleted += count_rows(pass, i, folded) + count_paged(pass, i, SN_SHELF_STORED, folded) +
+        deleted += count_paged(pass, i, SN_SHELF_STORED, folded) +
                    count_paged(pass, i, SN_SHELF_SAMPLE, folded);
     }
-    say(report, pass, "pack", packed, "rows", SN_DAWN_US);
+    say(report, pass, "pack", count_rows(pass, horizons, 0), "rows", SN_DAWN_US);
     if (archiving)
         say(report, pass, "archive", expired, "records", horizons->detail_us);
     if (!sn_stream_is_keyed(&pass->stream))
@@ -138,10 +144,9 @@ static uint32_t delete_from(const sn_stream *stream, const sn_dict *devices, sn_
     sn_roster roster = {0};
     sn_roster_load(&roster, stream, devices);
     const uint32_t count = roster.count;
-    for (uint32_t i = 0; i < count; i++)
-        sn_buffer_printf(report, "%s: %s %" PRId64 " records of %s\n",
-                         sn_schema_stream(stream->schema), verb, sn_erase(stream, &roster, i, span),
-                         sn_dict_text(roster.devices, i).data);
+    if (count > 0)
+        sn_buffer_printf(report, "%s: %s %" PRId64 " records\n", sn_schema_stream(stream->schema),
+                         verb, sn_erase(stream, &roster, span));
     sn_roster_free(&roster);
     return count;
 }

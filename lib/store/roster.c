@@ -27,8 +27,9 @@ static uint32_t enlist(sn_roster *roster, sn_bytes device, sn_series series)
 
 void sn_roster_load(sn_roster *roster, const sn_stream *stream, const sn_dict *only)
 {
-    sn_roster_free(roster);
+    sn_dict_release(roster->devices);
     roster->devices = sn_dict_new();
+    roster->count = 0;
     sqlite3_stmt *row = SN_SQL(stream->db, SELECT_SERIES " ORDER BY device", stream->id);
     while (sn_db_next(stream->db, row))
         if (only == NULL || sn_dict_find(only, sn_sql_text(row, 5)) != SN_DICT_ABSENT)

@@ -3,7 +3,12 @@
 #include "base/memory.h"
 #include "store/identity.h"
 
-enum { INSERT_ROWS_MAX = 32, INSERT_PARAMETERS_MAX = 8000, FIRST_BATCH_ROWS = 4 };
+enum {
+    INSERT_ROWS_MAX = 32,
+    INSERT_PARAMETERS_MAX = 8000,
+    FIRST_BATCH_ROWS = 4,
+    VISIT_BYTES = 2 << 20
+};
 
 sqlite3_stmt *sn_rows_statement(const sn_stream *stream, const char *before, const char *after)
 {
@@ -228,18 +233,32 @@ void sn_rows_delete(const sn_stream *stream, sn_refs refs, bool whole_span)
     }
 }
 
-int64_t sn_rows_erase(const sn_stream *stream, sn_bytes device, sn_span span)
+static int64_t visit(const sn_stream *stream, const sn_roster *roster, const sn_span *spans,
+                     bool erase)
 {
-    sn_db_run(stream->db,
-              in_span(stream, "DELETE FROM", "WHERE time >= ?1 AND time < ?2 AND +device = ?3",
-                      span, &device));
-    return sqlite3_changes(sn_db_handle(stream->db));
+    sn_row_scan scan = {roster, SN_NO_TIME, spans, false};
+    for (uint32_t i = 0; i < roster->count; i++) {
+        const sn_span own = sn_series_rows_in(&roster->series[i], spans[i]);
+        if (!sn_span_is_empty(own))
+            scan.span = sn_span_hull(scan.span, own);
+    }
+    int64_t count = 0;
+    sn_pile rows = {0};
+    while (sn_rows_read(stream, &scan, VISIT_BYTES, &rows)) {
+        count += (int64_t)rows.refs.count;
+        if (erase)
+            sn_rows_delete(stream, rows.refs, !scan.skipped);
+    }
+    sn_pile_free(&rows);
+    return count;
 }
 
-int64_t sn_rows_count(const sn_stream *stream, sn_bytes device, sn_span span)
+int64_t sn_rows_count(const sn_stream *stream, const sn_roster *roster, const sn_span *spans)
 {
-    return sn_db_int(stream->db,
-                     in_span(stream, "SELECT count(*) FROM",
-                             "WHERE time >= ?1 AND time < ?2 AND +device = ?3", span, &device),
-                     0);
+    return visit(stream, roster, spans, false);
+}
+
+int64_t sn_rows_erase(const sn_stream *stream, const sn_roster *roster, const sn_span *spans)
+{
+    return visit(stream, roster, spans, true);
 }

@@ -16,7 +16,8 @@ typedef struct {
 /* Empties `pile` and fills it with the next rows, in order of time, device and _seq: about
  * `bytes` of them, but never only some of those that share a time. False if there were none. */
 bool sn_rows_read(const sn_stream *stream, sn_row_scan *scan, size_t bytes, sn_pile *pile);
-int64_t sn_rows_count(const sn_stream *stream, sn_bytes device, sn_span span);
+/* How many rows the members have, each in its own span. */
+int64_t sn_rows_count(const sn_stream *stream, const sn_roster *roster, const sn_span *spans);
 /* The first time from `time_us` on at which any device has a row, or SN_NEVER_US. */
 int64_t sn_rows_next_time(const sn_stream *stream, int64_t time_us);
 
@@ -27,8 +28,8 @@ void sn_rows_merge(const sn_stream *stream, sn_refs fed);
 
 /* Deletes these rows, which sn_rows_read gave; all those of their span, if `whole_span`. */
 void sn_rows_delete(const sn_stream *stream, sn_refs refs, bool whole_span);
-/* Deletes a device's rows in a span, and returns how many there were. */
-int64_t sn_rows_erase(const sn_stream *stream, sn_bytes device, sn_span span);
+/* Deletes the rows that sn_rows_count would count, and returns how many there were. */
+int64_t sn_rows_erase(const sn_stream *stream, const sn_roster *roster, const sn_span *spans);
 
 /* The statement "`before` TABLE `after`". */
 sqlite3_stmt *sn_rows_statement(const sn_stream *stream, const char *before, const char *after);

@@ -182,7 +182,7 @@ XML
     run -1 snrollup --delete -d a --from 2025-01-01T00:30 --to 2025-01-01T02:00 sea.db
     [[ $output == *"delete all of it or none"* ]]
     run -0 snrollup --dry-run --delete -d a --from 2025-01-01 --to 2025-01-02 sea.db
-    [ "$output" = 'box: would delete 1080 records of a' ]
+    [ "$output" = 'box: would delete 1080 records' ]
     snrollup --delete -d a --from 2025-01-01 --to 2025-01-01T02:00 sea.db
     answers 'SELECT group_concat(count) FROM sn_year' 360.0,1080.0
     run -2 snrollup --delete -d c --from 2025-01-01 --to 2025-01-02 sea.db
@@ -202,4 +202,18 @@ XML
 
 @test "seeded loads, replacements, deletions and rollups agree with a model" {
     python3 "$ORACLE/store_model.py" 1 3
+}
+
+# The file holds a sealed day, a thinned hour, a finer level, pages, rows and a late record.
+@test "a store of format 1 gives its answers, and knows its expired records again" {
+    gunzip -c "$DATA/store/format1.db.gz" >sea.db
+    {
+        snhist sea.db box --by day -f csv
+        snhist sea.db box --by 30m --from 2025-01-02T22:00 -f csv
+        snhist sea.db box --from 2025-01-02T23:58 --to 2025-01-03T00:02 -f csv
+    } | diff "$DATA/store/format1.csv" -
+    series 2025-01-01T23:00 20 4800 'i % 97 / 4' | store
+    [ "$(booked 'passed, late, duplicate')" = '0|0|4800' ]
+    snrollup --late add sea.db
+    [ "$(figures count --by year)" = '4801 ' ]
 }

@@ -9,9 +9,9 @@ series() {
     }"
 }
 
-# adapted [OPTION...]: such lines as the stream box, with the column v.
+# adapted: such lines as the stream box, with the column v.
 adapted() {
-    cat <(echo time,device,v) - | snadapt -a csv --set stream=box "$@"
+    cat <(echo time,device,v) - | snadapt -a csv --set stream=box
 }
 
 # store [OPTION...]: stores such lines.
