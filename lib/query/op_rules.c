@@ -109,7 +109,7 @@ static void arm(sn_rules *rules, int64_t time_us, int64_t arrival_us)
             const sn_witness *witness = witness_at(rules, device);
             const sn_alarm *alarm = sn_guard_alarm(guard, device);
             if (!alarm->raised && !alarm->pending)
-                sn_guard_await(guard, device, witness->last_us, witness->arrival_us);
+                sn_guard_await(guard, device, witness->latest_us, witness->arrival_us);
         }
     }
     rules->armed = true;
@@ -138,10 +138,12 @@ static void hear(sn_rules *rules, sn_hearing *hearing, uint32_t beat)
         return;
     if (!witness->heard)
         *witness = (sn_witness){true, time_us, time_us, time_us, SN_NO_TIME};
-    hearing->after_late[beat] = witness->last_us < witness->before_us;
-    hearing->latest_us[beat] = sn_later(time_us, witness->last_us);
+
+    const int64_t recent_us = sn_later(time_us, witness->last_us);
+    hearing->after_late[beat] = witness->last_us < witness->latest_us;
+    witness->latest_us = witness->latest_us - recent_us > SN_MINUTE_US ? recent_us : sn_later(witness->latest_us, time_us);
+    hearing->latest_us[beat] = witness->latest_us;
     witness->first_us = sn_earlier(witness->first_us, time_us);
-    witness->before_us = witness->last_us;
     witness->last_us = time_us;
     witness->arrival_us = rules->now_us;
 }
@@ -240,7 +242,7 @@ static void save(const sn_operator *op, sn_snapshot *snapshot)
         sn_buffer_put_u8(out, witness->heard);
         sn_buffer_put_i64(out, witness->first_us);
         sn_buffer_put_i64(out, witness->last_us);
-        sn_buffer_put_i64(out, witness->before_us);
+        sn_buffer_put_i64(out, witness->latest_us);
         sn_buffer_put_i64(out, witness->arrival_us);
         for (uint32_t i = 0; i < rules->guards.count; i++) {
             const sn_guard *guard = guard_at(rules, i);
@@ -276,7 +278,7 @@ static void restore_alarm(sn_rules *rules, uint32_t device, sn_cursor *in)
 
     const sn_bytes message = sn_cursor_sized(in);
     free(alarm->message);
-    alarm->message = message.size > 0 && alarm->pending ? sn_bytes_dup(message) : NULL;
+    alarm->message = message.size > 0 ? sn_bytes_dup(message) : NULL;
     guard->busy += alarm->raised || alarm->pending;
     guard->deadline_us = SN_NO_TIME;
 }
@@ -300,7 +302,7 @@ static void restore(sn_operator *op, sn_entry *entry)
     witness->heard = sn_cursor_u8(in) != 0;
     witness->first_us = sn_packed_take_time(in);
     witness->last_us = sn_packed_take_time(in);
-    witness->before_us = sn_packed_take_time(in);
+    witness->latest_us = sn_packed_take_time(in);
     witness->arrival_us = sn_packed_take_time(in);
 }
 
@@ -355,13 +357,14 @@ sn_status sn_rules_operator_add(sn_operator *op, const sn_rule *rule, sn_error *
 {
     sn_rules *rules = (sn_rules *)op;
     sn_guard *guard = guard_at(rules, sn_roster_add(&rules->guards, sn_bytes_of(rule->name)));
-    const bool constant = rule->message == NULL || rule->message->kind == SN_EXPR_LITERAL;
+    bool constant = true;
     sn_buffer plain = {0};
 
-    if (rule->message != NULL && constant)
-        sn_value_print(&plain, rule->message->value);
-    else
-        sn_buffer_put_string(&plain, rule->condition);
+    for (size_t i = 0; i < rule->piece_count; i++) {
+        const bool literal = rule->pieces[i]->kind == SN_EXPR_LITERAL;
+        sn_value_print(&plain, literal ? rule->pieces[i]->value : sn_text(sn_bytes_of(SN_NO_READING)));
+        constant &= literal;
+    }
     *guard = (sn_guard){.rule = rule,
                         .plain_message = sn_bytes_dup(sn_buffer_bytes(&plain)),
                         .deadline_us = SN_FOREVER};
@@ -375,5 +378,8 @@ sn_status sn_rules_operator_add(sn_operator *op, const sn_rule *rule, sn_error *
     sn_buffer_printf(&op->remark, "%s%s", op->remark.size > 0 ? ", " : "", rule->name);
     SN_TRY(add_formula(op, rule->when, &guard->when, err));
     SN_TRY(add_formula(op, rule->clear, &guard->clear, err));
-    return add_formula(op, constant ? NULL : rule->message, &guard->message, err);
+    guard->pieces = constant ? SN_NO_FORMULA : op->formulas.exprs.count;
+    for (size_t i = 0; !constant && i < rule->piece_count; i++)
+        SN_TRY(sn_formulas_add(&op->formulas, rule->pieces[i], err));
+    return SN_OK;
 }

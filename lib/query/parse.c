@@ -81,27 +81,9 @@ static sn_status parse_kind(sn_spec_parser *p, sn_rule *rule, sn_error *err)
     return SN_OK;
 }
 
-static const sn_expr *concatenate(sn_spec *spec, const sn_expr *left, const sn_expr *right)
+static void add_text(sn_spec *spec, sn_rule *rule, sn_bytes text, sn_place place)
 {
-    return sn_spec_keep(spec, sn_expr_binary("||", left, right));
-}
-
-static const sn_expr *text_literal(sn_spec *spec, sn_bytes text, sn_place place)
-{
-    return sn_spec_keep(spec, sn_expr_literal(sn_text(text), place));
-}
-
-/* coalesce('' || reading, 'null'), so that one missing reading does not blank the message. */
-static const sn_expr *reading_text(sn_spec *spec, const sn_expr *reading, sn_place place)
-{
-    const sn_expr *const args[] = {
-        concatenate(spec, text_literal(spec, sn_bytes_of(""), place), reading),
-        text_literal(spec, sn_bytes_of("null"), place),
-    };
-    const sn_expr call = {
-        .kind = SN_EXPR_CALL, .place = place, .name = "coalesce", .count = 2, .args = args};
-
-    return sn_spec_keep(spec, sn_expr_new(&call));
+    rule->pieces[rule->piece_count++] = sn_spec_keep(spec, sn_expr_literal(sn_text(text), place));
 }
 
 /* A copy of the tree with every node at `place`. */
@@ -126,45 +108,48 @@ static sn_status parse_reading(sn_spec *spec, sn_bytes text, sn_place place, con
     if (sn_expr_parse_text(&reading, "MESSAGE", 1, text, err) != SN_OK)
         return SN_FAIL_AT(err, place, "{%.*s} is not an expression; write {{ for a brace",
                           SN_BYTES_ARG(text));
-    *out = reading_text(spec, move_to(spec, sn_spec_keep(spec, reading), place), place);
+    *out = move_to(spec, sn_spec_keep(spec, reading), place);
     return SN_OK;
 }
 
-/* Turns 'at {temp} C' into a concatenation. */
-static sn_status expand_message(sn_spec *spec, const sn_expr **message, sn_error *err)
+/* Cuts 'at {temp} C' into its pieces. */
+static sn_status cut_message(sn_spec *spec, sn_rule *rule, sn_bytes rest, sn_place place,
+                             sn_error *err)
 {
-    const sn_place place = (*message)->place;
-    sn_bytes rest = (*message)->value.text;
     sn_bytes piece;
 
     sn_bytes_split(&rest, '{', &piece);
-    *message = text_literal(spec, piece, place);
+    add_text(spec, rule, piece, place);
     while (sn_bytes_split(&rest, '{', &piece)) {
         const char *close = memchr(piece.data, '}', piece.size);
-        const sn_expr *insert = text_literal(spec, sn_bytes_of("{"), place);
 
-        if (piece.size == 0) {
-            sn_bytes_split(&rest, '{', &piece);
-        } else if (close != NULL) {
+        if (rule->piece_count + 2 > SN_MESSAGE_PIECES_MAX)
+            return SN_FAIL_AT(err, place, "a message has at most %d readings",
+                              SN_MESSAGE_PIECES_MAX / 2);
+        if (close != NULL) {
             const sn_bytes inside = {piece.data, (size_t)(close - piece.data)};
-            SN_TRY(parse_reading(spec, inside, place, &insert, err));
+            SN_TRY(parse_reading(spec, inside, place, &rule->pieces[rule->piece_count++], err));
             piece = sn_bytes_after(piece, inside.size + 1);
+        } else {
+            add_text(spec, rule, sn_bytes_of("{"), place);
+            if (piece.size == 0)
+                sn_bytes_split(&rest, '{', &piece);
         }
-        *message = concatenate(spec, concatenate(spec, *message, insert),
-                               text_literal(spec, piece, place));
-        SN_TRY(sn_expr_check_size(*message, err));
+        add_text(spec, rule, piece, place);
     }
     return SN_OK;
 }
 
 static sn_status parse_message(sn_spec_parser *p, sn_rule *rule, sn_error *err)
 {
-    SN_TRY(sn_parse_formula(p, &rule->message, err));
+    SN_TRY(sn_parse_formula(p, &rule->pieces[0], err));
 
-    const sn_value value = rule->message->value;
-    if (rule->message->kind != SN_EXPR_LITERAL || value.is_null || value.type != SN_TYPE_TEXT)
+    const sn_expr *message = rule->pieces[0];
+    if (message->kind != SN_EXPR_LITERAL || message->value.is_null ||
+        message->value.type != SN_TYPE_TEXT)
         return SN_OK;
-    return expand_message(p->spec, &rule->message, err);
+    rule->piece_count = 0;
+    return cut_message(p->spec, rule, message->value.text, message->place, err);
 }
 
 static sn_status parse_rule_clauses(sn_spec_parser *p, sn_rule *rule, sn_error *err)
@@ -210,7 +195,8 @@ static sn_status parse_rule(sn_spec_parser *p, sn_rule *rule, sn_error *err)
         SN_TRY(sn_parse_formula(p, &rule->when, err));
         SN_TRY(parse_for(p, &rule->for_us, err));
     }
-    rule->condition = sn_spec_text(p->spec, sn_lexer_text_since(p->lexer, first));
+    rule->pieces = sn_spec_alloc(p->spec, SN_MESSAGE_PIECES_MAX, sizeof(sn_expr *));
+    add_text(p->spec, rule, sn_lexer_text_since(p->lexer, first), first->place);
     return parse_rule_clauses(p, rule, err);
 }
 

@@ -104,18 +104,21 @@ static const char *rule_subject(sn_planner *p, const sn_from *from, const sn_tap
 static sn_status plan_rule(sn_planner *p, const sn_statement *statement, sn_error *err)
 {
     sn_rule *rule = memcpy(sn_spec_alloc(p->spec, 1, sizeof *rule), &statement->rule, sizeof *rule);
-    const sn_expr **const exprs[] = {&rule->when, &rule->clear, &rule->message};
+    const sn_expr **exprs[2 + SN_MESSAGE_PIECES_MAX] = {&rule->when, &rule->clear};
+    const size_t count = 2 + rule->piece_count;
     const size_t known = p->graph->count;
     sn_tap plain;
 
     p->current = statement;
-    for (size_t i = 0; i < SN_COUNT(exprs); i++)
+    for (size_t i = 0; i < rule->piece_count; i++)
+        exprs[2 + i] = &rule->pieces[i];
+    for (size_t i = 0; i < count; i++)
         SN_TRY(sn_plan_resolve(p, rule->from, "a rule; put it in a view, and the rule on that",
                                exprs[i], err));
     SN_TRY(sn_plan_from(p, rule->from, NULL, SN_WANT_PROMPT, false, &plain, err));
 
     sn_tap tap = plain;
-    SN_TRY(sn_plan_lookahead(p, &tap, exprs, SN_COUNT(exprs), err));
+    SN_TRY(sn_plan_lookahead(p, &tap, exprs, count, err));
 
     sn_operator *op = sn_rules_operator_new(rule_subject(p, rule->from, &plain, &tap),
                                             rule->from->name != NULL ? rule->from->name : "");

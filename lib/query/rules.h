@@ -8,6 +8,7 @@
 #include "query/operators.h"
 
 #define SN_NO_FORMULA SIZE_MAX
+#define SN_NO_READING "?" /* in a message */
 
 /* One rule's view of one device. */
 typedef struct {
@@ -15,14 +16,16 @@ typedef struct {
     bool pending; /* the condition for the next change holds, and has since `since_us` */
     int64_t since_us;
     int64_t deadline_us; /* on the arrival clock, for a pending raise */
-    char *message;       /* for a pending raise, unless the rule's is constant */
+    char *message; /* of the raise; NULL for the plain one */
+    uint32_t due_row; /* from 1: the row of this flow that the message is still to be made from */
 } sn_alarm;
 
 typedef struct {
     const sn_rule *rule;
     uint64_t hash;               /* of what decides when it raises and clears */
-    size_t when, clear, message; /* among the formulas, or SN_NO_FORMULA */
-    char *plain_message;
+    size_t when, clear; /* among the formulas, or SN_NO_FORMULA */
+    size_t pieces; /* the first of the message's, or SN_NO_FORMULA if they are all constant */
+    char *plain_message; /* without its readings */
     sn_alarm *alarms; /* by device */
     size_t capacity;
     size_t busy;         /* alarms that are raised or pending */
@@ -31,7 +34,8 @@ typedef struct {
 
 typedef struct {
     bool heard;
-    int64_t first_us, last_us, before_us; /* its first time, and its last two */
+    int64_t first_us, last_us;
+    int64_t latest_us; /* its greatest time, until two records in a row are far behind that */
     int64_t arrival_us;
 } sn_witness;
 

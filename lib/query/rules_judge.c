@@ -11,7 +11,8 @@ typedef struct {
     sn_guard *guard;
     const sn_hearing *hearing;
     const sn_vector *when, *clear;
-    const sn_vector *message; /* computed when it is first needed */
+    const sn_vector *pieces[SN_MESSAGE_PIECES_MAX]; /* those that have by-device functions */
+    bool owes_messages;
     uint32_t beat, row;
 } trial;
 
@@ -56,14 +57,42 @@ static void change(sn_rules *rules, sn_guard *guard, uint32_t device, int64_t de
         .message = alarm->message,
     };
     rules->fault_count++;
-    alarm->message = NULL;
+    alarm->message = !alarm->raised && alarm->message != NULL ? sn_strdup(alarm->message) : NULL;
     set_state(guard, alarm, !alarm->raised, false);
+}
+
+/* A message costs far more than a condition, so it is made only from the row that counts. */
+static void write_message(const trial *t, sn_alarm *alarm)
+{
+    if (alarm->due_row == 0)
+        return;
+
+    const uint32_t row = alarm->due_row - 1;
+    sn_batch *single = sn_batch_take(t->hearing->flow->rows, &row, 1);
+    sn_buffer text = {0};
+    for (size_t i = 0; i < t->guard->rule->piece_count; i++) {
+        const sn_vector *piece =
+            t->pieces[i] != NULL
+                ? sn_vector_take(t->pieces[i], &row, 1)
+                : sn_evaluator_run(t->rules->op.formulas.items[t->guard->pieces + i], single);
+        const sn_value value = sn_vector_get(piece, 0);
+        sn_value_print(&text, value.is_null ? sn_text(sn_bytes_of(SN_NO_READING)) : value);
+        sn_vector_release(piece);
+    }
+    free(alarm->message);
+    alarm->message =
+        sn_bytes_dup((sn_bytes){sn_buffer_string(&text), text.size < SN_TEXT_MAX ? text.size : SN_TEXT_MAX});
+    alarm->due_row = 0;
+    sn_buffer_free(&text);
+    sn_batch_release(single);
 }
 
 static void change_now(const trial *t, int64_t delay_us)
 {
-    change(t->rules, t->guard, t->hearing->devices[t->beat], delay_us, t->hearing->now_us[t->beat],
-           t->beat);
+    const uint32_t device = t->hearing->devices[t->beat];
+
+    write_message(t, &t->guard->alarms[device]);
+    change(t->rules, t->guard, device, delay_us, t->hearing->now_us[t->beat], t->beat);
 }
 
 static bool awaits_raise(const sn_alarm *alarm)
@@ -71,27 +100,22 @@ static bool awaits_raise(const sn_alarm *alarm)
     return alarm->pending && !alarm->raised;
 }
 
-static void meet_deadline(sn_rules *rules, sn_guard *guard, uint32_t device, int64_t now_us)
+static bool is_overdue(const sn_alarm *alarm, int64_t now_us)
 {
-    const sn_alarm *alarm = &guard->alarms[device];
+    return awaits_raise(alarm) && alarm->deadline_us < now_us;
+}
 
-    if (awaits_raise(alarm) && alarm->deadline_us < now_us)
-        change(rules, guard, device, guard->rule->for_us, alarm->deadline_us, UINT32_MAX);
+static void meet_deadline(sn_rules *rules, sn_guard *guard, uint32_t device)
+{
+    change(rules, guard, device, guard->rule->for_us, guard->alarms[device].deadline_us, UINT32_MAX);
 }
 
 static void note_message(trial *t, sn_alarm *alarm)
 {
-    if (t->guard->message == SN_NO_FORMULA)
+    if (t->guard->pieces == SN_NO_FORMULA || alarm->raised)
         return;
-    if (t->message == NULL)
-        t->message = sn_evaluator_run(t->rules->op.formulas.items[t->guard->message],
-                                      t->hearing->flow->rows);
-
-    sn_buffer *text = &t->rules->op.scratch;
-    text->size = 0;
-    sn_value_print(text, sn_vector_get(t->message, t->row));
-    free(alarm->message);
-    alarm->message = text->size > 0 ? sn_bytes_dup(sn_buffer_bytes(text)) : NULL;
+    alarm->due_row = t->row + 1;
+    t->owes_messages = true;
 }
 
 /* The condition for the alarm's next change holds at this row. */
@@ -163,8 +187,6 @@ static void judge_silence(trial *t, sn_alarm *alarm, int64_t time_us, bool has_r
         change_now(t, t->guard->rule->for_us);
     if (alarm->raised) {
         alarm->since_us = time_us;
-        if (has_row)
-            note_message(t, alarm);
         change_now(t, 0);
     }
     if (has_row)
@@ -195,9 +217,17 @@ static void judge_beats(trial *t)
         if (flow->roles[t->beat] == SN_BEAT_IDLE ||
             !(silence || alarm->raised || alarm->pending || (has_row && is_true(t->when, t->row))))
             continue;
-        meet_deadline(t->rules, t->guard, device, t->hearing->now_us[t->beat]);
+        if (is_overdue(alarm, t->hearing->now_us[t->beat])) {
+            write_message(t, alarm);
+            meet_deadline(t->rules, t->guard, device);
+        }
         (silence ? judge_silence
                  : judge_condition)(t, alarm, sn_batch_time_us(flow->beats, t->beat), has_row);
+    }
+    for (uint32_t device = 0; t->owes_messages && device < t->rules->devices.count; device++) {
+        sn_alarm *alarm = &t->guard->alarms[device];
+        alarm->due_row = awaits_raise(alarm) ? alarm->due_row : 0;
+        write_message(t, alarm);
     }
 }
 
@@ -215,14 +245,15 @@ void sn_guard_judge(sn_rules *rules, sn_guard *guard, const sn_hearing *hearing)
     /* By-device functions must see every record, whether or not their value is needed. */
     if (rows != NULL && guard->clear != SN_NO_FORMULA && (matters || formulas->has_history))
         t.clear = sn_evaluator_test(formulas->items[guard->clear], rows);
-    if (rows != NULL && guard->message != SN_NO_FORMULA && formulas->has_history &&
-        sn_expr_needs(formulas->exprs.items[guard->message]) != 0)
-        t.message = sn_evaluator_run(formulas->items[guard->message], rows);
+    for (size_t i = 0; rows != NULL && guard->pieces != SN_NO_FORMULA && formulas->has_history && i < guard->rule->piece_count; i++)
+        if (sn_expr_needs(guard->rule->pieces[i]) != 0)
+            t.pieces[i] = sn_evaluator_run(formulas->items[guard->pieces + i], rows);
     if (matters)
         judge_beats(&t);
     sn_vector_release(t.when);
     sn_vector_release(t.clear);
-    sn_vector_release(t.message);
+    for (size_t i = 0; i < guard->rule->piece_count; i++)
+        sn_vector_release(t.pieces[i]);
 }
 
 void sn_guard_meet_deadlines(sn_rules *rules, sn_guard *guard)
@@ -231,7 +262,8 @@ void sn_guard_meet_deadlines(sn_rules *rules, sn_guard *guard)
         return;
     guard->deadline_us = SN_FOREVER;
     for (uint32_t device = 0; device < guard->capacity; device++) {
-        meet_deadline(rules, guard, device, rules->now_us);
+        if (is_overdue(&guard->alarms[device], rules->now_us))
+            meet_deadline(rules, guard, device);
         if (awaits_raise(&guard->alarms[device]))
             guard->deadline_us = sn_earlier(guard->deadline_us, guard->alarms[device].deadline_us);
     }

@@ -78,21 +78,7 @@ sn_bytes sn_name_lower(char room[static SN_NAME_MAX], const char *name)
 
 void sn_duration_print(sn_buffer *out, sn_duration duration)
 {
-    static const struct {
-        const char *name;
-        int64_t us;
-    } units[] = {
-        {"d", SN_DAY_US},    {"h", SN_HOUR_US},         {"m", SN_MINUTE_US},
-        {"s", SN_SECOND_US}, {"ms", SN_MILLISECOND_US}, {"us", 1},
-    };
-    size_t unit = 0;
-
-    while (duration.us % units[unit].us != 0)
-        unit++;
-    if (duration.months != 0)
-        sn_buffer_printf(out, "%" PRId32 "mo", duration.months);
-    else
-        sn_buffer_printf(out, "%" PRId64 "%s", duration.us / units[unit].us, units[unit].name);
+    sn_expr_print(out, &(sn_expr){.kind = SN_EXPR_DURATION, .name = "", .duration = duration});
 }
 
 bool sn_window_tumbles(const sn_window *window)
