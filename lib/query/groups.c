@@ -113,10 +113,11 @@ static void rebuild_index(sn_groups *g)
     }
 }
 
-/* Measuring visits every group, and perhaps every cell, so it is done only once in a part of that
- * many rows. */
-static void measure(sn_groups *g)
+/* This visits every group, and perhaps every cell, so it waits for rows in proportion. */
+void sn_groups_measure(sn_groups *g)
 {
+    if (g->index.count > 2 * g->group_count + STALE_KEYS_MIN)
+        rebuild_index(g);
     g->memory = sn_roster_memory(&g->lanes) + sn_roster_memory(&g->index);
     g->measure_due = g->lanes.count + g->group_count;
     for (uint32_t id = 0; id < g->lanes.count; id++) {
@@ -149,12 +150,10 @@ void sn_groups_end(sn_groups *g, sn_intake *intake)
 
     sn_tally_update(&g->tally, intake, rows);
     sn_formulas_release(&g->op.formulas, intake->values);
-    if (g->index.count > 2 * g->group_count + STALE_KEYS_MIN)
-        rebuild_index(g);
     if (g->measure_due > rows)
         g->measure_due -= rows;
     else
-        measure(g);
+        sn_groups_measure(g);
 }
 
 sn_group *sn_groups_open(sn_groups *g, uint32_t lane_id, sn_bytes key)
@@ -216,7 +215,6 @@ void sn_groups_sweep(sn_groups *g, uint32_t lane_id)
         g->group_count--;
     }
     lane->count = kept;
-    g->measure_due = g->measure_due < g->group_count ? g->measure_due : g->group_count;
 }
 
 size_t sn_groups_memory(const sn_operator *op)

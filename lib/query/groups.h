@@ -57,6 +57,8 @@ void sn_groups_sort(sn_groups *g, uint32_t lane);
 /* Frees a lane's groups that hold nothing. */
 void sn_groups_sweep(sn_groups *g, uint32_t lane);
 
+/* Forgets the keys of groups that have gone, and brings `memory` up to date. */
+void sn_groups_measure(sn_groups *g);
 size_t sn_groups_memory(const sn_operator *op);
 void sn_groups_save(const sn_operator *op, sn_snapshot *snapshot);
 void sn_groups_restore(sn_operator *op, sn_entry *entry);

@@ -141,7 +141,9 @@ static void hear(sn_rules *rules, sn_hearing *hearing, uint32_t beat)
 
     const int64_t recent_us = sn_later(time_us, witness->last_us);
     hearing->after_late[beat] = witness->last_us < witness->latest_us;
-    witness->latest_us = witness->latest_us - recent_us > SN_MINUTE_US ? recent_us : sn_later(witness->latest_us, time_us);
+    witness->latest_us = witness->latest_us - recent_us > SN_MINUTE_US
+                             ? recent_us
+                             : sn_later(witness->latest_us, time_us);
     hearing->latest_us[beat] = witness->latest_us;
     witness->first_us = sn_earlier(witness->first_us, time_us);
     witness->last_us = time_us;
@@ -362,7 +364,8 @@ sn_status sn_rules_operator_add(sn_operator *op, const sn_rule *rule, sn_error *
 
     for (size_t i = 0; i < rule->piece_count; i++) {
         const bool literal = rule->pieces[i]->kind == SN_EXPR_LITERAL;
-        sn_value_print(&plain, literal ? rule->pieces[i]->value : sn_text(sn_bytes_of(SN_NO_READING)));
+        sn_value_print(&plain,
+                       literal ? rule->pieces[i]->value : sn_text(sn_bytes_of(SN_NO_READING)));
         constant &= literal;
     }
     *guard = (sn_guard){.rule = rule,

@@ -133,6 +133,7 @@ static sn_status finish(sn_operator *op, sn_error *err)
     (void)err;
     for (uint32_t id = 0; id < g->lanes.count; id++)
         empty_lane(g, id);
+    sn_groups_measure(g);
     return SN_OK;
 }
 

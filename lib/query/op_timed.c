@@ -243,6 +243,7 @@ static sn_status finish(sn_operator *op, sn_error *err)
         started_lane(w, id);
         start_over(w, id, arrival_us);
     }
+    sn_groups_measure(&w->groups);
     return SN_OK;
 }
 

@@ -16,17 +16,17 @@ typedef struct {
     bool pending; /* the condition for the next change holds, and has since `since_us` */
     int64_t since_us;
     int64_t deadline_us; /* on the arrival clock, for a pending raise */
-    char *message; /* of the raise; NULL for the plain one */
+    char *message;       /* of the raise; NULL for the plain one */
     uint32_t due_row; /* from 1: the row of this flow that the message is still to be made from */
 } sn_alarm;
 
 typedef struct {
     const sn_rule *rule;
-    uint64_t hash;               /* of what decides when it raises and clears */
-    size_t when, clear; /* among the formulas, or SN_NO_FORMULA */
-    size_t pieces; /* the first of the message's, or SN_NO_FORMULA if they are all constant */
+    uint64_t hash;       /* of what decides when it raises and clears */
+    size_t when, clear;  /* among the formulas, or SN_NO_FORMULA */
+    size_t pieces;       /* the first of the message's, or SN_NO_FORMULA if they are all constant */
     char *plain_message; /* without its readings */
-    sn_alarm *alarms; /* by device */
+    sn_alarm *alarms;    /* by device */
     size_t capacity;
     size_t busy;         /* alarms that are raised or pending */
     int64_t deadline_us; /* no later than any of theirs */

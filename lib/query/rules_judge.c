@@ -80,8 +80,8 @@ static void write_message(const trial *t, sn_alarm *alarm)
         sn_vector_release(piece);
     }
     free(alarm->message);
-    alarm->message =
-        sn_bytes_dup((sn_bytes){sn_buffer_string(&text), text.size < SN_TEXT_MAX ? text.size : SN_TEXT_MAX});
+    alarm->message = sn_bytes_dup(
+        (sn_bytes){sn_buffer_string(&text), text.size < SN_TEXT_MAX ? text.size : SN_TEXT_MAX});
     alarm->due_row = 0;
     sn_buffer_free(&text);
     sn_batch_release(single);
@@ -107,7 +107,8 @@ static bool is_overdue(const sn_alarm *alarm, int64_t now_us)
 
 static void meet_deadline(sn_rules *rules, sn_guard *guard, uint32_t device)
 {
-    change(rules, guard, device, guard->rule->for_us, guard->alarms[device].deadline_us, UINT32_MAX);
+    change(rules, guard, device, guard->rule->for_us, guard->alarms[device].deadline_us,
+           UINT32_MAX);
 }
 
 static void note_message(trial *t, sn_alarm *alarm)
@@ -245,7 +246,9 @@ void sn_guard_judge(sn_rules *rules, sn_guard *guard, const sn_hearing *hearing)
     /* By-device functions must see every record, whether or not their value is needed. */
     if (rows != NULL && guard->clear != SN_NO_FORMULA && (matters || formulas->has_history))
         t.clear = sn_evaluator_test(formulas->items[guard->clear], rows);
-    for (size_t i = 0; rows != NULL && guard->pieces != SN_NO_FORMULA && formulas->has_history && i < guard->rule->piece_count; i++)
+    for (size_t i = 0; rows != NULL && guard->pieces != SN_NO_FORMULA && formulas->has_history &&
+                       i < guard->rule->piece_count;
+         i++)
         if (sn_expr_needs(guard->rule->pieces[i]) != 0)
             t.pieces[i] = sn_evaluator_run(formulas->items[guard->pieces + i], rows);
     if (matters)

@@ -12,7 +12,7 @@
 enum {
     SN_QUERY_DEPTH_MAX = 64,        /* queries over queries */
     SN_QUERY_BRANCHES_MAX = 64,     /* joins in a FROM, keys, or SELECTs in a UNION ALL */
-    SN_MESSAGE_PIECES_MAX = 65, /* readings, and the text around them */
+    SN_MESSAGE_PIECES_MAX = 65,     /* readings, and the text around them */
     SN_WINDOW_SLIDES_MAX = 1000000, /* results that one record can be part of */
 };
 
@@ -77,8 +77,8 @@ struct sn_select {
 typedef struct {
     const char *name;
     const sn_from *from;
-    const sn_expr *when;            /* NULL for SILENT */
-    const sn_expr *clear; /* or NULL */
+    const sn_expr *when;    /* NULL for SILENT */
+    const sn_expr *clear;   /* or NULL */
     const sn_expr **pieces; /* of the message: their values, one after another */
     size_t piece_count;
     int64_t for_us, clear_for_us;
