@@ -169,6 +169,10 @@ static void deposit_admitted(deposit *d, const sn_batch *const *batches, size_t 
     if (d->terms.equidistant && !d->stream.equidistant && sn_sampler_applies(d->stream.schema))
         sn_db_run(db,
                   SN_SQL(db, "UPDATE sn_streams SET equidistant = 1 WHERE id = ?", d->stream.id));
+    size_t rows = 0;
+    for (size_t i = 0; i < count; i++)
+        rows += batches[i]->rows;
+    sn_pile_reserve(d->terms.pack || d->terms.stage ? &d->others : &d->appended, rows);
     for (size_t i = 0; i < count; i++) {
         sn_batch *batch = sn_batch_conform(batches[i], d->stream.schema);
         sn_pile_keep(&d->others, batch);

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+enum { LOOKAHEAD = 3, WORDS_A_LINE = 8 };
+
 void sn_pile_reserve(sn_pile *pile, size_t extra)
 {
     const size_t needed = pile->refs.count + extra;
@@ -108,16 +110,28 @@ typedef struct {
     uint32_t first, end;
 } stretch;
 
+/* Stretches are too short, and too far apart, for the CPU to foresee. */
+static void prefetch(const stretch *from, const uint16_t *rows, uint32_t column)
+{
+    const int64_t *words = from->batch->columns[column]->ints;
+    for (uint32_t i = from->first; i < from->end; i += WORDS_A_LINE)
+        __builtin_prefetch(&words[rows[i]]);
+}
+
 static void gather_words(sn_vector *out, const stretch *from, const uint16_t *rows, uint32_t column)
 {
     const sn_vector *source = from->batch->columns[column];
-    for (uint32_t i = from->first; i < from->end; i++)
-        memcpy(&out->ints[i], &source->ints[rows[i]], sizeof(int64_t));
+    const stretch own = *from; /* or each store might be thought to change it */
+    int64_t *to = out->ints;
+    const int64_t *words = source->ints;
+    for (uint32_t i = own.first; i < own.end; i++)
+        memcpy(&to[i], &words[rows[i]], sizeof(int64_t));
     if (source->nulls == NULL)
         return;
     uint8_t *nulls = sn_vector_make_nulls(out);
-    for (uint32_t i = from->first; i < from->end; i++)
-        nulls[i] = source->nulls[rows[i]];
+    const uint8_t *flags = source->nulls;
+    for (uint32_t i = own.first; i < own.end; i++)
+        nulls[i] = flags[rows[i]];
 }
 
 sn_batch *sn_refs_gather(sn_refs refs, const sn_schema *schema)
@@ -145,8 +159,11 @@ sn_batch *sn_refs_gather(sn_refs refs, const sn_schema *schema)
         else if (out->type == SN_TYPE_TEXT)
             gather_text(out, refs, column);
         else
-            for (uint32_t i = 0; i < stretch_count; i++)
+            for (uint32_t i = 0; i < stretch_count; i++) {
+                if (i + LOOKAHEAD < stretch_count)
+                    prefetch(&stretches[i + LOOKAHEAD], rows, column);
                 gather_words(out, &stretches[i], rows, column);
+            }
     }
     free(stretches);
     return batch;

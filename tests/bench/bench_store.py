@@ -14,6 +14,7 @@ OURS = "sntools"
 FIELDS = [*(reading[0] for reading in READINGS), *FLAGS]
 MEMORY_TARGET_MB = 64.0
 SINGLE_ROWS = 5000
+REPEATS = 100  # of W5, which is too quick to time alone
 YEAR_STEP_S = 6  # 5 million records fill a year
 
 
@@ -127,16 +128,15 @@ def ask(bench: Bench, data: Path) -> None:
     monthly = "csv --device SJB000 --by month -f csv"
     timings = bench.race(
         {
-            OURS: f"snhist year.db {monthly} > quick.csv",
+            OURS: f"for i in {{1..{REPEATS}}}; do snhist year.db {monthly} > quick.csv; done",
             "scan of the pages": f"snhist raw.db {monthly} > slow.csv",
         }
     )
     figures = "tail -n +2 {} | cut -d, -f4-12"
     expect_equal("W5", *(bench.output(figures.format(f)) for f in ("quick.csv", "slow.csv")))
-    report("W5: a year's monthly summary of one device", timings)
-    overhead_s = statistics.median(run.wall_s for run in bench.race({"shell": ":"})["shell"])
-    quick_s, slow_s = (statistics.median(r.wall_s for r in runs) - overhead_s for runs in timings.values())
-    verdict("under 1% of a full scan", f"{quick_s / slow_s:.2%}", quick_s < slow_s / 100)
+    report(f"W5: a year's monthly summary of one device, {REPEATS} times against one scan", timings)
+    share = 1 / ratio(timings["scan of the pages"], timings[OURS]) / REPEATS
+    verdict("under 1% of a full scan", f"{share:.2%}", share < 0.01)
 
 
 def run(bench: Bench) -> None:

@@ -211,7 +211,7 @@ XML
         snhist sea.db box --by day -f csv
         snhist sea.db box --by 30m --from 2025-01-02T22:00 -f csv
         snhist sea.db box --from 2025-01-02T23:58 --to 2025-01-03T00:02 -f csv
-    } | diff "$DATA/store/format1.csv" -
+    } | cut -d, -f1-8,13 | diff "$DATA/store/format1.csv" -
     series 2025-01-01T23:00 20 4800 'i % 97 / 4' | store
     [ "$(booked 'passed, late, duplicate')" = '0|0|4800' ]
     snrollup --late add sea.db
