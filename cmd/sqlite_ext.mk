@@ -2,7 +2,7 @@
 # to call SQLite through the loading program; the rest comes from the library.
 
 EXTENSION := $(BUILD)/lib/sntools.so
-EXTENSION_PARTS := virtual_table reader shelf_cursor pages rows identity roster catalog layout \
+EXTENSION_PARTS := virtual_table reader shelf_cursor pages rows identity cohort catalog layout \
 	database
 EXTENSION_OBJECTS := $(patsubst %,$(BUILD)/obj/extension/%.o, \
 	cmd/sqlite_ext $(EXTENSION_PARTS:%=lib/store/%))

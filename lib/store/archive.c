@@ -31,8 +31,8 @@ static int64_t copy_some(sn_pass *pass, sn_db *archive, const sn_series *series,
 
 void sn_archive(sn_pass *pass, sn_db *archive, int64_t horizon_us)
 {
-    for (uint32_t member = 0; member < pass->roster.count && sn_pass_breathe(pass);) {
-        sn_series *series = &pass->roster.series[member];
+    for (uint32_t member = 0; member < pass->cohort.count && sn_pass_breathe(pass);) {
+        sn_series *series = &pass->cohort.series[member];
         /* Rows that came after the packing wait for the next run. */
         const sn_span rest = {series->archived_us, sn_earlier(horizon_us, series->rows_from_us)};
         if (sn_span_is_empty(rest)) {

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     sn_deposit_terms terms;
     sn_stream stream;
-    sn_roster roster;
+    sn_cohort cohort;
     member_state *members;
     size_t capacity;
     sn_pile appended; /* plain rows that cannot collide, in order of arrival */
@@ -27,14 +27,14 @@ typedef struct {
 
 static uint32_t admit_device(deposit *d, sn_bytes device)
 {
-    const uint32_t known = d->roster.count;
-    const uint32_t member = sn_roster_admit(&d->roster, &d->stream, device);
+    const uint32_t known = d->cohort.count;
+    const uint32_t member = sn_cohort_admit(&d->cohort, &d->stream, device);
     if (member < known)
         return member;
-    const sn_series *series = &d->roster.series[member];
+    const sn_series *series = &d->cohort.series[member];
     const sn_seal seal = sn_seal_at(d->stream.db, series->id, series->bounds.end_us);
     const bool may_append = !d->terms.pack && !d->terms.stage && !sn_stream_is_keyed(&d->stream);
-    d->members = sn_grow(d->members, &d->capacity, d->roster.count, sizeof(member_state));
+    d->members = sn_grow(d->members, &d->capacity, d->cohort.count, sizeof(member_state));
     d->members[member] = (member_state){
         .fed = SN_NO_TIME,
         .free_from_us = !may_append    ? SN_NEVER_US
@@ -105,7 +105,7 @@ static void store_series(deposit *d, sn_series *series, sn_refs rest, sn_span pa
         count_fates(d, late, SN_LATE);
         if (late.count > 0 && d->terms.late_devices != NULL)
             sn_dict_add(d->terms.late_devices,
-                        sn_dict_text(d->roster.devices, late.items[0].member));
+                        sn_dict_text(d->cohort.devices, late.items[0].member));
     }
 }
 
@@ -113,22 +113,22 @@ static void store_series(deposit *d, sn_series *series, sn_refs rest, sn_span pa
  * always found. Those within the reach of its pages go to pages, and rows there go first. */
 static void store_others(deposit *d)
 {
-    const size_t size = d->roster.count * sizeof(sn_span);
+    const size_t size = d->cohort.count * sizeof(sn_span);
     sn_span *paged = sn_alloc(1, size), *unpacked = sn_alloc(1, size);
     for (sn_refs rest = d->others.refs; rest.count > 0;) {
         const sn_refs own = sn_refs_take_member(&rest);
         const uint32_t member = own.items[0].member;
-        const sn_shelf shelf = {&d->stream, d->roster.series[member].id, SN_SHELF_STORED};
+        const sn_shelf shelf = {&d->stream, d->cohort.series[member].id, SN_SHELF_STORED};
         paged[member] =
             d->terms.pack ? sn_refs_span(own) : sn_pages_extent(shelf, sn_refs_span(own));
     }
     memcpy(unpacked, paged, size);
-    while (sn_pack_rows(&d->stream, &d->roster, unpacked))
+    while (sn_pack_rows(&d->stream, &d->cohort, unpacked))
         continue;
     for (sn_refs rest = d->others.refs; rest.count > 0;) {
         const sn_refs own = sn_refs_take_member(&rest);
         const uint32_t member = own.items[0].member;
-        store_series(d, &d->roster.series[member], own, paged[member]);
+        store_series(d, &d->cohort.series[member], own, paged[member]);
     }
     free(paged);
     free(unpacked);
@@ -138,17 +138,17 @@ static void store(deposit *d)
 {
     sn_rows_insert(&d->stream, d->appended.refs);
     d->fates[SN_PASSED] += d->appended.refs.count;
-    for (uint32_t i = 0; i < d->roster.count; i++) {
-        sn_series *series = &d->roster.series[i];
+    for (uint32_t i = 0; i < d->cohort.count; i++) {
+        sn_series *series = &d->cohort.series[i];
         const sn_change appended = d->members[i].appended;
         sn_journal_change(&d->stream, series, appended, d->terms.live);
         series->rows_from_us = sn_earlier(series->rows_from_us, appended.span.start_us);
     }
     store_others(d);
-    for (uint32_t i = 0; i < d->roster.count; i++) {
-        sn_series_save(d->stream.db, &d->roster.series[i]);
+    for (uint32_t i = 0; i < d->cohort.count; i++) {
+        sn_series_save(d->stream.db, &d->cohort.series[i]);
         if (d->terms.load != 0 && !d->stream.plain)
-            sn_load_claim(d->stream.db, d->terms.load, d->roster.series[i].id, d->members[i].fed);
+            sn_load_claim(d->stream.db, d->terms.load, d->cohort.series[i].id, d->members[i].fed);
     }
 }
 
@@ -156,7 +156,7 @@ static void stage(deposit *d)
 {
     for (sn_refs rest = d->others.refs; rest.count > 0;) {
         const sn_refs own = sn_refs_take_member(&rest);
-        const int64_t series = d->roster.series[own.items[0].member].id;
+        const int64_t series = d->cohort.series[own.items[0].member].id;
         sn_pages_merge((sn_shelf){&d->stream, series, d->terms.load}, own);
         count_fates(d, own, SN_PASSED);
     }
@@ -179,7 +179,7 @@ static void deposit_admitted(deposit *d, const sn_batch *const *batches, size_t 
         sort_out(d, batch);
         sn_batch_release(batch);
     }
-    sn_pile_sort(&d->others, d->roster.count);
+    sn_pile_sort(&d->others, d->cohort.count);
     (d->terms.stage ? stage : store)(d);
 }
 
@@ -195,6 +195,6 @@ void sn_deposit(sn_db *db, const sn_batch *const *batches, size_t count,
     sn_pile_free(&d.appended);
     sn_pile_free(&d.others);
     free(d.members);
-    sn_roster_free(&d.roster);
+    sn_cohort_free(&d.cohort);
     sn_stream_free(&d.stream);
 }

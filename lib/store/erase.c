@@ -55,24 +55,24 @@ static int64_t erase_late(const sn_stream *stream, int64_t series, sn_span span)
            sn_pages_erase((sn_shelf){stream, series, SN_SHELF_HELD}, span);
 }
 
-int64_t sn_erase(const sn_stream *stream, sn_roster *roster, sn_span span)
+int64_t sn_erase(const sn_stream *stream, sn_cohort *cohort, sn_span span)
 {
-    sn_span *spans = sn_alloc(roster->count, sizeof *spans);
+    sn_span *spans = sn_alloc(cohort->count, sizeof *spans);
     int64_t erased = 0;
-    for (uint32_t member = 0; member < roster->count; member++) {
-        const int64_t series = roster->series[member].id;
+    for (uint32_t member = 0; member < cohort->count; member++) {
+        const int64_t series = cohort->series[member].id;
         sn_seal divided = {0};
         spans[member] = clear_of_seals(stream->db, series, span, &divided);
         if (divided.id != 0)
             sn_db_fail(stream->db, SN_EDATA,
                        "%s, %s: the detail from %s to %s has expired, so delete all of it or none",
-                       sn_schema_stream(stream->schema), sn_dict_text(roster->devices, member).data,
+                       sn_schema_stream(stream->schema), sn_dict_text(cohort->devices, member).data,
                        sn_time_text(divided.span.start_us).text,
                        sn_time_text(divided.span.end_us).text);
         erased += erase_late(stream, series, span);
-        erased += erase_all_but_rows(stream, &roster->series[member], spans[member], SN_NO_TIME);
+        erased += erase_all_but_rows(stream, &cohort->series[member], spans[member], SN_NO_TIME);
     }
-    erased += sn_rows_erase(stream, roster, spans);
+    erased += sn_rows_erase(stream, cohort, spans);
     free(spans);
     return erased;
 }
@@ -94,10 +94,10 @@ static void unpack(sn_shelf staged, sn_series *series, sn_span span)
     sn_pile_free(&pile);
 }
 
-static int64_t swap_in_member(const sn_stream *stream, sn_roster *roster, uint32_t member,
+static int64_t swap_in_member(const sn_stream *stream, sn_cohort *cohort, uint32_t member,
                               const sn_deposit_terms *terms)
 {
-    sn_series *series = &roster->series[member];
+    sn_series *series = &cohort->series[member];
     const sn_shelf staged = {stream, series->id, terms->load};
     const sn_span fed = sn_pages_extent(staged, SN_ALL_TIME);
     if (sn_span_is_empty(fed))
@@ -114,7 +114,7 @@ static int64_t swap_in_member(const sn_stream *stream, sn_roster *roster, uint32
         sn_pages_move(staged, SN_SHELF_INCOMING, ends[i]);
     }
     if (late > 0 && terms->late_devices != NULL)
-        sn_dict_add(terms->late_devices, sn_dict_text(roster->devices, member));
+        sn_dict_add(terms->late_devices, sn_dict_text(cohort->devices, member));
     if (terms->pack && !stream->plain)
         sn_db_run(stream->db,
                   SN_SQL(stream->db, "UPDATE sn_pages SET shelf = ? WHERE shelf = ? AND series = ?",
@@ -127,22 +127,22 @@ static int64_t swap_in_member(const sn_stream *stream, sn_roster *roster, uint32
 int64_t sn_swap_in(sn_db *db, const char *name, const sn_deposit_terms *terms)
 {
     sn_stream stream = {0};
-    sn_roster roster = {0};
+    sn_cohort cohort = {0};
     int64_t late = 0;
     if (!sn_stream_load(&stream, db, name)) {
         sn_stream_free(&stream);
         return 0;
     }
-    sn_roster_load(&roster, &stream, NULL);
-    sn_span *spans = sn_alloc(roster.count, sizeof *spans);
-    for (uint32_t member = 0; member < roster.count; member++)
-        spans[member] = sn_pages_extent((sn_shelf){&stream, roster.series[member].id, terms->load},
+    sn_cohort_load(&cohort, &stream, NULL);
+    sn_span *spans = sn_alloc(cohort.count, sizeof *spans);
+    for (uint32_t member = 0; member < cohort.count; member++)
+        spans[member] = sn_pages_extent((sn_shelf){&stream, cohort.series[member].id, terms->load},
                                         SN_ALL_TIME);
-    sn_rows_erase(&stream, &roster, spans);
+    sn_rows_erase(&stream, &cohort, spans);
     free(spans);
-    for (uint32_t member = 0; member < roster.count; member++)
-        late += swap_in_member(&stream, &roster, member, terms);
-    sn_roster_free(&roster);
+    for (uint32_t member = 0; member < cohort.count; member++)
+        late += swap_in_member(&stream, &cohort, member, terms);
+    sn_cohort_free(&cohort);
     sn_stream_free(&stream);
     return late;
 }

@@ -5,13 +5,13 @@
 #ifndef SN_STORE_ERASE_H
 #define SN_STORE_ERASE_H
 
+#include "store/cohort.h"
 #include "store/deposit.h"
 #include "store/periods.h"
-#include "store/roster.h"
 
 /* Deletes the members' records in `span`, those held aside too, and returns how many there were.
  * Fails the connection if the span would divide an expired period. */
-int64_t sn_erase(const sn_stream *stream, sn_roster *roster, sn_span span);
+int64_t sn_erase(const sn_stream *stream, sn_cohort *cohort, sn_span span);
 
 /* Puts the records of `shelf` in place of everything within a seal. */
 void sn_replace_seal(const sn_stream *stream, sn_series *series, const sn_seal *seal,

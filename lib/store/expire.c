@@ -14,7 +14,7 @@ typedef struct {
 
 static bool may_expire(const expiry *e, sn_span span)
 {
-    const sn_series *series = &e->pass->roster.series[e->member];
+    const sn_series *series = &e->pass->cohort.series[e->member];
     return series->rows_from_us >= span.end_us &&
            (!e->archiving || series->archived_us >= span.end_us) &&
            !sn_load_is_writing(e->pass->db, e->series, span);
@@ -44,7 +44,7 @@ static void thin(const expiry *e, int64_t horizon_us, uint32_t sample)
         if (hour.end_us > horizon_us)
             return;
         if (may_expire(e, hour))
-            sn_thin_hour(&pass->stream, &pass->roster, e->member, hour, sample);
+            sn_thin_hour(&pass->stream, &pass->cohort, e->member, hour, sample);
     }
 }
 
@@ -67,7 +67,7 @@ static sn_digest delete_within(const expiry *e, sn_span span)
 static void fold_into(const expiry *e, sn_level level, sn_span span)
 {
     sn_pass *pass = e->pass;
-    sn_figures figures = sn_survey_one(&pass->stream, &pass->roster, e->member, span);
+    sn_figures figures = sn_survey_one(&pass->stream, &pass->cohort, e->member, span);
     const sn_seal seal = {.level = level, .span = span, .gone = delete_within(e, span)};
     for (size_t i = 0; i < pass->stream.level_count; i++)
         if (pass->stream.levels[i] < level)
@@ -110,7 +110,7 @@ static void fold(const expiry *e, sn_level level, sn_level heir, int64_t horizon
 static void expire_member(const expiry *e, const sn_horizons *horizons, uint32_t sample)
 {
     sn_db *db = e->pass->db;
-    const int64_t start_us = e->pass->roster.series[e->member].bounds.start_us;
+    const int64_t start_us = e->pass->cohort.series[e->member].bounds.start_us;
     /* A level is folded only when all that is finer has expired too. */
     int64_t horizon_us = horizons->detail_us;
     for (size_t i = 0; i < SN_CALENDAR_LEVELS; i++) {
@@ -136,7 +136,7 @@ static void expire_member(const expiry *e, const sn_horizons *horizons, uint32_t
 void sn_expire(sn_pass *pass, const sn_horizons *horizons, uint32_t sample, bool archiving)
 {
     sn_pass_drop_survey(pass);
-    for (uint32_t member = 0; member < pass->roster.count && sn_pass_breathe(pass); member++)
-        expire_member(&(expiry){pass, member, pass->roster.series[member].id, archiving}, horizons,
+    for (uint32_t member = 0; member < pass->cohort.count && sn_pass_breathe(pass); member++)
+        expire_member(&(expiry){pass, member, pass->cohort.series[member].id, archiving}, horizons,
                       sample);
 }

@@ -3,7 +3,7 @@
 #define SN_STORE_HISTORY_H
 
 #include "record/run.h"
-#include "store/roster.h"
+#include "store/cohort.h"
 
 enum { SN_CLASSES_MAX = 1000 };
 

@@ -41,7 +41,7 @@ static void count_rows(const sn_history *history, tally *tallies)
         sn_rows_statement(&history->stream, "SELECT count(*), min(time), max(time), 0, device FROM",
                           "GROUP BY device");
     while (sn_db_next(db, row)) {
-        const uint32_t member = sn_dict_find(history->roster.devices, sn_sql_text(row, 4));
+        const uint32_t member = sn_dict_find(history->cohort.devices, sn_sql_text(row, 4));
         rows += sqlite3_column_int64(row, 0);
         if (member != SN_DICT_ABSENT)
             add_row(&tallies[member], ROWS, row, true);
@@ -51,7 +51,7 @@ static void count_rows(const sn_history *history, tally *tallies)
     row = SN_SQL_VALUES(db, "SELECT pgsize FROM dbstat('main', 1) WHERE name = ?",
                         sn_text(sn_bytes_of(history->stream.sql_name)));
     const double row_bytes = (double)sn_db_int(db, row, 0) / (double)rows;
-    for (uint32_t i = 0; i < history->roster.count; i++)
+    for (uint32_t i = 0; i < history->cohort.count; i++)
         tallies[i].counts[BYTES] += (int64_t)(row_bytes * (double)tallies[i].counts[ROWS]);
 }
 
@@ -90,15 +90,15 @@ static sn_status list_stream(sn_history *history, const char *name, sn_builder *
 {
     if (!sn_stream_load_typed(&history->stream, history->db, name))
         return sn_db_check(history->db, err);
-    sn_roster_load(&history->roster, &history->stream, history->settings.devices);
-    tally *tallies = sn_alloc(history->roster.count, sizeof *tallies);
-    for (uint32_t i = 0; i < history->roster.count; i++)
+    sn_cohort_load(&history->cohort, &history->stream, history->settings.devices);
+    tally *tallies = sn_alloc(history->cohort.count, sizeof *tallies);
+    for (uint32_t i = 0; i < history->cohort.count; i++)
         tallies[i].extent = SN_NO_TIME;
     count_rows(history, tallies);
     sn_status status = SN_OK;
-    for (uint32_t i = 0; status == SN_OK && i < history->roster.count; i++) {
+    for (uint32_t i = 0; status == SN_OK && i < history->cohort.count; i++) {
         tally *t = &tallies[i];
-        count_the_rest(history->db, history->roster.series[i].id, t);
+        count_the_rest(history->db, history->cohort.series[i].id, t);
         sn_value values[COLUMNS] = {
             [STREAM] = sn_text(sn_bytes_of(sn_schema_stream(history->stream.schema))),
             [LAST] = sn_time(t->extent.end_us - 1),
@@ -107,7 +107,7 @@ static sn_status list_stream(sn_history *history, const char *name, sn_builder *
             values[column] = sn_int(t->counts[column]);
         if (sn_span_overlaps(t->extent, history->span))
             status = sn_builder_add(builder, t->extent.start_us,
-                                    sn_dict_text(history->roster.devices, i), values, COLUMNS, err);
+                                    sn_dict_text(history->cohort.devices, i), values, COLUMNS, err);
     }
     free(tallies);
     return status;

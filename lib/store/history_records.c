@@ -12,14 +12,14 @@ static bool has_lost(const sn_history *history, bool hours)
 {
     sn_db *db = history->db;
     bool lost = false;
-    for (uint32_t i = 0; i < history->roster.count && !lost; i++)
+    for (uint32_t i = 0; i < history->cohort.count && !lost; i++)
         lost =
             sn_db_int(db,
                       SN_SQL(db,
                              "SELECT 1 FROM sn_periods INDEXED BY sn_periods_sealed"
                              " WHERE series = ?1 AND sealed = 1 AND end_us > ?2 AND last_us >= ?2"
                              " AND first_us < ?3 AND gone > 0 AND (level = ?4) = ?5",
-                             history->roster.series[i].id, history->span.start_us,
+                             history->cohort.series[i].id, history->span.start_us,
                              history->span.end_us, SN_HOUR_LEVEL, hours),
                       0) != 0;
     return lost;
@@ -72,7 +72,7 @@ static sn_status send_records(sn_history *history, const sn_schema *schema, cons
                               void (*complete)(sn_batch *), sn_error *err)
 {
     const sn_sink sink = {history, sn_history_send};
-    sn_reader *reader = sn_reader_new(&history->stream, &history->roster, history->span, each);
+    sn_reader *reader = sn_reader_new(&history->stream, &history->cohort, history->span, each);
     sn_status status = each == NULL ? sn_send_schema(sink, schema, err) : SN_OK;
     for (sn_batch *batch; status == SN_OK && (batch = sn_reader_next(reader)) != NULL;) {
         sn_batch *out = project(history, batch, schema);
@@ -136,7 +136,7 @@ sn_status sn_history_ledger(sn_history *history, sn_error *err)
 static bool take_changes(sn_history *history, sn_change *each)
 {
     sn_db *db = history->db;
-    for (uint32_t i = 0; i < history->roster.count; i++)
+    for (uint32_t i = 0; i < history->cohort.count; i++)
         each[i].span = SN_NO_TIME;
     sqlite3_stmt *row = SN_SQL(db,
                                "SELECT c.id, device, c.start_us, c.end_us, first_seq, last_seq"
@@ -145,7 +145,7 @@ static bool take_changes(sn_history *history, sn_change *each)
                                history->change, history->stream.id);
     bool any = false;
     while (sn_db_next(db, row)) {
-        const uint32_t member = sn_dict_find(history->roster.devices, sn_sql_text(row, 1));
+        const uint32_t member = sn_dict_find(history->cohort.devices, sn_sql_text(row, 1));
         if (member != SN_DICT_ABSENT && !sn_span_is_empty(each[member].span))
             break;
         history->change = sqlite3_column_int64(row, 0);
@@ -166,7 +166,7 @@ static sn_status send_changes(sn_history *history, sn_error *err)
         sn_warn(&history->run->log, "%s: fell over an hour behind, and has missed some records",
                 history->settings.path);
     SN_TRY(sn_history_select(history, sn_schema_stream(history->stream.schema), false, err));
-    sn_change *each = sn_alloc(history->roster.count, sizeof *each);
+    sn_change *each = sn_alloc(history->cohort.count, sizeof *each);
     sn_status status = SN_OK;
     while (status == SN_OK && take_changes(history, each))
         status = send_records(history, output_schema(history), each, NULL, err);

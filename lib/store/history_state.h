@@ -12,7 +12,7 @@ struct sn_history {
     sn_span span;
     /* The selection. */
     sn_stream stream;
-    sn_roster roster;
+    sn_cohort cohort;
     uint32_t *columns;
     uint32_t column_count;
     /* What has been sent. */

@@ -138,7 +138,7 @@ static sn_status add_field(const report *r, uint32_t member, const sn_figures *f
     const result field = {
         .time_us = is_whole_range(history) ? figures->extent.start_us
                                            : sn_later(r->period.start_us, SN_TIME_MIN_US),
-        .device = sn_dict_text(history->roster.devices, member),
+        .device = sn_dict_text(history->cohort.devices, member),
         .name = sn_text(sn_bytes_of(described->name)),
         .units = sn_text(sn_bytes_of(described->units)),
         .figures = &figures->fields[column],
@@ -158,7 +158,7 @@ static int64_t next_time(const report *r, uint32_t member)
 {
     const sn_history *history = r->history;
     const sn_seal seal =
-        sn_seal_at(history->db, history->roster.series[member].id, r->period.end_us);
+        sn_seal_at(history->db, history->cohort.series[member].id, r->period.end_us);
     const bool folded = seal.level > SN_HOUR_LEVEL && seal.span.start_us < r->period.end_us;
     return sn_survey_next(r->survey, member,
                           folded && history->partial ? seal.span.end_us : r->period.end_us);
@@ -179,10 +179,10 @@ static void add_member(void *context, uint32_t member, sn_figures *figures)
 static void add_periods(report *r)
 {
     const sn_history *history = r->history;
-    const uint32_t members = history->roster.count;
+    const uint32_t members = history->cohort.count;
     uint32_t *due = sn_alloc(members, sizeof *due);
     for (uint32_t i = 0; i < members; i++)
-        r->next_us[i] = sn_later(history->span.start_us, history->roster.series[i].bounds.start_us);
+        r->next_us[i] = sn_later(history->span.start_us, history->cohort.series[i].bounds.start_us);
     while (r->status == SN_OK && sn_db_ok(history->db)) {
         int64_t time_us = SN_NEVER_US;
         for (uint32_t i = 0; i < members; i++)
@@ -211,9 +211,9 @@ sn_status sn_history_summaries(sn_history *history, sn_error *err)
     sn_schema *schema = result_schema(history);
     report r = {
         .history = history,
-        .survey = sn_survey_new(&history->stream, &history->roster),
+        .survey = sn_survey_new(&history->stream, &history->cohort),
         .builder = sn_builder_new(schema, sink),
-        .next_us = sn_alloc(history->roster.count, sizeof(int64_t)),
+        .next_us = sn_alloc(history->cohort.count, sizeof(int64_t)),
         .status = sn_send_schema(sink, schema, err),
         .err = err,
     };

@@ -3,8 +3,8 @@
 #ifndef SN_STORE_JOURNAL_H
 #define SN_STORE_JOURNAL_H
 
+#include "store/cohort.h"
 #include "store/pile.h"
-#include "store/roster.h"
 
 typedef struct {
     int64_t series;

@@ -33,7 +33,7 @@ typedef struct {
 
 static sn_series *series_of(const late_case *c)
 {
-    return &c->pass->roster.series[c->member];
+    return &c->pass->cohort.series[c->member];
 }
 
 static sn_shelf shelf_of(const late_case *c, int64_t number)
@@ -126,11 +126,11 @@ static void add(const late_case *c, int64_t held)
                 "%s: %s, %s: not adding the late records from %s, as some are in its summary"
                 " already; replace or discard them",
                 sn_db_path(pass->db), sn_schema_stream(pass->stream.schema),
-                sn_dict_text(pass->roster.devices, c->member).data,
+                sn_dict_text(pass->cohort.devices, c->member).data,
                 sn_time_text(c->seal.span.start_us).text);
         return;
     }
-    sn_figures figures = sn_survey_one(&pass->stream, &pass->roster, c->member, c->seal.span);
+    sn_figures figures = sn_survey_one(&pass->stream, &pass->cohort, c->member, c->seal.span);
     store(c, SN_SHELF_HELD, &figures);
     sn_seal_save(series_of(c)->id, &c->seal, &figures);
     sn_figures_free(&figures);
@@ -155,10 +155,10 @@ static void settle_case(const late_case *c, sn_late_choice choice)
 /* Their seal has since been deleted, so they are ordinary records now. */
 static void store_orphans(const late_case *c)
 {
-    sn_span *spans = sn_alloc(c->pass->roster.count, sizeof *spans);
+    sn_span *spans = sn_alloc(c->pass->cohort.count, sizeof *spans);
     spans[c->member] = sn_span_hull(sn_pages_extent(shelf_of(c, SN_SHELF_INCOMING), c->seal.span),
                                     sn_pages_extent(shelf_of(c, SN_SHELF_HELD), c->seal.span));
-    while (sn_pack_rows(&c->pass->stream, &c->pass->roster, spans))
+    while (sn_pack_rows(&c->pass->stream, &c->pass->cohort, spans))
         continue;
     free(spans);
     sn_figures unused;
@@ -218,7 +218,7 @@ sn_late_outcome sn_late_settle(sn_pass *pass, sn_late_choice choice)
     if (sn_db_int(pass->db, any, 0) == 0)
         return outcome;
     sn_pass_drop_survey(pass);
-    for (uint32_t member = 0; member < pass->roster.count; member++)
+    for (uint32_t member = 0; member < pass->cohort.count; member++)
         settle_member(&(late_case){.pass = pass, .member = member, .outcome = &outcome}, choice);
     report_held(pass);
     return outcome;

@@ -6,34 +6,34 @@
 
 enum { PACK_BYTES = 24 << 20 };
 
-static void move_to_pages(const sn_stream *stream, const sn_roster *roster, sn_row_scan *scan)
+static void move_to_pages(const sn_stream *stream, const sn_cohort *cohort, sn_row_scan *scan)
 {
     sn_pile rows = {0};
     if (sn_rows_read(stream, scan, PACK_BYTES, &rows))
         sn_rows_delete(stream, rows.refs, !scan->skipped);
-    sn_pile_sort(&rows, roster->count);
+    sn_pile_sort(&rows, cohort->count);
     for (sn_refs rest = rows.refs; rest.count > 0;) {
         const sn_refs own = sn_refs_take_member(&rest);
-        sn_pages_merge((sn_shelf){stream, roster->series[own.items[0].member].id, SN_SHELF_STORED},
+        sn_pages_merge((sn_shelf){stream, cohort->series[own.items[0].member].id, SN_SHELF_STORED},
                        own);
     }
     sn_pile_free(&rows);
 }
 
-bool sn_pack_rows(const sn_stream *stream, sn_roster *roster, sn_span *spans)
+bool sn_pack_rows(const sn_stream *stream, sn_cohort *cohort, sn_span *spans)
 {
     sn_spans wanted = {0};
-    for (uint32_t i = 0; i < roster->count; i++)
-        sn_spans_add(&wanted, sn_series_rows_in(&roster->series[i], spans[i]));
+    for (uint32_t i = 0; i < cohort->count; i++)
+        sn_spans_add(&wanted, sn_series_rows_in(&cohort->series[i], spans[i]));
     sn_spans_tidy(&wanted);
-    sn_row_scan scan = {roster, wanted.count > 0 ? wanted.items[0] : SN_NO_TIME, spans, false};
+    sn_row_scan scan = {cohort, wanted.count > 0 ? wanted.items[0] : SN_NO_TIME, spans, false};
     free(wanted.items);
     if (sn_span_is_empty(scan.span))
         return false;
-    move_to_pages(stream, roster, &scan);
+    move_to_pages(stream, cohort, &scan);
 
-    for (uint32_t i = 0; i < roster->count; i++) {
-        sn_series *series = &roster->series[i];
+    for (uint32_t i = 0; i < cohort->count; i++) {
+        sn_series *series = &cohort->series[i];
         const sn_span done = {spans[i].start_us, sn_earlier(scan.span.start_us, spans[i].end_us)};
         spans[i].start_us = sn_later(done.start_us, done.end_us);
         if (sn_span_holds(done, series->rows_from_us)) {

@@ -1,7 +1,7 @@
 /* pass.h - long work on one stream, done in short transactions so that others can write between.
  *
  * Between units of work, call sn_pass_breathe. Anything read from the store before that call may
- * be out of date after it, though the roster keeps its members and their numbers. */
+ * be out of date after it, though the cohort keeps its members and their numbers. */
 #ifndef SN_STORE_PASS_H
 #define SN_STORE_PASS_H
 
@@ -10,7 +10,7 @@
 typedef struct {
     sn_db *db;
     sn_stream stream;
-    sn_roster roster;
+    sn_cohort cohort;
     sn_zone *zone;
     bool interruptible; /* SIGINT and SIGTERM end it early */
     bool interrupted;

@@ -11,7 +11,7 @@ typedef struct {
     int64_t time_us, seq;
     double weight;
     const sn_batch *batch;
-    uint32_t member; /* of a roster, where one is in use */
+    uint32_t member; /* of a cohort, where one is in use */
     uint16_t row;
     bool fresh;     /* set by a merge: it changes what is stored */
     bool duplicate; /* set by a merge: it was there already, though perhaps at another weight */

@@ -90,11 +90,11 @@ static void add_shelves(sn_reader *reader, uint32_t member, int64_t series, sn_s
     }
 }
 
-sn_reader *sn_reader_new(const sn_stream *stream, const sn_roster *roster, sn_span span,
+sn_reader *sn_reader_new(const sn_stream *stream, const sn_cohort *cohort, sn_span span,
                          const sn_change *each)
 {
-    const size_t most = 2 * (size_t)roster->count + 1;
-    sn_span *row_spans = sn_alloc(roster->count, sizeof *row_spans);
+    const size_t most = 2 * (size_t)cohort->count + 1;
+    sn_span *row_spans = sn_alloc(cohort->count, sizeof *row_spans);
     sn_reader *reader = sn_alloc(1, sizeof *reader);
     *reader = (sn_reader){
         .stream = stream,
@@ -102,13 +102,13 @@ sn_reader *sn_reader_new(const sn_stream *stream, const sn_roster *roster, sn_sp
         .sources = sn_alloc(most, sizeof(source)),
         .heap = sn_alloc(most, sizeof(source *)),
         .source_count = 1, /* the rows */
-        .scan = {roster, SN_NO_TIME, row_spans, false},
+        .scan = {cohort, SN_NO_TIME, row_spans, false},
         .row_spans = row_spans,
     };
-    for (uint32_t i = 0; i < roster->count; i++) {
+    for (uint32_t i = 0; i < cohort->count; i++) {
         const sn_span own = each != NULL ? sn_span_common(span, each[i].span) : span;
-        add_shelves(reader, i, roster->series[i].id, own);
-        row_spans[i] = sn_series_rows_in(&roster->series[i], own);
+        add_shelves(reader, i, cohort->series[i].id, own);
+        row_spans[i] = sn_series_rows_in(&cohort->series[i], own);
         if (!sn_span_is_empty(row_spans[i]))
             reader->scan.span = sn_span_hull(reader->scan.span, row_spans[i]);
     }

@@ -68,11 +68,11 @@ static sn_status settle_chosen(const rollup *r, const char *stream, sn_error *er
 
 static void pack(sn_pass *pass, const sn_horizons *horizons)
 {
-    sn_span *spans = sn_alloc(pass->roster.count, sizeof *spans);
-    for (uint32_t i = 0; i < pass->roster.count; i++)
+    sn_span *spans = sn_alloc(pass->cohort.count, sizeof *spans);
+    for (uint32_t i = 0; i < pass->cohort.count; i++)
         spans[i] = (sn_span){SN_DAWN_US,
-                             sn_horizon_of_rows(horizons, pass->roster.series[i].bounds.end_us)};
-    while (sn_pass_breathe(pass) && sn_pack_rows(&pass->stream, &pass->roster, spans))
+                             sn_horizon_of_rows(horizons, pass->cohort.series[i].bounds.end_us)};
+    while (sn_pass_breathe(pass) && sn_pack_rows(&pass->stream, &pass->cohort, spans))
         continue;
     free(spans);
 }

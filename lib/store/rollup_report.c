@@ -13,20 +13,20 @@
 /* Before `horizon_us`, or before each member's own horizon if `horizons` is given. */
 static int64_t count_rows(const sn_pass *pass, const sn_horizons *horizons, int64_t horizon_us)
 {
-    sn_span *spans = sn_alloc(pass->roster.count, sizeof *spans);
-    for (uint32_t i = 0; i < pass->roster.count; i++)
+    sn_span *spans = sn_alloc(pass->cohort.count, sizeof *spans);
+    for (uint32_t i = 0; i < pass->cohort.count; i++)
         spans[i] = (sn_span){
             SN_DAWN_US, horizons != NULL
-                            ? sn_horizon_of_rows(horizons, pass->roster.series[i].bounds.end_us)
+                            ? sn_horizon_of_rows(horizons, pass->cohort.series[i].bounds.end_us)
                             : horizon_us};
-    const int64_t count = sn_rows_count(&pass->stream, &pass->roster, spans);
+    const int64_t count = sn_rows_count(&pass->stream, &pass->cohort, spans);
     free(spans);
     return count;
 }
 
 static int64_t count_paged(const sn_pass *pass, uint32_t member, int64_t shelf, sn_span span)
 {
-    return sn_pages_count((sn_shelf){&pass->stream, pass->roster.series[member].id, shelf}, span);
+    return sn_pages_count((sn_shelf){&pass->stream, pass->cohort.series[member].id, shelf}, span);
 }
 
 static void say(sn_buffer *report, const sn_pass *pass, const char *verb, int64_t count,
@@ -47,7 +47,7 @@ static int64_t count_unsealed(const sn_pass *pass, uint32_t member, int64_t hori
     sqlite3_stmt *sealed = SN_SQL(pass->db,
                                   "SELECT sum(records - gone) FROM sn_periods WHERE series = ?"
                                   " AND sealed = 1 AND end_us <= ?",
-                                  pass->roster.series[member].id, horizon_us);
+                                  pass->cohort.series[member].id, horizon_us);
     const int64_t within_seals = sn_db_int(pass->db, sealed, 0);
     const sn_span span = {SN_DAWN_US, horizon_us};
     return count_paged(pass, member, SN_SHELF_STORED, span) - within_seals;
@@ -63,7 +63,7 @@ static void preview_records(const sn_pass *pass, const sn_horizons *horizons, bo
         fold_us = sn_period_of(fold_us, (sn_duration){.us = SN_DAY_US}, pass->zone).start_us;
     int64_t expired = count_rows(pass, NULL, horizons->detail_us);
     int64_t deleted = count_rows(pass, NULL, fold_us);
-    for (uint32_t i = 0; i < pass->roster.count; i++) {
+    for (uint32_t i = 0; i < pass->cohort.count; i++) {
         const sn_span folded = {SN_DAWN_US, fold_us};
         expired += count_unsealed(pass, i, horizons->detail_us);
         deleted += count_paged(pass, i, SN_SHELF_STORED, folded) +
@@ -99,9 +99,9 @@ static void preview_late(const sn_pass *pass, const sn_rollup_settings *settings
         (settings->stream != NULL && !sn_bytes_is_word(sn_bytes_of(stream), settings->stream)))
         return;
     int64_t held = 0;
-    for (uint32_t i = 0; i < pass->roster.count; i++)
+    for (uint32_t i = 0; i < pass->cohort.count; i++)
         if (settings->devices == NULL ||
-            sn_dict_find(settings->devices, sn_dict_text(pass->roster.devices, i)) !=
+            sn_dict_find(settings->devices, sn_dict_text(pass->cohort.devices, i)) !=
                 SN_DICT_ABSENT)
             held += count_paged(pass, i, SN_SHELF_HELD, SN_ALL_TIME);
     say(report, pass, "settle", held, "late records", SN_DAWN_US);
@@ -141,13 +141,13 @@ sn_status sn_rollup_preview(const sn_rollup_settings *settings, const sn_log *lo
 static uint32_t delete_from(const sn_stream *stream, const sn_dict *devices, sn_span span,
                             const char *verb, sn_buffer *report)
 {
-    sn_roster roster = {0};
-    sn_roster_load(&roster, stream, devices);
-    const uint32_t count = roster.count;
+    sn_cohort cohort = {0};
+    sn_cohort_load(&cohort, stream, devices);
+    const uint32_t count = cohort.count;
     if (count > 0)
         sn_buffer_printf(report, "%s: %s %" PRId64 " records\n", sn_schema_stream(stream->schema),
-                         verb, sn_erase(stream, &roster, span));
-    sn_roster_free(&roster);
+                         verb, sn_erase(stream, &cohort, span));
+    sn_cohort_free(&cohort);
     return count;
 }
 

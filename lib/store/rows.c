@@ -89,11 +89,11 @@ static void collect(collector *rows, sqlite3_stmt *row, uint32_t member)
 
 static sqlite3_stmt *select_scan(const sn_stream *stream, const sn_row_scan *scan)
 {
-    if (scan->roster->count > 1)
+    if (scan->cohort->count > 1)
         return in_span(stream, "SELECT * FROM",
                        "WHERE time >= ?1 AND time < ?2 ORDER BY time, device, _seq", scan->span,
                        NULL);
-    const sn_bytes device = sn_dict_text(scan->roster->devices, 0);
+    const sn_bytes device = sn_dict_text(scan->cohort->devices, 0);
     return in_span(stream, "SELECT * FROM",
                    "WHERE time >= ?1 AND time < ?2 AND +device = ?3 ORDER BY time, device, _seq",
                    scan->span, &device);
@@ -102,11 +102,11 @@ static sqlite3_stmt *select_scan(const sn_stream *stream, const sn_row_scan *sca
 bool sn_rows_read(const sn_stream *stream, sn_row_scan *scan, size_t bytes, sn_pile *pile)
 {
     sn_pile_clear(pile);
-    if (scan->roster->count == 0 || sn_span_is_empty(scan->span))
+    if (scan->cohort->count == 0 || sn_span_is_empty(scan->span))
         return false;
     sqlite3_stmt *row = select_scan(stream, scan);
     collector rows = {.stream = stream, .pile = pile};
-    scan->skipped = scan->roster->count == 1;
+    scan->skipped = scan->cohort->count == 1;
     scan->span.start_us = scan->span.end_us;
     for (int64_t last_us = SN_DAWN_US; sn_db_next(stream->db, row);) {
         const int64_t time_us = sqlite3_column_int64(row, SN_COLUMN_TIME);
@@ -116,7 +116,7 @@ bool sn_rows_read(const sn_stream *stream, sn_row_scan *scan, size_t bytes, sn_p
         }
         last_us = time_us;
         const uint32_t member =
-            sn_dict_find(scan->roster->devices, sn_sql_text(row, SN_COLUMN_DEVICE));
+            sn_dict_find(scan->cohort->devices, sn_sql_text(row, SN_COLUMN_DEVICE));
         if (member == SN_DICT_ABSENT || !sn_time_is_valid(time_us) ||
             (scan->each != NULL && !sn_span_holds(scan->each[member], time_us)))
             scan->skipped = true;
@@ -233,12 +233,12 @@ void sn_rows_delete(const sn_stream *stream, sn_refs refs, bool whole_span)
     }
 }
 
-static int64_t visit(const sn_stream *stream, const sn_roster *roster, const sn_span *spans,
+static int64_t visit(const sn_stream *stream, const sn_cohort *cohort, const sn_span *spans,
                      bool erase)
 {
-    sn_row_scan scan = {roster, SN_NO_TIME, spans, false};
-    for (uint32_t i = 0; i < roster->count; i++) {
-        const sn_span own = sn_series_rows_in(&roster->series[i], spans[i]);
+    sn_row_scan scan = {cohort, SN_NO_TIME, spans, false};
+    for (uint32_t i = 0; i < cohort->count; i++) {
+        const sn_span own = sn_series_rows_in(&cohort->series[i], spans[i]);
         if (!sn_span_is_empty(own))
             scan.span = sn_span_hull(scan.span, own);
     }
@@ -253,12 +253,12 @@ static int64_t visit(const sn_stream *stream, const sn_roster *roster, const sn_
     return count;
 }
 
-int64_t sn_rows_count(const sn_stream *stream, const sn_roster *roster, const sn_span *spans)
+int64_t sn_rows_count(const sn_stream *stream, const sn_cohort *cohort, const sn_span *spans)
 {
-    return visit(stream, roster, spans, false);
+    return visit(stream, cohort, spans, false);
 }
 
-int64_t sn_rows_erase(const sn_stream *stream, const sn_roster *roster, const sn_span *spans)
+int64_t sn_rows_erase(const sn_stream *stream, const sn_cohort *cohort, const sn_span *spans)
 {
-    return visit(stream, roster, spans, true);
+    return visit(stream, cohort, spans, true);
 }

@@ -2,12 +2,12 @@
 #ifndef SN_STORE_ROWS_H
 #define SN_STORE_ROWS_H
 
+#include "store/cohort.h"
 #include "store/pile.h"
-#include "store/roster.h"
 
-/* The rows of a roster's members in a span. */
+/* The rows of a cohort's members in a span. */
 typedef struct {
-    const sn_roster *roster;
+    const sn_cohort *cohort;
     sn_span span;        /* its start moves on as rows are read */
     const sn_span *each; /* NULL, or for each member the only span to read */
     bool skipped;        /* set if the span held other rows too */
@@ -17,7 +17,7 @@ typedef struct {
  * `bytes` of them, but never only some of those that share a time. False if there were none. */
 bool sn_rows_read(const sn_stream *stream, sn_row_scan *scan, size_t bytes, sn_pile *pile);
 /* How many rows the members have, each in its own span. */
-int64_t sn_rows_count(const sn_stream *stream, const sn_roster *roster, const sn_span *spans);
+int64_t sn_rows_count(const sn_stream *stream, const sn_cohort *cohort, const sn_span *spans);
 /* The first time from `time_us` on at which any device has a row, or SN_NEVER_US. */
 int64_t sn_rows_next_time(const sn_stream *stream, int64_t time_us);
 
@@ -29,7 +29,7 @@ void sn_rows_merge(const sn_stream *stream, sn_refs fed);
 /* Deletes these rows, which sn_rows_read gave; all those of their span, if `whole_span`. */
 void sn_rows_delete(const sn_stream *stream, sn_refs refs, bool whole_span);
 /* Deletes the rows that sn_rows_count would count, and returns how many there were. */
-int64_t sn_rows_erase(const sn_stream *stream, const sn_roster *roster, const sn_span *spans);
+int64_t sn_rows_erase(const sn_stream *stream, const sn_cohort *cohort, const sn_span *spans);
 
 /* The statement "`before` TABLE `after`". */
 sqlite3_stmt *sn_rows_statement(const sn_stream *stream, const char *before, const char *after);

@@ -28,7 +28,7 @@ static void add_changes(level_work *w, int64_t after)
                                " sn_series s ON s.id = series WHERE c.id > ? AND stream = ?",
                                after, pass->stream.id);
     while (sn_db_next(pass->db, row)) {
-        const uint32_t member = sn_dict_find(pass->roster.devices, sn_sql_text(row, 0));
+        const uint32_t member = sn_dict_find(pass->cohort.devices, sn_sql_text(row, 0));
         if (member != SN_DICT_ABSENT)
             sn_spans_add(&w->work[member],
                          (sn_span){sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2)});
@@ -52,8 +52,8 @@ static void find_work(level_work *w)
             sn_level_period(w->level, sqlite3_column_int64(row, 1), pass->zone).start_us;
         add_changes(w, sqlite3_column_int64(row, 0));
     }
-    for (uint32_t i = 0; i < pass->roster.count; i++) {
-        sn_spans_add(&w->work[i], sn_span_common(unclosed, pass->roster.series[i].bounds));
+    for (uint32_t i = 0; i < pass->cohort.count; i++) {
+        sn_spans_add(&w->work[i], sn_span_common(unclosed, pass->cohort.series[i].bounds));
         sn_spans_tidy(&w->work[i]);
     }
 }
@@ -72,20 +72,20 @@ static void store_summary(void *context, uint32_t member, sn_figures *figures)
         return;
     /* The levels below the hour are there to outlast the records. */
     const bool state = w->level < SN_HOUR_LEVEL || figures->records >= STATE_RECORDS_MIN;
-    sn_period_save(pass->roster.series[member].id, w->level, w->period, figures, state);
+    sn_period_save(pass->cohort.series[member].id, w->level, w->period, figures, state);
 }
 
 static void summarise_period(level_work *w)
 {
     sn_pass *pass = w->pass;
-    for (uint32_t member = 0; member < pass->roster.count && sn_pass_breathe(pass);) {
+    for (uint32_t member = 0; member < pass->cohort.count && sn_pass_breathe(pass);) {
         uint32_t lacking[MEMBERS_A_BREATH];
         uint32_t count = 0;
-        for (; member < pass->roster.count && count < MEMBERS_A_BREATH; member++) {
+        for (; member < pass->cohort.count && count < MEMBERS_A_BREATH; member++) {
             if (w->next_us[member] >= w->period.end_us)
                 continue;
             w->next_us[member] = sn_spans_next(&w->work[member], w->period.end_us);
-            if (!sn_period_exists(pass->db, pass->roster.series[member].id, w->level, w->period))
+            if (!sn_period_exists(pass->db, pass->cohort.series[member].id, w->level, w->period))
                 lacking[count++] = member;
         }
         sn_survey_run(sn_pass_survey(pass), w->period, lacking, count, store_summary, w);
@@ -96,11 +96,11 @@ static void summarise_period(level_work *w)
 static bool summarise_level(level_work *w, int64_t horizon_us, int64_t now_us)
 {
     sn_pass *pass = w->pass;
-    for (uint32_t i = 0; i < pass->roster.count; i++)
+    for (uint32_t i = 0; i < pass->cohort.count; i++)
         w->next_us[i] = sn_spans_next(&w->work[i], horizon_us);
     while (sn_pass_breathe(pass)) {
         int64_t time_us = SN_NEVER_US;
-        for (uint32_t i = 0; i < pass->roster.count; i++)
+        for (uint32_t i = 0; i < pass->cohort.count; i++)
             time_us = sn_earlier(time_us, w->next_us[i]);
         if (time_us >= now_us)
             return true;
@@ -114,7 +114,7 @@ static bool summarise_level(level_work *w, int64_t horizon_us, int64_t now_us)
 
 void sn_summarise(sn_pass *pass, const sn_horizons *horizons, int64_t seen)
 {
-    const uint32_t members = pass->roster.count;
+    const uint32_t members = pass->cohort.count;
     for (size_t i = 0; i < horizons->level_count; i++) {
         const sn_level_horizon level = horizons->levels[i];
         level_work w = {.pass = pass,

@@ -18,7 +18,7 @@ typedef struct {
 
 struct sn_survey {
     const sn_stream *stream;
-    const sn_roster *roster;
+    const sn_cohort *cohort;
     member_state *members;
     uint32_t count;
     sn_span *row_spans; /* for each member, where its rows are wanted */
@@ -32,14 +32,14 @@ static member_state new_member(const sn_stream *stream, int64_t series, uint32_t
     };
 }
 
-sn_survey *sn_survey_new(const sn_stream *stream, const sn_roster *roster)
+sn_survey *sn_survey_new(const sn_stream *stream, const sn_cohort *cohort)
 {
     sn_survey *survey = sn_alloc(1, sizeof *survey);
-    *survey = (sn_survey){stream, roster, sn_alloc(roster->count, sizeof(member_state)),
-                          roster->count, sn_alloc(roster->count, sizeof(sn_span))};
-    const uint32_t slice_rows = sn_shelf_slice_rows(stream, roster->count);
-    for (uint32_t i = 0; i < roster->count; i++)
-        survey->members[i] = new_member(stream, roster->series[i].id, slice_rows);
+    *survey = (sn_survey){stream, cohort, sn_alloc(cohort->count, sizeof(member_state)),
+                          cohort->count, sn_alloc(cohort->count, sizeof(sn_span))};
+    const uint32_t slice_rows = sn_shelf_slice_rows(stream, cohort->count);
+    for (uint32_t i = 0; i < cohort->count; i++)
+        survey->members[i] = new_member(stream, cohort->series[i].id, slice_rows);
     return survey;
 }
 
@@ -168,13 +168,13 @@ static void use_rows(sn_survey *survey, const uint32_t *members, uint32_t count)
         for (size_t g = 0; g < gaps->count; g++) {
             *hull = sn_span_hull(*hull, gaps->items[g]);
             sn_spans_add(&wanted,
-                         sn_series_rows_in(&survey->roster->series[members[i]], gaps->items[g]));
+                         sn_series_rows_in(&survey->cohort->series[members[i]], gaps->items[g]));
         }
     }
     sn_spans_tidy(&wanted);
     sn_pile rows = {0};
     for (size_t i = 0; i < wanted.count; i++) {
-        sn_row_scan scan = {survey->roster, wanted.items[i], survey->row_spans, false};
+        sn_row_scan scan = {survey->cohort, wanted.items[i], survey->row_spans, false};
         while (sn_rows_read(survey->stream, &scan, ROWS_BYTES, &rows))
             add_rows(survey, &rows);
     }
@@ -190,7 +190,7 @@ void sn_survey_run(sn_survey *survey, sn_span span, const uint32_t *members, uin
         const uint32_t *group = members + first;
         const uint32_t size = count - first < most ? count - first : most;
         for (uint32_t i = 0; i < size; i++)
-            use_all_but_rows(survey->stream, &survey->roster->series[group[i]], span,
+            use_all_but_rows(survey->stream, &survey->cohort->series[group[i]], span,
                              &survey->members[group[i]]);
         use_rows(survey, group, size);
         for (uint32_t i = 0; i < size; i++) {
@@ -207,7 +207,7 @@ void sn_survey_run(sn_survey *survey, sn_span span, const uint32_t *members, uin
 
 int64_t sn_survey_next(sn_survey *survey, uint32_t member, int64_t time_us)
 {
-    const sn_series *series = &survey->roster->series[member];
+    const sn_series *series = &survey->cohort->series[member];
     sn_shelf_cursor *stored = &survey->members[member].stored;
     sn_shelf_seek(stored, time_us);
     int64_t next_us = sn_shelf_peek(stored);
@@ -227,11 +227,11 @@ static void hand_over(void *context, uint32_t member, sn_figures *figures)
     *figures = empty;
 }
 
-sn_figures sn_survey_one(const sn_stream *stream, const sn_roster *roster, uint32_t member,
+sn_figures sn_survey_one(const sn_stream *stream, const sn_cohort *cohort, uint32_t member,
                          sn_span span)
 {
-    sn_roster alone = {.devices = sn_dict_new(), .series = &roster->series[member], .count = 1};
-    sn_dict_add(alone.devices, sn_dict_text(roster->devices, member));
+    sn_cohort alone = {.devices = sn_dict_new(), .series = &cohort->series[member], .count = 1};
+    sn_dict_add(alone.devices, sn_dict_text(cohort->devices, member));
     sn_figures figures;
     sn_figures_init(&figures, stream);
     sn_survey *survey = sn_survey_new(stream, &alone);

@@ -3,13 +3,13 @@
 #ifndef SN_STORE_SURVEY_H
 #define SN_STORE_SURVEY_H
 
+#include "store/cohort.h"
 #include "store/figures.h"
-#include "store/roster.h"
 
 typedef struct sn_survey sn_survey;
 
 /* It borrows both, and holds decoded pages: make a new one when pages or seals have changed. */
-sn_survey *sn_survey_new(const sn_stream *stream, const sn_roster *roster);
+sn_survey *sn_survey_new(const sn_stream *stream, const sn_cohort *cohort);
 void sn_survey_free(sn_survey *survey); /* accepts NULL */
 
 /* May change the figures, and store summaries. */
@@ -22,7 +22,7 @@ void sn_survey_run(sn_survey *survey, sn_span span, const uint32_t *members, uin
 int64_t sn_survey_next(sn_survey *survey, uint32_t member, int64_t time_us);
 
 /* The figures of one member, which the caller frees. */
-sn_figures sn_survey_one(const sn_stream *stream, const sn_roster *roster, uint32_t member,
+sn_figures sn_survey_one(const sn_stream *stream, const sn_cohort *cohort, uint32_t member,
                          sn_span span);
 
 #endif

@@ -84,11 +84,11 @@ static sn_digest replace_by_sample(sn_shelf stored, sn_span hour, uint32_t size)
     return digest;
 }
 
-void sn_thin_hour(const sn_stream *stream, const sn_roster *roster, uint32_t member, sn_span hour,
+void sn_thin_hour(const sn_stream *stream, const sn_cohort *cohort, uint32_t member, sn_span hour,
                   uint32_t sample)
 {
-    const int64_t series = roster->series[member].id;
-    sn_figures figures = sn_survey_one(stream, roster, member, hour);
+    const int64_t series = cohort->series[member].id;
+    sn_figures figures = sn_survey_one(stream, cohort, member, hour);
     sn_seal seal = {.level = SN_HOUR_LEVEL, .span = hour};
     if (figures.records > sample)
         seal.gone = replace_by_sample((sn_shelf){stream, series, SN_SHELF_STORED}, hour, sample);

@@ -2,14 +2,14 @@
 #ifndef SN_STORE_THIN_H
 #define SN_STORE_THIN_H
 
-#include "store/roster.h"
+#include "store/cohort.h"
 
 /* Apart from the default seed, or the sample would favour the records that survive shedding. */
 #define SN_THINNING_SEED UINT64_C(0x7468696E)
 
 /* The member's records in `hour` must all be in pages. If there are no more than `sample`, which is
  * at most SN_BATCH_ROWS, they stay as they are. */
-void sn_thin_hour(const sn_stream *stream, const sn_roster *roster, uint32_t member, sn_span hour,
+void sn_thin_hour(const sn_stream *stream, const sn_cohort *cohort, uint32_t member, sn_span hour,
                   uint32_t sample);
 
 #endif

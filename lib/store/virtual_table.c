@@ -20,7 +20,7 @@ typedef struct {
     sqlite3_vtab_cursor base;
     sn_db *db;
     sn_stream stream;
-    sn_roster roster;
+    sn_cohort cohort;
     sn_reader *reader;
     sn_batch *batch; /* NULL at the end */
     uint32_t row;
@@ -173,7 +173,7 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 {
     cursor *c = (cursor *)base;
     stop(c);
-    sn_roster_free(&c->roster);
+    sn_cohort_free(&c->cohort);
     sn_stream_free(&c->stream);
     sn_db_close(c->db);
     free(c);
@@ -231,8 +231,8 @@ static int filter(sqlite3_vtab_cursor *base, int unused, const char *planned, in
     }
     if (sn_stream_load_typed(&c->stream, c->db, ((table *)base->pVtab)->stream)) {
         want_columns(&c->stream, used);
-        sn_roster_load(&c->roster, &c->stream, devices);
-        c->reader = sn_reader_new(&c->stream, &c->roster, span, NULL);
+        sn_cohort_load(&c->cohort, &c->stream, devices);
+        c->reader = sn_reader_new(&c->stream, &c->cohort, span, NULL);
     }
     sn_dict_release(devices);
     return next_batch(c);

@@ -16,7 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { KEPT_HEAP = 64 << 20, OWN_MAPPING = 4 << 20 };
+enum { KEPT_HEAP = 64 << 20, OWN_MAPPING = 16 << 20 };
 
 static void die_of_exhaustion(void)
 {

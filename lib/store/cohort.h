@@ -1,6 +1,6 @@
-/* roster.h - some series of one stream. A series is one device's records in that stream. */
-#ifndef SN_STORE_ROSTER_H
-#define SN_STORE_ROSTER_H
+/* cohort.h - some series of one stream. A series is one device's records in that stream. */
+#ifndef SN_STORE_COHORT_H
+#define SN_STORE_COHORT_H
 
 #include "store/catalog.h"
 #include "store/spans.h"
@@ -18,17 +18,17 @@ typedef struct {
     sn_series *series;
     uint32_t count;
     size_t capacity;
-} sn_roster;
+} sn_cohort;
 
 /* Lists, in order of name, the stream's devices, or those of them in `only` if it is not NULL. */
-void sn_roster_load(sn_roster *roster, const sn_stream *stream, const sn_dict *only);
-/* The member for `device`, which is added to the roster, and to the store, if it is new. */
-uint32_t sn_roster_admit(sn_roster *roster, const sn_stream *stream, sn_bytes device);
+void sn_cohort_load(sn_cohort *cohort, const sn_stream *stream, const sn_dict *only);
+/* The member for `device`, which is added to the cohort, and to the store, if it is new. */
+uint32_t sn_cohort_admit(sn_cohort *cohort, const sn_stream *stream, sn_bytes device);
 /* Reads the members again, as other writers may have changed them. */
-void sn_roster_refresh(sn_roster *roster, const sn_stream *stream);
+void sn_cohort_refresh(sn_cohort *cohort, const sn_stream *stream);
 /* The hull of the members' bounds. */
-sn_span sn_roster_bounds(const sn_roster *roster);
-void sn_roster_free(sn_roster *roster); /* leaves it zeroed */
+sn_span sn_cohort_bounds(const sn_cohort *cohort);
+void sn_cohort_free(sn_cohort *cohort); /* leaves it zeroed */
 
 /* An sn_option_setter that adds a name to an sn_dict *, making it if it is NULL. */
 bool sn_set_names(void *target, const char *argument, sn_error *err);

@@ -1,4 +1,4 @@
-#include "store/roster.h"
+#include "store/cohort.h"
 
 #include "base/memory.h"
 
@@ -16,42 +16,42 @@ static sn_series series_of(sqlite3_stmt *row)
     };
 }
 
-static uint32_t enlist(sn_roster *roster, sn_bytes device, sn_series series)
+static uint32_t enlist(sn_cohort *cohort, sn_bytes device, sn_series series)
 {
-    const uint32_t member = sn_dict_add(roster->devices, device);
-    roster->count = sn_dict_count(roster->devices);
-    roster->series = sn_grow(roster->series, &roster->capacity, roster->count, sizeof series);
-    roster->series[member] = series;
+    const uint32_t member = sn_dict_add(cohort->devices, device);
+    cohort->count = sn_dict_count(cohort->devices);
+    cohort->series = sn_grow(cohort->series, &cohort->capacity, cohort->count, sizeof series);
+    cohort->series[member] = series;
     return member;
 }
 
-void sn_roster_load(sn_roster *roster, const sn_stream *stream, const sn_dict *only)
+void sn_cohort_load(sn_cohort *cohort, const sn_stream *stream, const sn_dict *only)
 {
-    sn_dict_release(roster->devices);
-    roster->devices = sn_dict_new();
-    roster->count = 0;
+    sn_dict_release(cohort->devices);
+    cohort->devices = sn_dict_new();
+    cohort->count = 0;
     sqlite3_stmt *row = SN_SQL(stream->db, SELECT_SERIES " ORDER BY device", stream->id);
     while (sn_db_next(stream->db, row))
         if (only == NULL || sn_dict_find(only, sn_sql_text(row, 5)) != SN_DICT_ABSENT)
-            enlist(roster, sn_sql_text(row, 5), series_of(row));
+            enlist(cohort, sn_sql_text(row, 5), series_of(row));
 }
 
-void sn_roster_refresh(sn_roster *roster, const sn_stream *stream)
+void sn_cohort_refresh(sn_cohort *cohort, const sn_stream *stream)
 {
     sqlite3_stmt *row = SN_SQL(stream->db, SELECT_SERIES, stream->id);
     while (sn_db_next(stream->db, row)) {
-        const uint32_t member = sn_dict_find(roster->devices, sn_sql_text(row, 5));
+        const uint32_t member = sn_dict_find(cohort->devices, sn_sql_text(row, 5));
         if (member != SN_DICT_ABSENT)
-            roster->series[member] = series_of(row);
+            cohort->series[member] = series_of(row);
     }
 }
 
-uint32_t sn_roster_admit(sn_roster *roster, const sn_stream *stream, sn_bytes device)
+uint32_t sn_cohort_admit(sn_cohort *cohort, const sn_stream *stream, sn_bytes device)
 {
     sn_db *db = stream->db;
-    if (roster->devices == NULL)
-        roster->devices = sn_dict_new();
-    const uint32_t member = sn_dict_find(roster->devices, device);
+    if (cohort->devices == NULL)
+        cohort->devices = sn_dict_new();
+    const uint32_t member = sn_dict_find(cohort->devices, device);
     if (member != SN_DICT_ABSENT)
         return member;
     sqlite3_stmt *row =
@@ -59,28 +59,28 @@ uint32_t sn_roster_admit(sn_roster *roster, const sn_stream *stream, sn_bytes de
     if (sn_db_next(db, row)) {
         const sn_series series = series_of(row);
         sqlite3_reset(row);
-        return enlist(roster, device, series);
+        return enlist(cohort, device, series);
     }
     sn_db_run(db, SN_SQL_VALUES(db, "INSERT INTO sn_series VALUES (NULL, ?1, ?2, ?3, ?4, ?3, ?4)",
                                 sn_int(stream->id), sn_text(device), sn_int(SN_NEVER_US),
                                 sn_int(SN_DAWN_US)));
     const int64_t id = sqlite3_last_insert_rowid(sn_db_handle(db));
-    return enlist(roster, device, (sn_series){id, SN_NO_TIME, SN_NEVER_US, SN_DAWN_US});
+    return enlist(cohort, device, (sn_series){id, SN_NO_TIME, SN_NEVER_US, SN_DAWN_US});
 }
 
-sn_span sn_roster_bounds(const sn_roster *roster)
+sn_span sn_cohort_bounds(const sn_cohort *cohort)
 {
     sn_span bounds = SN_NO_TIME;
-    for (uint32_t i = 0; i < roster->count; i++)
-        bounds = sn_span_hull(bounds, roster->series[i].bounds);
+    for (uint32_t i = 0; i < cohort->count; i++)
+        bounds = sn_span_hull(bounds, cohort->series[i].bounds);
     return bounds;
 }
 
-void sn_roster_free(sn_roster *roster)
+void sn_cohort_free(sn_cohort *cohort)
 {
-    sn_dict_release(roster->devices);
-    free(roster->series);
-    *roster = (sn_roster){0};
+    sn_dict_release(cohort->devices);
+    free(cohort->series);
+    *cohort = (sn_cohort){0};
 }
 
 void sn_series_save(sn_db *db, const sn_series *series)
