@@ -9,7 +9,7 @@
   <!-- Realtime files write MM for any missing value. Historical files fill the column with nines,
        so each column has its own code: 99 is a real wind direction, and 999 a real pressure.
        Older files have other names for some columns, no minutes, or a year of two digits. -->
-  <line split=" " optional="true">
+  <define name="row">
     <field name="time" column="YY|YYYY|#YY|#YYYY,MM,DD,hh,mm" optional="false"
            format="%Y %m %d %H %M|%Y %m %d %H|%y %m %d %H %M|%y %m %d %H"/>
     <field name="WDIR" column="WDIR|WD" missing="MM 999" units="degT" angle="true"/>
@@ -28,5 +28,12 @@
     <field name="PTDY" column="PTDY" missing="MM 99" units="hPa"/>
     <field name="TIDE" column="TIDE" missing="MM 99" units="ft"/>
     <field name="*" type="float" missing="MM"/>
+  </define>
+
+  <!-- TIDE was added during 2000, so the earlier rows of such a file are shorter than its header. -->
+  <line pattern="^2000(?: +\d+){4}(?: +\d+\.\d+){5} +\d+(?: +-?\d+\.\d){5}\s*$" split=" "
+        columns="16" optional="true">
+    <use name="row"/>
   </line>
+  <line split=" " optional="true"><use name="row"/></line>
 </adapter>

@@ -27,15 +27,16 @@
     <part column="3-6" split=","><use name="position"/></part>
     <field name="fix_quality" column="7" type="int"/>
     <field name="satellites" column="8" type="int"/>
-    <field name="hdop" column="9" type="float"/>
-    <field name="altitude_m" column="10" units="m"/>
+    <field name="hdop" column="9" type="float" optional="true"/>
+    <field name="altitude_m" column="10" units="m" optional="true"/>
   </line>
   <line pattern="^\$[^P].GLL," split=",*">
     <use name="sentence"/>
     <part column="2-5" split=","><use name="position"/></part>
-    <part column="6" pattern="^\d{6}.*">
+    <part column="6" pattern="^\d{6}.*" optional="true">
       <field name="time" offset="0" format="%H%M%S" hidden="true"/>
     </part>
+    <field name="valid" column="7" values="A=true, V=false" as="bool" optional="true"/>
   </line>
   <line pattern="^\$[^P].RMC," split=",*">
     <use name="sentence"/>
@@ -60,7 +61,9 @@
   </line>
   <line pattern="^\$[^P].DBT," split=",*">
     <use name="sentence"/>
-    <field name="depth_m" column="4" units="m"/>
+    <field name="feet" column="2" type="float" scale="0.3048" hidden="true"/>
+    <field name="metres" column="4" type="float" hidden="true"/>
+    <derive name="depth_m" units="m">coalesce(metres, feet)</derive>
   </line>
   <line pattern="^\$[^P].MTW," split=",*">
     <use name="sentence"/>
@@ -80,6 +83,7 @@
       CASE unit WHEN 'M' THEN speed * 3600 / 1852 WHEN 'K' THEN speed / 1.852
                 WHEN 'S' THEN speed * 1.609344 / 1.852 ELSE speed END
     </derive>
+    <field name="valid" column="6" values="A=true, V=false" as="bool" optional="true"/>
   </line>
 
   <!-- Any other sentence keeps its fields as text. -->

@@ -5,13 +5,14 @@
   <logger format="%Y/%m/%d %H:%M:%S " optional="true"/>
 
   <!-- A logger's event is readable text. Anything else after its tag is a sample, or noise. -->
-  <ignore pattern="^\[[^]]*\]:\s*(?:[A-Za-z&lt;][\t -~]*)?$"/>
+  <ignore pattern="^\[[^]]*\]:(?![\s#]*[-\d]|.*\d,\s*-?\d+\.\d)[\t -~]*$"/>
 
-  <!-- The three readings always have a decimal point, which shows when one has been lost. -->
-  <line pattern="(?x) ^ (?:\[[^]]*\]:)? \s* \#?
+  <!-- The three readings always have a decimal point, and pressure has fewer decimals than a
+       salinity or a voltage. That shows when one has been lost. -->
+  <line pattern="(?x) ^ (?:\[[^]]*\]:)? \s* (?:S>)? \#?
                  \s* (?&lt;temp_c>[^,]*\.[^,]*) , (?&lt;conductivity_s_m>[^,]*\.[^,]*) ,
-                 (?&lt;pressure_dbar>[^,]*\.[^,]*) , (?&lt;before>(?:[^,]*,)*?)
-                 \s* (?&lt;time>\d+\ [A-Za-z]+\ \d{4},?\ [\d:]+) \s* (?:,(?&lt;after>.*))? $">
+                 (?&lt;pressure_dbar>[^,]*\.(?!\d{4})[^,]*) , (?&lt;before>(?:[^,]*,)*?)
+                 \s* (?&lt;time>\d+\ [A-Za-z]+\ \d{4},?\ [\d:]+:\d\d) \s* (?:,(?&lt;after>.*))? $">
     <field name="time" format="%d %b %Y %H:%M:%S|%d %b %Y, %H:%M:%S"/>
     <field name="temp_c" units="degC"/>
     <field name="conductivity_s_m" units="S/m"/>
@@ -21,6 +22,9 @@
     <part group="before" pattern="^([^,]*\.[^,]*,\s*1\d{3}\.\d*),$" split=",">
       <field name="salinity_psu" column="1" units="PSU"/>
       <field name="sound_speed_m_s" column="2" units="m/s"/>
+    </part>
+    <part group="before" pattern="^(\s*-?\d+\.\d{3}),$">
+      <field name="oxygen_umol_l" offset="0" units="umol/L"/>
     </part>
     <part group="after" pattern="^[^,]*,[^,]*,[^,]*$" split=",">
       <field name="sigma_t" column="1" units="kg/m3"/>
@@ -32,5 +36,10 @@
         <field name="fluorometer#" column="1" type="int" units="counts"/>
       </repeat>
     </part>
+    <!-- What any other set-up adds is kept as text. -->
+    <part if="coalesce(salinity_psu, oxygen_umol_l, fluorometer) IS NULL">
+      <field name="before_clock" group="before" pattern="(.*)," optional="true"/>
+    </part>
+    <part if="sigma_t IS NULL"><field name="after_clock" group="after"/></part>
   </line>
 </adapter>

@@ -84,7 +84,6 @@
     <field name="message"/>
   </line>
 
-  <ignore prefix="MSG "/>
-  <ignore prefix="DAT "/>
-  <ignore pattern="^(?:ALM|ERR|WNG) "/>
+  <!-- A supervisor record that is damaged, or runs on from a cut line, is no chatter. -->
+  <ignore pattern="^(?:MSG|DAT|ALM|ERR|WNG)(?: |$)(?!.* gf \w+ .* ld .* p1 )"/>
 </adapter>

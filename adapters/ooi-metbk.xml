@@ -16,5 +16,7 @@
     <field name="shortwave_irradiance" column="8" units="W/m2"/>
     <field name="eastward_wind_velocity" column="9" units="m/s"/>
     <field name="northward_wind_velocity" column="10" units="m/s"/>
+    <!-- These two have no agreed meaning, but anything other than a number shows damage. -->
+    <repeat count="2"><field name="spare" column="11" type="float" hidden="true"/></repeat>
   </line>
 </adapter>

@@ -5,7 +5,7 @@
   <logger format="%Y/%m/%d %H:%M:%S "/>
 
   <!-- Columns count from PwrSys, after the logger's time. -->
-  <line prefix="PwrSys psc:" split=" " columns="78">
+  <line prefix="PwrSys psc:" split=" " columns="77-78">
     <checksum method="sum16" from="7" column="-1"/>
     <field name="main_v" column="3" units="V"/>
     <field name="main_ma" column="4" units="mA"/>
@@ -49,8 +49,8 @@
     <field name="cvt_interlock" column="74" type="int"/>
     <field name="cvt_temp_c" column="75" units="degC"/>
 
-    <!-- The fuel cell's own block, or else the word No_FC_Data. -->
-    <part column="77" pattern="^.*:.*" split=",:" columns="28">
+    <!-- The fuel cell's own block, or else the word No_FC_Data, or nothing. -->
+    <part column="77" pattern="^.*:.*" split=",:" columns="28" optional="true">
       <checksum method="sum16" width="15" column="-1" type="int"/>
       <field name="fc_run_time" column="3" type="int"/>
       <field name="fc_voltage_raw" column="4" type="int"/>

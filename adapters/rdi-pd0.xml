@@ -15,7 +15,7 @@
     <length offset="2" type="u16" add="2" max="16384"/>
     <checksum method="sum16"/>
     <field name="blocks" offset="5" type="u8" hidden="true"/>
-    <offsets offset="6" type="u16" count="blocks"/>
+    <offsets offset="6" type="u16" count="blocks" trailer="4"/>
 
     <!-- The variable leader. -->
     <part id="80 00">
@@ -41,8 +41,8 @@
     <part id="00 00">
       <field name="firmware" offset="2" type="u8"/>
       <field name="revision" offset="3" type="u8"/>
-      <field name="frequency_code" offset="4" type="u8" bits="0-2" hidden="true"/>
-      <derive name="frequency_khz" units="kHz" max="2400">75 &lt;&lt; frequency_code</derive>
+      <field name="frequency_khz" offset="4" type="u8" bits="0-2" missing="7" as="int" units="kHz"
+             values="0=75, 1=150, 2=300, 3=600, 4=1200, 5=2400, 6=38"/>
       <field name="convex" offset="4" type="u8" bits="3"/>
       <field name="facing_up" offset="4" type="u8" bits="7"/>
       <field name="beam_angle_deg" offset="5" type="u8" bits="0-1" values="0=15, 1=20, 2=30"

@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <adapter name="sbe37-hex">
   <description>
-    Sea-Bird SBE 37-SM with pressure (.hex), calibrated by the coefficients in its header
+    Sea-Bird SBE 37-SM with or without pressure (.hex), calibrated by its header
   </description>
 
   <header prefix="*" pattern="&lt;(?:A\d|[G-J]|[PT]COR|WBOTC|PA\d|PT\w+\d)>" optional="true">
@@ -29,15 +29,31 @@
     <field name="PTEMPA1" pattern="&lt;PTEMPA1>([^&lt;]*)" type="float"/>
     <field name="PTEMPA2" pattern="&lt;PTEMPA2>([^&lt;]*)" type="float"/>
   </header>
+  <header pattern="^\*.*&lt;PressureInstalled>(?&lt;installed>yes|no)">
+    <field name="installed" values="yes=true, no=false" as="bool"/>
+  </header>
+  <header pattern="^\*.*&lt;ReferencePressure>(?&lt;reference>[^&lt;]*)">
+    <field name="reference" units="dbar"/>
+  </header>
   <ignore prefix="*"/>
 
   <!-- Offsets and sizes count hex digits. -->
-  <line pattern="^[0-9A-Fa-f]{30}\s*$">
-    <field name="time" offset="22" size="8" type="hex" epoch="2000-01-01"/>
+  <line pattern="^(?&lt;digits>[0-9A-Fa-f]+)\s*$">
+    <field name="digits" hidden="true"/>
+    <derive name="has_pressure" hidden="true">coalesce(installed, true)</derive>
+    <derive name="scan" equals="as the header describes" hidden="true">
+      iif(length(digits) = iif(has_pressure, 30, 20), 'as the header describes',
+          length(digits) || ' digits')
+    </derive>
+    <part group="digits">
+      <field name="time" offset="-8" size="8" type="hex" epoch="2000-01-01"/>
+    </part>
     <field name="temp_counts" offset="0" size="6" type="hex" units="counts"/>
     <field name="cond_Hz" offset="6" size="6" type="hex" scale="1/256" units="Hz"/>
-    <field name="pres_counts" offset="12" size="6" type="hex" units="counts"/>
-    <field name="ptemp_counts" offset="18" size="4" type="hex" units="counts"/>
+    <part if="has_pressure">
+      <field name="pres_counts" offset="12" size="6" type="hex" units="counts"/>
+      <field name="ptemp_counts" offset="18" size="4" type="hex" units="counts"/>
+    </part>
 
     <derive name="L" hidden="true">ln(temp_counts)</derive>
     <derive name="temp_c" units="degC">1 / (A0 + L * (A1 + L * (A2 + L * A3))) - 273.15</derive>
@@ -52,7 +68,8 @@
 
     <derive name="f" hidden="true">cond_Hz / 1000 * sqrt(1 + WBOTC * temp_c)</derive>
     <derive name="conductivity_s_m" units="S/m">
-      (G + f * f * (H + f * (I + f * J))) / (1 + TCOR * temp_c + PCOR * pressure_dbar)
+      (G + f * f * (H + f * (I + f * J)))
+        / (1 + TCOR * temp_c + PCOR * iif(has_pressure, pressure_dbar, coalesce(reference, 0)))
     </derive>
   </line>
 </adapter>

@@ -20,15 +20,27 @@
   <!-- A value that fills its column touches its neighbour, so blanks do not separate them. -->
   <line width="11" pattern="^ *[-+.\d]">
     <field name="time" epoch="start" interval="period"/>
+    <field name="whole_columns" pattern="^(?:.{11})+()\s*$" hidden="true"/>
 
-    <!-- A file that records the time of each scan knows better than the interval. -->
-    <field name="elapsed" column="timeS" epoch="start" missing="@bad_flag" optional="true"
-           hidden="true"/>
-    <field name="since_2000" column="timeQ|timeK" epoch="2000-01-01" missing="@bad_flag"
-           optional="true" hidden="true"/>
-    <field name="since_1970" column="timeY" epoch="1970-01-01" missing="@bad_flag" optional="true"
-           hidden="true"/>
-    <derive name="time">coalesce(elapsed, since_2000, since_1970, time)</derive>
+    <!-- A file that records the time of each scan knows better than the interval, though Julian
+         days are good only to the second. -->
+    <part optional="true">
+      <field name="by_s" column="timeS" epoch="start" missing="@bad_flag" hidden="true"/>
+      <field name="by_m" column="timeM" epoch="start" tick="1m" missing="@bad_flag" hidden="true"/>
+      <field name="by_h" column="timeH" epoch="start" tick="1h" missing="@bad_flag" hidden="true"/>
+      <field name="by_2000" column="timeQ|timeK" epoch="2000-01-01" missing="@bad_flag"
+             hidden="true"/>
+      <field name="by_1970" column="timeY|timeN" epoch="1970-01-01" missing="@bad_flag"
+             hidden="true"/>
+      <field name="julian" column="timeJV2|timeSCP|timeJ" type="float" missing="@bad_flag"
+             hidden="true"/>
+    </part>
+    <part if="julian IS NOT NULL AND coalesce(period, 1) >= 1">
+      <derive name="by_day" hidden="true">
+        date_trunc('year', start) + round((julian - 1) * 86400)
+      </derive>
+    </part>
+    <derive name="time">coalesce(by_s, by_2000, by_1970, by_m, by_day, by_h, time)</derive>
 
     <field name="*" type="float" missing="@bad_flag"/>
   </line>

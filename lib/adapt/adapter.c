@@ -137,8 +137,7 @@ static sn_status compile_document(sn_adapter *adapter, sn_element *root, const c
     if (!is_native && !sn_element_is(root, "DetailTask"))
         return SN_REFUSE(root, err, "the outermost element must be <adapter> or <DetailTask>");
     if (!is_native) {
-        SN_TRY(
-            sn_detailtask_read(&adapter->task, root, &adapter->arena, origin, &options->log, err));
+        SN_TRY(sn_detailtask_read(&adapter->task, root, &adapter->arena, origin, options, err));
         root = adapter->task.adapter;
     }
     SN_TRY(sn_expand(root, options, err));

@@ -138,6 +138,20 @@ static sn_status compile_variables(sn_compiler *c, sn_element *element, sn_conte
     return SN_OK;
 }
 
+/* Whether an earlier step of the layout has a clock or a history for each device. */
+static bool has_gone_by_device(const sn_compiler *c)
+{
+    for (uint32_t i = c->layout->first_step; i + 1 < c->model.step_count; i++) {
+        const sn_step *step = &c->model.steps[i];
+        if (step->kind == SN_STEP_FIELD
+                ? step->field.zone != NULL || step->field.has_interval ||
+                      (step->field.formula != NULL && sn_formula_looks_back(step->field.formula))
+                : step->kind == SN_STEP_PART && step->part.condition != NULL)
+            return true;
+    }
+    return false;
+}
+
 /* The fields called time and device are the record's own. */
 static sn_status compile_role(sn_compiler *c, sn_element *element, sn_context context,
                               sn_field *field, sn_error *err)
@@ -154,6 +168,8 @@ static sn_status compile_role(sn_compiler *c, sn_element *element, sn_context co
                                  : "device must be text");
     field->hidden |= !is_time || c->model.logger_format == NULL;
     *(is_time ? &c->layout->time_variable : &c->layout->device_variable) = field->variable;
+    if (!is_time && !context.nested && field->formula == NULL && has_gone_by_device(c))
+        c->layout->early_device = c->model.step_count - 1;
     if (is_time && c->layout->stream != SN_NO_VARIABLE) {
         c->model.streams[c->layout->stream].has_time = true;
         c->model.has_dates |= field->format == NULL || sn_time_format_has_date(field->format);

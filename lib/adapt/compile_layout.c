@@ -158,17 +158,18 @@ static const struct {
     [SN_LAYOUT_IGNORE] = {"ignore", compile_selector},
 };
 
-static bool is_recognisable(const sn_model *model, const sn_layout *layout)
+static void judge_identity(const sn_model *model, sn_layout *layout)
 {
-    if (layout->sync.size > 0 || layout->checked)
-        return true;
+    layout->distinct = layout->recognisable = layout->sync.size > 0 || layout->checked;
     for (uint32_t i = layout->first_step; i < layout->end_step; i = model->steps[i].end) {
         const sn_field *field = &model->steps[i].field;
-        if (model->steps[i].kind == SN_STEP_FIELD && layout->terminator.size == 0 &&
-            (field->equals != NULL || (field->format != NULL && !field->optional)))
-            return true;
+        if (model->steps[i].kind != SN_STEP_FIELD)
+            continue;
+        layout->distinct |= field->equals != NULL;
+        layout->recognisable |=
+            layout->terminator.size == 0 &&
+            (field->equals != NULL || (field->format != NULL && !field->optional));
     }
-    return false;
 }
 
 static sn_status compile_layout(sn_compiler *c, sn_element *element, sn_error *err)
@@ -205,7 +206,7 @@ static sn_status compile_layout(sn_compiler *c, sn_element *element, sn_error *e
         SN_TRY(sn_compile_body(c, element, context, err));
     layout->end_step = model->step_count;
     layout->end_variable = model->variable_count;
-    layout->recognisable = is_recognisable(model, layout);
+    judge_identity(model, layout);
     return sn_element_check_read(element, err);
 }
 

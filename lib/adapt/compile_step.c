@@ -139,6 +139,7 @@ static sn_status compile_offsets(sn_compiler *c, sn_element *element, sn_context
                                  sn_step *step, sn_error *err)
 {
     sn_raw *entry = &step->offsets.entry;
+    int64_t trailer = 0;
 
     step->kind = SN_STEP_OFFSETS;
     SN_TRY(sn_compile_raw(c, element, context, NULL, entry, err));
@@ -146,6 +147,8 @@ static sn_status compile_offsets(sn_compiler *c, sn_element *element, sn_context
         context.repeated)
         return SN_REFUSE(element, err, "needs an offset and an unsigned type, outside any repeat");
     entry->place.stride = entry->place.size;
+    SN_TRY(sn_element_int(element, "trailer", 0, SN_FRAME_BYTES_MAX, &trailer, err));
+    step->offsets.trailer = (uint32_t)trailer;
     c->has_offsets = true;
     return compile_count(c, element, &step->offsets.count, err);
 }

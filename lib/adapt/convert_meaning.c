@@ -34,6 +34,7 @@ static sn_outcome read_time(sn_machine *m, uint32_t step, sn_value *value)
 {
     const sn_field *field = &m->model->steps[step].field;
     const sn_bytes text = text_of(m, *value);
+    sn_time_trail *trail = field->zone != NULL ? &sn_machine_clock(m, step)->trail : NULL;
     sn_time_reading reading;
     int64_t time_us;
 
@@ -41,7 +42,7 @@ static sn_outcome read_time(sn_machine *m, uint32_t step, sn_value *value)
         return SN_DECLINE(m, SN_INVALID, "%s does not fit the format %.*s",
                           sn_excerpt_of(text, false).text, (int)strcspn(field->format, "|"),
                           field->format);
-    if (!sn_machine_resolve(m, &reading, field->zone, &m->memories[step].trail, &time_us))
+    if (!sn_machine_resolve(m, &reading, field->zone, trail, &time_us))
         return SN_DECLINE(m, SN_INVALID, "there is no such time as %s",
                           sn_excerpt_of(text, false).text);
     if (field->variable == m->layout->time_variable)
@@ -87,16 +88,16 @@ static sn_outcome count_from(sn_machine *m, int64_t epoch_us, int64_t tick_us, s
 sn_outcome sn_convert_interval(sn_machine *m, uint32_t step, sn_value *value)
 {
     const sn_field *field = &m->model->steps[step].field;
-    sn_step_memory *memory = &m->memories[step];
+    sn_device_clock *clock = sn_machine_clock(m, step);
     int64_t epoch_us;
 
     *value = sn_null(field->type);
     if (!find_epoch(m, field, &epoch_us))
         return SN_DECODED;
-    if (epoch_us != memory->epoch_us)
-        memory->records = 0;
-    memory->epoch_us = epoch_us;
-    const int64_t index = memory->records++;
+    if (epoch_us != clock->epoch_us)
+        clock->records = 0;
+    clock->epoch_us = epoch_us;
+    const int64_t index = clock->records++;
     if (field->interval.variable == SN_NO_VARIABLE) {
         *value = sn_int(index);
         return count_from(m, epoch_us, field->interval.constant, value);

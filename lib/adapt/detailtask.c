@@ -1,12 +1,63 @@
 #include "adapt/detailtask.h"
 
+#include "adapt/expand.h"
 #include "adapt/model.h"
 #include "base/number.h"
+#include "expr/suggest.h"
 
 #include <inttypes.h>
 #include <libxml/tree.h>
 #include <stdio.h>
 #include <strings.h>
+
+/* Lists of names, with a blank on each side of each. */
+#define CHECKSUM_ATTRIBUTES " method from to seed width poly reflect xorout negate "
+#define INHERITED_ATTRIBUTES " enabled endian encoding optional "
+#define BODY_ATTRIBUTES " sync size" INHERITED_ATTRIBUTES
+#define FIELD_ATTRIBUTES \
+    " offset size type units pattern bits equals missing values scale add min max as angle hidden" \
+    " keep format zone epoch tick" INHERITED_ATTRIBUTES CHECKSUM_ATTRIBUTES
+
+typedef struct {
+    const char *origin;
+    const sn_log *log;
+    sn_element *info, *layouts;
+    const char *only_stream; /* or NULL for all */
+} reading;
+
+static void warn(const reading *r, const sn_element *place, const char *kind, const char *name,
+                 const char *problem, const char *hint)
+{
+    sn_warn(r->log, "%s: line %" PRIu32 ": the %s '%s' %s%s", r->origin, sn_element_line(place),
+            kind, name, problem, hint);
+}
+
+static bool is_listed(const char *list, const xmlChar *name)
+{
+    char *word = sn_format(" %s ", (const char *)name);
+    const bool found = strstr(list, word) != NULL;
+    free(word);
+    return found;
+}
+
+static void warn_of_other_children(const reading *r, sn_element *parent, const char *known)
+{
+    for (xmlNode *e = xmlFirstElementChild((xmlNode *)parent); e; e = xmlNextElementSibling(e))
+        if (!is_listed(known, e->name))
+            warn(r, (sn_element *)e, "element", (const char *)e->name, "is unknown, and is skipped",
+                 "");
+}
+
+static void drop_other_attributes(const reading *r, sn_element *element, const char *known)
+{
+    for (xmlAttr *a = ((xmlNode *)element)->properties, *next; a != NULL; a = next) {
+        next = a->next;
+        if (is_listed(known, a->name))
+            continue;
+        warn(r, element, "attribute", (const char *)a->name, "is unknown, and is skipped", "");
+        xmlRemoveProp(a);
+    }
+}
 
 static sn_element *child_named(sn_element *parent, const char *name)
 {
@@ -39,14 +90,6 @@ static void set_default(xmlNode *node, const char *name, const char *value)
         set(node, name, value);
 }
 
-static void move_attribute(xmlNode *from, xmlNode *to, const char *name)
-{
-    const char *value = sn_element_get((sn_element *)from, name);
-    if (value != NULL)
-        set(to, name, value);
-    xmlUnsetProp(from, (const xmlChar *)name);
-}
-
 /* Adds to `parent` an element called `kind`, with the attributes and line number of `model`. */
 static xmlNode *add_like(xmlNode *parent, const char *kind, sn_element *model)
 {
@@ -57,14 +100,25 @@ static xmlNode *add_like(xmlNode *parent, const char *kind, sn_element *model)
 
 static void add_checksum(xmlNode *frame, xmlNode *field, sn_element *model, bool is_ascii)
 {
-    static const char *const own[] = {"method", "from",    "to",     "seed",  "width",
-                                      "poly",   "reflect", "xorout", "negate"};
     xmlNode *checksum = add_like(frame, "checksum", model);
 
     if (is_ascii)
         set(checksum, "type", "hex");
-    for (size_t i = 0; i < SN_COUNT(own); i++)
-        move_attribute(field, checksum, own[i]);
+    for (const xmlAttr *a = checksum->properties; a != NULL; a = a->next)
+        if (is_listed(CHECKSUM_ATTRIBUTES, a->name))
+            xmlUnsetProp(field, a->name);
+}
+
+/* A name that comes again, as Reserved does, gets _2, _3 and so on. */
+static void set_name(xmlNode *field, sn_element *model, const char *name)
+{
+    uint32_t copy = 1;
+
+    for (xmlNode *e = (xmlNode *)model; (e = xmlPreviousElementSibling(e)) != NULL;)
+        copy += sn_element_is(model, (const char *)e->name);
+    char *numbered = sn_format("%s_%" PRIu32, name, copy);
+    set(field, "name", copy > 1 ? numbered : name);
+    free(numbered);
 }
 
 static void add_field(xmlNode *frame, sn_element *model, bool *has_device)
@@ -84,17 +138,28 @@ static void add_field(xmlNode *frame, sn_element *model, bool *has_device)
         if (is_ascii)
             set_default(field, "format", "%Y%m%d%H%M%S");
     }
-    set(field, "name", is_device ? "device" : name);
+    set_name(field, model, is_device ? "device" : name);
     *has_device |= is_device;
     if (is_ascii)
         set(field, "type", sn_element_get((sn_element *)field, "units") ? "float" : "text");
 }
 
-static sn_status add_frame(xmlNode *adapter, sn_element *layout, sn_error *err)
+/* A short layout fits the start of a longer frame far more often than a long one fits a short
+ * frame and the start of the next. */
+static void put_before_shorter(xmlNode *frame, int64_t size)
+{
+    xmlNode *other = frame->parent->children;
+
+    while (other != frame && strtoll(sn_element_get((sn_element *)other, "size"), NULL, 0) >= size)
+        other = other->next;
+    if (other != frame)
+        xmlAddPrevSibling(other, frame);
+}
+
+static sn_status add_frame(const reading *r, xmlNode *adapter, sn_element *layout, sn_error *err)
 {
     sn_element *body = child_named(layout, "MessageBody");
-    xmlNode *frame = add_like(adapter, "frame", body != NULL ? body : layout);
-    bool has_device = false;
+    bool has_device = false, is_distinct = false;
     int64_t frame_size = 0;
     const char *stream;
     char text[SN_NUMBER_TEXT_MAX];
@@ -102,8 +167,12 @@ static sn_status add_frame(xmlNode *adapter, sn_element *layout, sn_error *err)
     SN_TRY(sn_element_require(layout, "type", &stream, err));
     if (body == NULL || sn_element_first(body) == NULL)
         return SN_REFUSE(layout, err, "needs a <MessageBody> with fields");
+    drop_other_attributes(r, body, BODY_ATTRIBUTES);
+    xmlNode *frame = add_like(adapter, "frame", body);
     for (sn_element *e = sn_element_first(body); e != NULL; e = sn_element_next(e)) {
         int64_t offset = -1, size = -1;
+        drop_other_attributes(r, e, FIELD_ATTRIBUTES);
+        is_distinct |= sn_element_get(e, "equals") != NULL;
         SN_TRY(sn_element_int(e, "offset", 0, SN_FRAME_BYTES_MAX, &offset, err));
         SN_TRY(sn_element_int(e, "size", 1, SN_FRAME_BYTES_MAX, &size, err));
         if (offset < 0 || size < 0)
@@ -117,6 +186,8 @@ static sn_status add_frame(xmlNode *adapter, sn_element *layout, sn_error *err)
     /* Heads, flags and checksums that are called ASCII may hold any byte. */
     set_default(frame, "encoding", "ISO-8859-1");
     set(frame, "stream", stream);
+    if (!is_distinct)
+        put_before_shorter(frame, frame_size);
     return SN_OK;
 }
 
@@ -143,37 +214,38 @@ static const char *read_host(sn_element *info, sn_arena *arena)
     return *host != '\0' ? host : "127.0.0.1";
 }
 
-sn_status sn_detailtask_read(sn_detailtask *task, sn_element *root, sn_arena *arena,
-                             const char *origin, const sn_log *log, sn_error *err)
+static bool is_wanted(const reading *r, const char *stream)
 {
-    sn_element *info = child_named(root, "TaskInfo");
-    sn_element *layouts = child_named(root, "ObjectScanInfo");
-    xmlNode *adapter = xmlNewChild((xmlNode *)root, NULL, (const xmlChar *)"adapter", NULL);
-    const char *host = read_host(info, arena);
+    return r->only_stream == NULL || stream == NULL || strcmp(stream, r->only_stream) == 0;
+}
+
+static void warn_of_idle_port(const reading *r, sn_element *sensor, const char *name)
+{
+    sn_suggestion nearest = {.wanted = name};
+
+    for (sn_element *e = sn_element_first(r->layouts); e != NULL; e = sn_element_next(e)) {
+        const char *type = sn_element_get(e, "type");
+        if (type != NULL && child_with(r->info, "SensorID", "name", type) == NULL)
+            sn_suggest(&nearest, type);
+    }
+    warn(r, sensor, "SensorID", name, "has no layout, and is skipped", nearest.hint);
+}
+
+static sn_status read_ports(const reading *r, sn_detailtask *task, sn_arena *arena, sn_error *err)
+{
+    const char *host = read_host(r->info, arena);
     const char *name;
 
-    if (child_named(layouts, "ObjectInfoType") == NULL)
-        return SN_REFUSE(root, err, "has no <ObjectInfoType> in an <ObjectScanInfo>");
-    set(adapter, "name", "detailtask");
-    *task = (sn_detailtask){.adapter = (sn_element *)adapter};
-    task->ports = sn_arena_take(arena, xmlChildElementCount((xmlNode *)info) * sizeof *task->ports);
-
-    for (sn_element *e = child_named(layouts, "ObjectInfoType"); e; e = sn_element_next(e)) {
-        if (!sn_element_is(e, "ObjectInfoType"))
-            continue;
-        SN_TRY(add_frame(adapter, e, err));
-        name = sn_element_get(e, "type");
-        if (child_with(info, "SensorID", "name", name) == NULL)
-            sn_warn(log, "%s: line %" PRIu32 ": the layout '%s' has no SensorID, so no port",
-                    origin, sn_element_line(e), name);
-    }
-    for (sn_element *e = child_named(info, "SensorID"); e != NULL; e = sn_element_next(e)) {
+    task->ports =
+        sn_arena_take(arena, xmlChildElementCount((xmlNode *)r->info) * sizeof *task->ports);
+    for (sn_element *e = child_named(r->info, "SensorID"); e != NULL; e = sn_element_next(e)) {
         if (!sn_element_is(e, "SensorID"))
             continue;
         SN_TRY(sn_element_require(e, "name", &name, err));
-        if (child_with(layouts, "ObjectInfoType", "type", name) == NULL) {
-            sn_warn(log, "%s: line %" PRIu32 ": the SensorID '%s' has no layout, and is skipped",
-                    origin, sn_element_line(e), name);
+        if (!is_wanted(r, name))
+            continue;
+        if (child_with(r->layouts, "ObjectInfoType", "type", name) == NULL) {
+            warn_of_idle_port(r, e, name);
             continue;
         }
         sn_adapter_port *port = &task->ports[task->port_count++];
@@ -181,4 +253,33 @@ sn_status sn_detailtask_read(sn_detailtask *task, sn_element *root, sn_arena *ar
         SN_TRY(read_port(e, &port->port, err));
     }
     return SN_OK;
+}
+
+sn_status sn_detailtask_read(sn_detailtask *task, sn_element *root, sn_arena *arena,
+                             const char *origin, const sn_adapter_options *options, sn_error *err)
+{
+    reading r = {origin, &options->log, child_named(root, "TaskInfo"),
+                 child_named(root, "ObjectScanInfo"), NULL};
+    const char *chosen = sn_setting_find(options, "stream");
+
+    warn_of_other_children(&r, root, " ObjectInfo TaskInfo ObjectScanInfo ");
+    warn_of_other_children(&r, r.info, " DataRecieveID DataReceiveID LocalHost SensorID ");
+    warn_of_other_children(&r, r.layouts, " ObjectInfoType ");
+    if (child_named(r.layouts, "ObjectInfoType") == NULL)
+        return SN_REFUSE(root, err, "has no <ObjectInfoType> in an <ObjectScanInfo>");
+    if (chosen != NULL && child_with(r.layouts, "ObjectInfoType", "type", chosen) != NULL)
+        r.only_stream = chosen;
+
+    xmlNode *adapter = xmlNewChild((xmlNode *)root, NULL, (const xmlChar *)"adapter", NULL);
+    set(adapter, "name", "detailtask");
+    *task = (sn_detailtask){.adapter = (sn_element *)adapter};
+    for (sn_element *e = sn_element_first(r.layouts); e != NULL; e = sn_element_next(e)) {
+        const char *name = sn_element_get(e, "type");
+        if (!sn_element_is(e, "ObjectInfoType") || !is_wanted(&r, name))
+            continue;
+        SN_TRY(add_frame(&r, adapter, e, err));
+        if (child_with(r.info, "SensorID", "name", name) == NULL)
+            warn(&r, e, "layout", name, "has no SensorID, so no port", "");
+    }
+    return read_ports(&r, task, arena, err);
 }

@@ -12,8 +12,10 @@ typedef struct {
     size_t port_count;
 } sn_detailtask;
 
-/* The ports are taken from `arena`. Warnings name `origin`. */
+/* The ports are taken from `arena`. Warnings name `origin`. If the setting `stream` names one of
+ * the layouts, the others are left out. */
 SN_MUST_USE sn_status sn_detailtask_read(sn_detailtask *task, sn_element *root, sn_arena *arena,
-                                         const char *origin, const sn_log *log, sn_error *err);
+                                         const char *origin, const sn_adapter_options *options,
+                                         sn_error *err);
 
 #endif

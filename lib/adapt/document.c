@@ -94,10 +94,20 @@ sn_status sn_document_validate(sn_document *document, sn_bytes xsd, sn_error *er
     return valid ? SN_OK : SN_ECONFIG;
 }
 
+/* XPath would otherwise find nothing in a document that declares a namespace. */
+static void drop_namespaces(xmlNode *element)
+{
+    element->ns = NULL;
+    for (xmlNode *e = xmlFirstElementChild(element); e != NULL; e = xmlNextElementSibling(e))
+        drop_namespaces(e);
+}
+
 char *sn_document_evaluate(sn_document *document, const char *path)
 {
-    if (document->paths == NULL)
+    if (document->paths == NULL) {
         document->paths = xmlXPathNewContext(document->tree);
+        drop_namespaces(xmlDocGetRootElement(document->tree));
+    }
     xmlSetGenericErrorFunc(NULL, discard_message);
     xmlXPathObject *found = xmlXPathNodeEval(xmlDocGetRootElement(document->tree),
                                              (const xmlChar *)path, document->paths);

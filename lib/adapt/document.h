@@ -13,7 +13,7 @@ sn_element *sn_document_root(sn_document *document);
 /* Checks the document against the XML Schema in `xsd`, and fails in the same way. */
 SN_MUST_USE sn_status sn_document_validate(sn_document *document, sn_bytes xsd, sn_error *err);
 /* The value of an XPath 1.0 expression at the root element, as text, for the caller to free.
- * NULL if the expression is bad. */
+ * NULL if the expression is bad. Elements lose their namespaces. */
 char *sn_document_evaluate(sn_document *document, const char *path);
 void sn_document_free(sn_document *document); /* accepts NULL */
 

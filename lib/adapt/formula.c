@@ -10,7 +10,7 @@ struct sn_formula {
     sn_schema *schema;   /* the variables that it reads, as columns */
     uint32_t *variables; /* for each column after the own ones */
     sn_type type;
-    bool reads_device;
+    bool looks_back, reads_device;
 };
 
 struct sn_calculator {
@@ -18,6 +18,12 @@ struct sn_calculator {
     sn_evaluator *evaluator;
     sn_batch *row;
     const sn_vector *result;
+};
+
+struct sn_rewind {
+    sn_evaluator *evaluator;
+    sn_bytes device, history;
+    const sn_rewind *earlier;
 };
 
 static void release(void *object)
@@ -76,7 +82,8 @@ sn_status sn_formula_compile(sn_formula **out, sn_arena *arena, const char *text
 
     sn_dict *names = sn_dict_new();
     sn_expr_columns(formula->expr, names);
-    formula->reads_device = sn_expr_needs(formula->expr) != 0 || is_named(names, "device");
+    formula->looks_back = sn_expr_needs(formula->expr) != 0;
+    formula->reads_device = formula->looks_back || is_named(names, "device");
     const sn_status st = gather_columns(formula, vocabulary, names, err);
     sn_dict_release(names);
     SN_TRY(st);
@@ -91,6 +98,11 @@ sn_status sn_formula_compile(sn_formula **out, sn_arena *arena, const char *text
 sn_type sn_formula_type(const sn_formula *formula)
 {
     return formula->type;
+}
+
+bool sn_formula_looks_back(const sn_formula *formula)
+{
+    return formula->looks_back;
 }
 
 sn_status sn_calculator_new(sn_calculator **out, const sn_formula *formula, sn_error *err)
@@ -148,4 +160,25 @@ void sn_calculator_free(sn_calculator *calculator)
     sn_batch_release(calculator->row);
     sn_evaluator_free(calculator->evaluator);
     free(calculator);
+}
+
+void sn_rewind_add(sn_rewind **list, sn_calculator *calculator, sn_bytes device, sn_arena *arena)
+{
+    sn_rewind *added = sn_arena_take(arena, sizeof *added);
+    sn_buffer history = {0};
+
+    sn_evaluator_save(calculator->evaluator, device, &history);
+    *added = (sn_rewind){calculator->evaluator, sn_arena_copy(arena, device),
+                         sn_arena_copy(arena, sn_buffer_bytes(&history)), *list};
+    *list = added;
+    sn_buffer_free(&history);
+}
+
+void sn_rewind_apply(const sn_rewind *list)
+{
+    sn_error never; /* an evaluator can read what it has saved */
+
+    while (list != NULL &&
+           sn_evaluator_restore(list->evaluator, list->device, list->history, &never) == SN_OK)
+        list = list->earlier;
 }

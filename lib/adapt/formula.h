@@ -16,6 +16,8 @@ typedef struct {
 SN_MUST_USE sn_status sn_formula_compile(sn_formula **out, sn_arena *arena, const char *text,
                                          sn_vocabulary vocabulary, sn_error *err);
 sn_type sn_formula_type(const sn_formula *formula);
+/* Whether it uses a device's earlier frames, as lag does. */
+bool sn_formula_looks_back(const sn_formula *formula);
 
 /* One source's use of a formula, with the history that functions such as lag need. */
 typedef struct sn_calculator sn_calculator;
@@ -26,5 +28,13 @@ SN_MUST_USE sn_status sn_calculator_new(sn_calculator **out, const sn_formula *f
 sn_value sn_calculator_run(sn_calculator *calculator, const sn_value *values, int64_t time_us,
                            sn_bytes device);
 void sn_calculator_free(sn_calculator *calculator); /* accepts NULL */
+
+/* A list of histories as they were, so that a rejected frame leaves no trace in them. */
+typedef struct sn_rewind sn_rewind;
+
+/* Adds the device's present history to *list, which starts as NULL and lives in `arena`. */
+void sn_rewind_add(sn_rewind **list, sn_calculator *calculator, sn_bytes device, sn_arena *arena);
+/* Puts them all back. Accepts NULL. */
+void sn_rewind_apply(const sn_rewind *list);
 
 #endif

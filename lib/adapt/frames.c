@@ -4,6 +4,23 @@
 
 #include <inttypes.h>
 
+static void warn_of_lookalikes(const sn_frames *frames)
+{
+    const sn_machine *m = frames->machine;
+
+    for (uint32_t i = 1; i < frames->count; i++) {
+        const sn_layout *first = frames->layouts[i - 1], *second = frames->layouts[i];
+        if (!first->distinct && first->stream != second->stream) {
+            sn_warn(&m->setup->log,
+                    "%s: nothing tells a frame of %s from one of %s, so the first that fits is "
+                    "taken; add equals to a field or, for a DetailTask file, --set stream=NAME",
+                    sn_machine_source(m), m->model->streams[first->stream].name,
+                    m->model->streams[second->stream].name);
+            return;
+        }
+    }
+}
+
 void sn_frames_open(sn_frames *frames, sn_machine *m, bool unmarked_too)
 {
     const sn_model *model = m->model;
@@ -21,6 +38,7 @@ void sn_frames_open(sn_frames *frames, sn_machine *m, bool unmarked_too)
         else
             memset(frames->may_start, true, sizeof frames->may_start);
     }
+    warn_of_lookalikes(frames);
 }
 
 void sn_frames_close(sn_frames *frames)

@@ -117,7 +117,8 @@ static bool find_pick(sn_machine *m, const sn_pick *pick, uint32_t shift, const 
         first = sn_heading_find(&m->heading, pick->names);
     first += shift;
     const int64_t last = first + pick->last - pick->first;
-    if (first < 0 || last >= scope->column_count)
+    if (first < 0 || last >= scope->column_count ||
+        (scope->columns[last].data == m->last_column && pick->first > 0))
         return false;
     const bool claims = m->claims && scope->split == &m->layout->split;
     for (int64_t i = first; claims && i <= last && i < m->heading.count; i++)
@@ -180,5 +181,6 @@ sn_outcome sn_locate_blame(sn_machine *m, const sn_locator *place, const sn_scop
         sn_heading_find(&m->heading, place->picks->names) == SN_DICT_ABSENT)
         return SN_DECLINE(m, SN_INVALID, "the header has no column %s", place->picks->names);
     return SN_DECLINE(m, SN_INVALID, "lies beyond the %u columns that there are",
-                      scope->column_count);
+                      scope->column_count -
+                          (m->last_column != NULL && scope->split == &m->layout->split));
 }

@@ -3,6 +3,9 @@
 
 #include <iconv.h>
 
+/* From this many devices on, all share one clock, so that noise cannot use up memory. */
+enum { CLOCKS_MAX = 1 << 16 };
+
 static sn_status open_memory(sn_step_memory *memory, const sn_step *step, sn_error *err)
 {
     const bool is_field = step->kind == SN_STEP_FIELD || step->kind == SN_STEP_OTHER_COLUMNS;
@@ -37,6 +40,7 @@ sn_status sn_machine_open(sn_machine *m, const sn_model *model, const sn_parser_
 
 void sn_machine_keep(sn_machine *m)
 {
+    m->rewinds = NULL;
     for (size_t i = 0; i < m->kept_cells.count; i++) {
         const sn_cell *cell = &m->kept_cells.items[i];
         const uint32_t variable = m->model->steps[cell->step].field.kept;
@@ -55,6 +59,7 @@ void sn_machine_close(sn_machine *m)
 {
     for (uint32_t i = 0; i < m->model->step_count; i++) {
         sn_calculator_free(m->memories[i].calculator);
+        sn_map_free(m->memories[i].clocks, NULL);
         if (m->memories[i].converter != NULL)
             iconv_close(m->memories[i].converter);
     }
@@ -97,6 +102,16 @@ sn_bytes sn_machine_device(const sn_machine *m)
     const uint32_t variable = m->layout->device_variable;
     return variable == SN_NO_VARIABLE || m->values[variable].is_null ? sn_bytes_of(m->setup->device)
                                                                      : m->values[variable].text;
+}
+
+sn_device_clock *sn_machine_clock(sn_machine *m, uint32_t step)
+{
+    sn_map **clocks = &m->memories[step].clocks;
+
+    if (*clocks == NULL)
+        *clocks = sn_map_new(sizeof(sn_device_clock));
+    return sn_map_count(*clocks) < CLOCKS_MAX ? sn_map_get(*clocks, sn_machine_device(m))
+                                              : sn_map_item(*clocks, 0);
 }
 
 int64_t sn_machine_present(const sn_machine *m)

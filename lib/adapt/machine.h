@@ -9,6 +9,7 @@
 #include "adapt/markup.h"
 #include "adapt/pattern.h"
 #include "adapt/time_format.h"
+#include "base/map.h"
 
 #define SN_NO_TIME INT64_MIN
 
@@ -47,12 +48,17 @@ typedef struct {
     size_t end_cell;
 } sn_child;
 
+/* How far one device's times have got. */
+typedef struct {
+    sn_time_trail trail;
+    int64_t epoch_us, records; /* for an interval: how many there have been since that epoch */
+} sn_device_clock;
+
 /* What a step remembers from frame to frame. */
 typedef struct {
     sn_calculator *calculator;
     void *converter; /* an iconv_t */
-    sn_time_trail trail;
-    int64_t epoch_us, records; /* for an interval: how many there have been since that epoch */
+    sn_map *clocks;  /* of sn_device_clock, once one is needed */
 } sn_step_memory;
 
 typedef struct {
@@ -83,6 +89,8 @@ typedef struct {
     sn_cells *open_cells; /* one of the first two */
     sn_child *children;
     size_t child_count, child_capacity;
+    const char *last_column; /* where it starts, if it is the checksum and so no field's */
+    sn_rewind *rewinds;      /* for the history that the run has changed, until it is kept */
     bool in_repeat;
     bool claims;                  /* the columns being found are not for the field named * */
     bool lacks_date;              /* the time field gave only part of a date */
@@ -97,7 +105,7 @@ SN_MUST_USE sn_status sn_machine_open(sn_machine *m, const sn_model *model,
                                       const sn_parser_setup *setup, sn_error *err);
 /* SN_ABSENT if the layout's pattern does not match. What it finds may point into `bytes`. */
 sn_outcome sn_machine_run(sn_machine *m, const sn_layout *layout, sn_bytes bytes, int64_t stamp_us);
-/* Makes the last run's kept values hold for later frames. */
+/* Makes the last run's kept values, and its part in any history, hold for later frames. */
 void sn_machine_keep(sn_machine *m);
 void sn_machine_close(sn_machine *m);
 
@@ -108,11 +116,14 @@ bool sn_machine_allows(const sn_machine *m, const sn_layout *layout);
 /* The time that the last run's own field gave, or SN_NO_TIME. */
 int64_t sn_machine_own_time(const sn_machine *m);
 sn_bytes sn_machine_device(const sn_machine *m);
+/* The step's clock for the last run's device. */
+sn_device_clock *sn_machine_clock(sn_machine *m, uint32_t step);
 /* The best guess at the present: the logger's time, arrival, the last record's, or the start. */
 int64_t sn_machine_present(const sn_machine *m);
 /* The variable `start`, or else 1970, of which it warns once. */
 int64_t sn_machine_start(sn_machine *m);
-/* The instant of a reading, with a date that it lacks taken from the present. */
+/* The instant of a reading, with a date that it lacks taken from the present. Without a zone,
+ * `trail` may be NULL. */
 bool sn_machine_resolve(sn_machine *m, const sn_time_reading *reading, const sn_zone *zone,
                         sn_time_trail *trail, int64_t *time_us);
 /* Takes the logger's time off the start of *text. SN_NO_TIME if it is not there. */

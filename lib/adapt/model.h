@@ -146,7 +146,7 @@ typedef struct {
 typedef struct {
     sn_bytes separators;
     uint32_t width;
-    uint32_t least, most; /* columns that there must be */
+    uint32_t least, most; /* columns that there must be; `least` is 0 if that is left open */
 } sn_split;
 
 static inline bool sn_split_cuts(const sn_split *split)
@@ -171,6 +171,7 @@ typedef struct {
 typedef struct {
     sn_raw entry; /* the first */
     sn_operand count;
+    uint32_t trailer; /* bytes after the last block */
 } sn_offsets;
 
 typedef enum {
@@ -226,6 +227,7 @@ typedef struct {
     sn_bytes terminator;
     uint32_t max_size;
     bool checked;      /* it has a checksum */
+    bool distinct;     /* that, a sync or an `equals` tells it from other layouts */
     bool recognisable; /* a wrong start is unlikely to decode, so it can be searched for */
 
     uint32_t line_count; /* a record over several lines has one or both of these */
@@ -235,6 +237,7 @@ typedef struct {
     uint32_t first_step, end_step;
     uint32_t first_variable, end_variable;
     uint32_t time_variable, device_variable; /* either may be SN_NO_VARIABLE */
+    uint32_t early_device; /* 0, or the device's step if those before it go by the device */
 } sn_layout;
 
 typedef struct {

@@ -43,14 +43,42 @@ static void note(sn_machine *m, const sn_field *field, const char *name, const s
                      value, field->units);
 }
 
-static sn_value calculate(sn_machine *m, uint32_t step)
+/* Each turn of a repeat has a history of its own, under the name that it has as a device. */
+static sn_bytes history_name(sn_machine *m, const sn_scope *scope)
 {
+    const sn_bytes device = sn_machine_device(m);
+
+    if (!m->in_repeat)
+        return device;
+    char *name = sn_format("%.*s/%u", SN_BYTES_ARG(device), scope->number);
+    sn_arena_adopt(&m->scratch, name, free);
+    return sn_bytes_of(name);
+}
+
+/* Whether more of the frame is read after this step, so that it may yet be rejected. */
+static bool reads_on(const sn_machine *m, uint32_t step)
+{
+    const sn_step *steps = m->model->steps;
+
+    while (step < m->layout->end_step && steps[step].kind == SN_STEP_FIELD &&
+           steps[step].field.formula != NULL && steps[step].field.equals == NULL)
+        step++;
+    return m->in_repeat || step < m->layout->end_step;
+}
+
+static sn_value calculate(sn_machine *m, uint32_t step, const sn_formula *formula,
+                          const sn_scope *scope)
+{
+    sn_calculator *calculator = m->memories[step].calculator;
+    const bool looks_back = sn_formula_looks_back(formula);
+    const sn_bytes device = looks_back ? history_name(m, scope) : sn_machine_device(m);
     const int64_t own_us = sn_machine_own_time(m);
     const bool is_own = m->stamp_us == SN_NO_TIME && own_us != SN_NO_TIME;
-    sn_value value =
-        sn_calculator_run(m->memories[step].calculator, m->values,
-                          is_own ? own_us : sn_machine_present(m), sn_machine_device(m));
 
+    if (looks_back && reads_on(m, step))
+        sn_rewind_add(&m->rewinds, calculator, device, &m->scratch);
+    sn_value value =
+        sn_calculator_run(calculator, m->values, is_own ? own_us : sn_machine_present(m), device);
     if (value.type == SN_TYPE_TEXT && !value.is_null)
         value.text = sn_arena_copy(&m->scratch, value.text);
     return value;
@@ -82,7 +110,7 @@ static sn_outcome run_field(sn_machine *m, uint32_t step, const sn_scope *scope)
     sn_value value = {0};
 
     if (field->formula != NULL) {
-        value = calculate(m, step);
+        value = calculate(m, step, field->formula, scope);
         outcome = sn_convert_value(m, step, &value);
     } else if (field->has_interval) {
         outcome = sn_convert_interval(m, step, &value);
@@ -177,6 +205,9 @@ static sn_outcome run_check(sn_machine *m, uint32_t step, const sn_scope *scope)
     if (sum != stored)
         return SN_DECLINE(m, SN_INVALID, "checksum is 0x%02" PRIX64 ", but the bytes give 0x%02X",
                           (uint64_t)stored, sum);
+    if (check->stored.place.kind == SN_AT_COLUMN && check->stored.place.picks->first == -1 &&
+        check->stored.place.pattern == NULL && scope->split == &m->layout->split)
+        m->last_column = raw.data;
     return SN_DECODED;
 }
 
@@ -202,7 +233,7 @@ static sn_outcome run_part(sn_machine *m, uint32_t step, const sn_scope *scope)
     const sn_pattern *pattern = part->place.pattern;
     sn_scope inner = *scope;
 
-    if (part->condition != NULL && !is_true(calculate(m, step)))
+    if (part->condition != NULL && !is_true(calculate(m, step, part->condition, scope)))
         return SN_DECODED;
     if (part->id.size > 0 && !find_block(m, part->id, &inner.bytes))
         return SN_DECODED;
@@ -277,6 +308,8 @@ static int compare_starts(const void *a, const void *b)
 static sn_outcome run_offsets(sn_machine *m, uint32_t step, const sn_scope *scope)
 {
     const sn_offsets *table = &m->model->steps[step].offsets;
+    const size_t size = scope->bytes.size;
+    const sn_bytes body = {scope->bytes.data, size > table->trailer ? size - table->trailer : 0};
     sn_scope entry = *scope;
     uint32_t count;
 
@@ -287,10 +320,10 @@ static sn_outcome run_offsets(sn_machine *m, uint32_t step, const sn_scope *scop
         sn_bytes raw;
         int64_t offset;
         if (!sn_locate_span(m, &table->entry.place, &entry, &raw) ||
-            !sn_read_integer(&table->entry, raw, &offset) || (size_t)offset > scope->bytes.size)
+            !sn_read_integer(&table->entry, raw, &offset) || (size_t)offset > body.size)
             return SN_DECLINE(m, SN_INVALID, "entry %u of its offset table is outside the frame",
                               entry.turn + 1);
-        m->blocks[entry.turn] = sn_bytes_after(scope->bytes, (size_t)offset);
+        m->blocks[entry.turn] = sn_bytes_after(body, (size_t)offset);
     }
     qsort(m->blocks, count, sizeof *m->blocks, compare_starts);
     for (uint32_t i = 0; i + 1 < count; i++)
@@ -346,6 +379,9 @@ static sn_outcome run_steps(sn_machine *m, uint32_t first, uint32_t end, const s
 
 static void begin_run(sn_machine *m, const sn_layout *layout, sn_bytes bytes, int64_t stamp_us)
 {
+    sn_rewind_apply(m->rewinds);
+    m->rewinds = NULL;
+    m->last_column = NULL;
     sn_arena_empty(&m->scratch);
     m->layout = layout;
     m->frame = bytes;
@@ -367,10 +403,22 @@ static sn_outcome check_columns(sn_machine *m, const sn_scope *scope)
     if (m->heading.count == 0)
         return SN_DECLINE(m, SN_INVALID, "no header has named the columns yet");
     m->heading.used = true;
+    if (scope->split->least > 0)
+        return sn_scope_check_count(m, scope);
     if (scope->column_count != m->heading.count)
         return SN_DECLINE(m, SN_INVALID, "has %u columns, and the header names %u",
                           scope->column_count, m->heading.count);
     return SN_DECODED;
+}
+
+/* If it cannot be read, its own step says so in turn. */
+static void read_device_early(sn_machine *m, const sn_scope *scope)
+{
+    sn_bytes raw;
+    sn_value device;
+
+    if (read_field(m, m->layout->early_device, scope, &raw, &device) == SN_DECODED)
+        m->values[m->layout->device_variable] = device;
 }
 
 sn_outcome sn_machine_run(sn_machine *m, const sn_layout *layout, sn_bytes bytes, int64_t stamp_us)
@@ -387,6 +435,8 @@ sn_outcome sn_machine_run(sn_machine *m, const sn_layout *layout, sn_bytes bytes
         return SN_INVALID;
     if (sn_split_cuts(&layout->split))
         sn_scope_split(m, &scope, &layout->split);
+    if (layout->early_device > 0)
+        read_device_early(m, &scope);
     outcome = run_steps(m, layout->first_step, layout->end_step, &scope);
     /* A wrong count is the better cause to give, but only for a line that is this layout's. */
     if (scope.split != NULL && outcome != SN_UNMATCHED && check_columns(m, &scope) != SN_DECODED)

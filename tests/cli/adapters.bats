@@ -33,6 +33,34 @@ END
 END
 }
 
+# values ADAPTER: decodes standard input, and prints each record's time and values but its nulls.
+values() {
+    snadapt -a "$1" -f jsonl 2>messages |
+        sed -E 's/"[^"]+":null,?|"(stream|device)":"[^"]*",//g; s/,?}$//; s/[{"]//g'
+}
+
+@test "ndbc-stdmet takes the rows of 2000 that lack TIDE, but none that lacks another column" {
+    values ndbc-stdmet >found <<'END'
+YYYY MM DD hh WD   WSPD GST  WVHT  DPD   APD  MWD  BAR    ATMP  WTMP  DEWP  VIS  TIDE
+2000 01 02 03 120  1.5 99.0 99.00 99.00 99.00 999 1001.0 999.0 999.0 999.0 99.0
+2000 12 02 03 120 99.0 99.00 99.00 99.00 999 1001.0 999.0 999.0 999.0 99.0 99.00
+END
+    [ "$(cat found)" = time:2000-01-02T03:00:00Z,WDIR:120,WSPD:1.5,PRES:1001 ]
+    grep -q 'line 3: has 16 columns, and the header names 17' messages
+}
+
+@test "nmea0183 takes short sentences, feet, and the word that a reading is void" {
+    # shellcheck disable=SC2016
+    printf '%s\n' '$GNGGA,010203,0030.0,S,00130.0,W,1,08*68' '$SDDBT,10.0,f,,M,,F*37' \
+        '$WIMWV,90,R,2,N,V*0F' '$LCGLL,0030.0,N,00130.0,E*72' | values nmea0183 >found
+    diff - <(cut -d, -f2- found) <<'END'
+sentence:GNGGA,lat:-0.5,lon:-1.5,fix_quality:1,satellites:8
+sentence:SDDBT,depth_m:3.048
+sentence:WIMWV,valid:false,wind_angle_deg:90,wind_ref:R,wind_speed:2
+sentence:LCGLL,lat:0.5,lon:1.5
+END
+}
+
 @test "nmea0183, bare and under a logger" {
     decodes nmea0183 nmea0183/NBP1406_PCOD-2014-08-01.log 5000 0
     decodes nmea0183 nmea0183/yacht-instruments.log 4817 0
@@ -70,6 +98,26 @@ END
     echo '2020/01/02 03:04:05.678 [ctd:DLOGP3]: 10.5, 3.25, -0.125, 02 Jan 2020 03:04:01' |
         snadapt -a ooi-ctdbp -f csv | cut -d, -f1,3-6 >found
     [ "$(tail -n 1 found)" = 2020-01-02T03:04:05.678Z,2020-01-02T03:04:01Z,10.5,3.25,-0.125 ]
+}
+
+@test "ooi-ctdbp keeps what other set-ups add, and takes no salinity for a pressure" {
+    sed 's|^|2020/01/02 03:04:05.000 |' <<'END' | values ooi-ctdbp | cut -d, -f5- >found
+[ctd:DLOGP3]: 10.5000, 3.25000, 1.125, 250.500, 02 Jan 2020 03:04:01
+[ctd:DLOGP3]:*** Battery low ***
+[ctd:DLOGP3]:S> 10.5000, 3.25000, 1.125, 0.1234, 02 Jan 2020 03:04:01, 7
+# 10.5000, 3.25000, 33.1234, 1480.125, 02 Jan 2020 03:04:01, 25.1234, 11.5, 2.0
+# 10.5000, 3.25000, 1.125, 02 Jan 2020 03:04:1
+END
+    [ "$(xargs <found)" = "pressure_dbar:1.125,oxygen_umol_l:250.5 pressure_dbar:1.125,before_clock:0.1234,after_clock:7" ]
+    [ "$(grep -oE 'line [0-9]+' messages | xargs)" = "line 4 line 5" ]
+}
+
+@test "ooi-dcl-syslog does not take a damaged record for chatter" {
+    needs_shared seadata/ooi-dcl-syslog
+    grep -m 2 'SUPERV dcl:' "$SHARED/seadata/ooi-dcl-syslog/20140626.syslog.log" |
+        sed '1s/SUPERV/SUPRV/; 2s|^|2014/06/26 00:00:00.000 MSG D_CTL cut sho|' >damaged
+    run -1 snadapt -a ooi-dcl-syslog -f csv damaged
+    [[ $output == *'2 rejected, 0 ignored'* ]]
 }
 
 @test "ooi-dcl-syslog, and its extra streams" {
@@ -111,6 +159,29 @@ END
     printf '%s\r\n' '# name 0 = timeS: Time, Elapsed [seconds]' '# interval = decibars: 1' \
         '# start_time = Jan 02 2020 03:04:05' '*END*' '      7.500' >cast.cnv
     [ "$(snadapt -a seabird-cnv -f csv cast.cnv | tail -n 1)" = 2020-01-02T03:04:12.500Z,seabird-cnv,7.5 ]
+}
+
+@test "seabird-cnv goes by Julian days, and rejects a scan that is cut in its last column" {
+    printf '%s\n' '# name 0 = timeJV2: Time' '# name 1 = t: T' '# interval = seconds: 60' \
+        '# start_time = Jan 02 2020 00:00:00' '  32.250001     12.500' '  32.500000     1' |
+        values seabird-cnv >found
+    [ "$(cat found)" = time:2020-02-01T06:00:00Z,timeJV2:32.250001,t:12.5 ]
+    grep -q 'line 6: field whole_columns' messages
+}
+
+@test "sbe37-hex without pressure takes no other sensor for one" {
+    printf '%s\n' '* <PressureInstalled>no</PressureInstalled>' 0000100002000000003C \
+        00001000020011112222220000003C | values sbe37-hex >found
+    [ "$(cat found)" = time:2000-01-01T00:01:00Z,temp_counts:16,cond_Hz:2 ]
+    grep -q "line 3: field scan: is '30 digits'" messages
+}
+
+@test "sbe911-hex follows its header to another set-up" {
+    printf '%s\n' '* Number of Bytes Per Scan = 22' '* Number of Voltage Words = 1' \
+        '* Number of Scans Averaged by the Deck Unit = 12' '* System UTC = Jan 02 2020 03:04:05' \
+        '* Store Lat/Lon Data = Append to Every Scan' 000100000200 \
+        000100000200000300FFF00000C3500186A080010207 | values sbe911-hex | tr , '\n' | sort >found
+    [ "$(xargs <found)" = "c1_Hz:2 lat_deg:-1 lon_deg:2 modulo:7 p_Hz:3 ptemp_counts:16 status:2 t1_Hz:1 time:2020-01-02T03:04:05.500Z v0_V:0 v1_V:5" ]
 }
 
 @test "sbe37-hex and sbe911-hex" {
@@ -157,6 +228,48 @@ END
     [ "$(snadapt -a task.xml -f jsonl frames | wc -l)" = 1 ]
     sed -E 's/ (equals|method|from)="[^"]*"//g' task.xml >plain.xml
     [ "$(snadapt -a plain.xml -f jsonl frames | wc -l)" = 3 ]
+}
+
+# Writes task.xml, whose layouts are those of the frames 20260101000001a1 and 20260101000001b12.
+two_streams() {
+    cat >task.xml <<'END'
+<DetailTask>
+<TaskInfo><SensorID name="Short">1</SensorID><SensorID name="Longer">2</SensorID></TaskInfo>
+<ObjectScanInfo>
+<ObjectInfoType type="Short"><MessageBody><Time offset="0" size="14"/><AID offset="14" size="1"/>
+  <V offset="15" size="1" units="V"/><End offset="16" size="1"/></MessageBody></ObjectInfoType>
+<ObjectInfoType type="Longer"><MessageBody><Time offset="0" size="14"/><BID offset="14" size="1"/>
+  <V offset="15" size="1" units="V"/><I offset="16" size="1" units="A"/>
+  <End offset="17" size="1"/></MessageBody></ObjectInfoType>
+</ObjectScanInfo></DetailTask>
+END
+}
+
+@test "a DetailTask file of several streams does not take a long frame for a short one" {
+    two_streams
+    printf '%s;' 20260101000001b12 20260101000001a1 20260101000002a1 >frames
+    snadapt --strict -a task.xml -f jsonl frames >records 2>messages
+    [ "$(cut -d'"' -f4 records | sort | xargs)" = "Longer Short Short" ]
+    grep -q 'nothing tells a frame of Longer from one of Short' messages
+}
+
+@test "the setting stream chooses a layout of a DetailTask file" {
+    two_streams
+    printf %s 20260101000001a12 20260101000002a12 >frames
+    run -0 snadapt -a task.xml --set stream=Short -f csv frames
+    [ "${lines[*]}" = "time,device,V,End 2026-01-01T00:00:01Z,a,1,2 2026-01-01T00:00:02Z,a,1,2" ]
+}
+
+@test "a DetailTask file goes on after each misspelt or repeated name" {
+    two_streams
+    sed -i 's/name="Longer"/name="Longre"/; s/<TaskInfo>/&<Localhost\/>/; s/units="A"/unit="A"/
+            s/<I /<End /' task.xml
+    printf '%s;' 20260101000001b12 >frames
+    snadapt -a task.xml -f csv frames >records 2>messages
+    [ "$(xargs <records)" = "time,device,V,End,End_2 2026-01-01T00:00:01Z,b,1,2,;" ]
+    grep -q "line 2: the SensorID 'Longre' has no layout.*did you mean 'Longer'" messages
+    grep -q "line 2: the element 'Localhost' is unknown" messages
+    grep -q "line 7: the attribute 'unit' is unknown" messages
 }
 
 @test "every shipped adapter passes the schema" {

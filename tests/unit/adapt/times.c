@@ -17,9 +17,10 @@ TEST(a_year_of_two_digits_is_near_2000)
 
 TEST(seconds_may_have_any_fraction)
 {
-    ASSERT_DECODES(TIME("format='%H%M%S'"), "081530\n081530.5\n081530.050\n81530\n",
-                   "2026-01-01T08:15:30Z t\n2026-01-01T08:15:30.500Z t\n2026-01-01T08:15:30.050Z t\n"
-                   "! line 4: field time: '81530' does not fit the format %H%M%S\n");
+    ASSERT_DECODES(
+        TIME("format='%H%M%S'"), "081530\n081530.5\n081530.050\n81530\n",
+        "2026-01-01T08:15:30Z t\n2026-01-01T08:15:30.500Z t\n2026-01-01T08:15:30.050Z t\n"
+        "! line 4: field time: '81530' does not fit the format %H%M%S\n");
 }
 
 TEST(a_leap_second_stays_in_order)
@@ -113,13 +114,14 @@ TEST(an_interval_counts_bad_records_too)
                    "<field name='v' offset='0' type='int'/></line>",
                    "1\nx\n3\n",
                    UNDATED " v=1\n2026-01-01T00:00:00.500Z t v=3\n"
-                   "! line 2: field v: 'x' is not an integer\n");
+                           "! line 2: field v: 'x' is not an integer\n");
 }
 
 TEST(the_users_start_holds_over_a_headers)
 {
-    static const char body[] = "<header prefix='#'><field name='start' offset='1' type='time'/></header>"
-                               "<line><field name='time' interval='1s'/></line>";
+    static const char body[] =
+        "<header prefix='#'><field name='start' offset='1' type='time'/></header>"
+        "<line><field name='time' interval='1s'/></line>";
 
     assert_decodes_with(body, NULL, LITERAL("#2020-02-02\na\nb\n#2021-02-02\nc\n"),
                         "2020-02-02T00:00:00Z t\n2020-02-02T00:00:01Z t\n2021-02-02T00:00:00Z t\n");
@@ -135,8 +137,8 @@ TEST(under_a_logger_the_instruments_clock_is_a_column)
 
 TEST(what_a_format_prints_it_reads_as_libc_would_have_it)
 {
-    static const char *const formats[] = {"%FT%T%z", "%Y%j%H%M%S", "%d %B %Y %I:%M:%S %p", "%s",
-                                          "%Y%m%d%H%M%S%f", "%b %d %Y %T"};
+    static const char *const formats[] = {"%FT%T%z", "%Y%j%H%M%S",     "%d %B %Y %I:%M:%S %p",
+                                          "%s",      "%Y%m%d%H%M%S%f", "%b %d %Y %T"};
     sn_random random = {1};
 
     for (size_t i = 0; i < 6000; i++) {
@@ -156,10 +158,27 @@ TEST(what_a_format_prints_it_reads_as_libc_would_have_it)
 
         text.size = 0;
         sn_time_format_print(&text, "%y %j %b %d %I %p %F %T", seconds * SN_SECOND_US);
-        strftime(whole_seconds, sizeof whole_seconds, "%Y %j %b %d %I %p %F %T", gmtime_r(&seconds, &parts));
+        strftime(whole_seconds, sizeof whole_seconds, "%Y %j %b %d %I %p %F %T",
+                 gmtime_r(&seconds, &parts));
         assert_string_equal(sn_buffer_string(&text), whole_seconds + 2);
         sn_buffer_free(&text);
     }
+}
+
+TEST(each_device_has_its_own_repeated_hour)
+{
+    assert_decodes_with("<line split=','><field name='time' column='1' format='%F %H:%M'/>"
+                        "<field name='device' column='2'/></line>",
+                        "zone=Europe/London",
+                        LITERAL("2025-10-26 01:50,a\n2025-10-26 01:10,a\n2025-10-26 01:10,b\n"),
+                        "2025-10-26T00:50:00Z a\n2025-10-26T01:10:00Z a\n2025-10-26T00:10:00Z b\n");
+}
+
+TEST(each_device_counts_its_own_intervals)
+{
+    ASSERT_DECODES(
+        "<line><field name='time' interval='1s'/><field name='device' offset='0'/></line>",
+        "a\nb\na\n", "2026-01-01T00:00:00Z a\n2026-01-01T00:00:00Z b\n2026-01-01T00:00:01Z a\n");
 }
 
 int main(void)
@@ -178,6 +197,8 @@ int main(void)
         cmocka_unit_test(the_users_start_holds_over_a_headers),
         cmocka_unit_test(under_a_logger_the_instruments_clock_is_a_column),
         cmocka_unit_test(what_a_format_prints_it_reads_as_libc_would_have_it),
+        cmocka_unit_test(each_device_has_its_own_repeated_hour),
+        cmocka_unit_test(each_device_counts_its_own_intervals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
