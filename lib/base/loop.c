@@ -1,36 +1,45 @@
+/* A step costs time for what is due, not for every watch, so a thousand quiet sources are free. */
 #include "base/loop.h"
 
 #include "base/memory.h"
 #include "base/time.h"
 
 #include <errno.h>
-#include <poll.h>
+#include <sys/epoll.h>
 #include <time.h>
 #include <unistd.h>
 
 #define NEVER INT64_MAX
 
-enum { CROWD = 200, GATHER_US_A_WATCH = 4 };
-
-typedef enum { DESCRIPTOR, TIMER, IDLE, REMOVED } watch_kind;
+/* ALWAYS_READY is a descriptor that epoll will not take, such as a regular file's. */
+typedef enum { DESCRIPTOR, ALWAYS_READY, TIMER, IDLE, KINDS } watch_kind;
 
 struct sn_watch {
     sn_loop *loop;
     watch_kind kind;
-    bool paused;
+    bool paused, removed;
     sn_callback callback;
     void *context;
-    struct pollfd wanted; /* revents is set while its callback is due */
+    int fd;
+    uint32_t events;
     int64_t deadline_us, period_us;
 };
 
+typedef struct {
+    sn_watch **items;
+    size_t count, capacity;
+    bool any_removed;
+} watch_list;
+
 struct sn_loop {
     sn_clock clock;
-    sn_watch **watches;
-    size_t count, capacity;
-    struct pollfd *polled;
-    size_t polled_capacity;
-    uint32_t depth; /* of steps within callbacks */
+    int epoll;
+    int failure; /* an errno value from epoll, which the next step reports */
+    watch_list lists[KINDS];
+    struct epoll_event *ready;
+    size_t ready_count, ready_capacity;
+    int64_t next_us; /* the earliest deadline, unless it is stale */
+    bool next_is_stale;
 };
 
 static int64_t read_clock(clockid_t id)
@@ -59,7 +68,9 @@ sn_loop *sn_loop_new(const sn_clock *clock)
 {
     sn_loop *loop = sn_alloc(1, sizeof *loop);
 
-    loop->clock = *clock;
+    *loop = (sn_loop){.clock = *clock, .epoll = epoll_create1(EPOLL_CLOEXEC), .next_us = NEVER};
+    if (loop->epoll < 0)
+        loop->failure = errno;
     return loop;
 }
 
@@ -73,203 +84,229 @@ int64_t sn_loop_steady_us(const sn_loop *loop)
     return loop->clock.steady_us(loop->clock.context);
 }
 
-static sn_watch *add(sn_loop *loop, watch_kind kind, struct pollfd wanted, sn_callback callback,
-                     void *context)
+static sn_watch *new_watch(sn_loop *loop, sn_callback callback, void *context)
 {
     sn_watch *watch = sn_alloc(1, sizeof *watch);
 
-    *watch = (sn_watch){loop, kind, kind == TIMER, callback, context, wanted, NEVER, 0};
-    loop->watches = sn_grow(loop->watches, &loop->capacity, loop->count + 1, sizeof(sn_watch *));
-    loop->watches[loop->count++] = watch;
+    *watch =
+        (sn_watch){.loop = loop, .callback = callback, .context = context, .deadline_us = NEVER};
     return watch;
+}
+
+static sn_watch *enlist(sn_watch *watch, watch_kind kind)
+{
+    watch_list *list = &watch->loop->lists[kind];
+
+    watch->kind = kind;
+    list->items = sn_grow(list->items, &list->capacity, list->count + 1, sizeof(sn_watch *));
+    list->items[list->count++] = watch;
+    return watch;
+}
+
+/* False if the descriptor is of a kind that epoll does not take. */
+static bool tell_epoll(sn_watch *watch, int operation)
+{
+    struct epoll_event wanted = {.events = watch->events, .data.ptr = watch};
+    sn_loop *loop = watch->loop;
+
+    if (loop->failure != 0 || epoll_ctl(loop->epoll, operation, watch->fd, &wanted) == 0)
+        return true;
+    if (errno != EPERM)
+        loop->failure = errno;
+    return false;
+}
+
+static sn_watch *watch_descriptor(sn_watch *watch, int fd, uint32_t events)
+{
+    watch->fd = fd;
+    watch->events = events;
+    return enlist(watch, tell_epoll(watch, EPOLL_CTL_ADD) ? DESCRIPTOR : ALWAYS_READY);
 }
 
 sn_watch *sn_loop_on_readable(sn_loop *loop, int fd, sn_callback callback, void *context)
 {
-    return add(loop, DESCRIPTOR, (struct pollfd){.fd = fd, .events = POLLIN}, callback, context);
+    return watch_descriptor(new_watch(loop, callback, context), fd, EPOLLIN);
 }
 
 sn_watch *sn_loop_on_writable(sn_loop *loop, int fd, sn_callback callback, void *context)
 {
-    return add(loop, DESCRIPTOR, (struct pollfd){.fd = fd, .events = POLLOUT}, callback, context);
+    return watch_descriptor(new_watch(loop, callback, context), fd, EPOLLOUT);
 }
 
 sn_watch *sn_loop_timer(sn_loop *loop, sn_callback callback, void *context)
 {
-    return add(loop, TIMER, (struct pollfd){0}, callback, context);
+    return enlist(new_watch(loop, callback, context), TIMER);
 }
 
 sn_watch *sn_loop_on_idle(sn_loop *loop, sn_callback callback, void *context)
 {
-    return add(loop, IDLE, (struct pollfd){0}, callback, context);
+    return enlist(new_watch(loop, callback, context), IDLE);
+}
+
+static void set_deadline(sn_watch *timer, int64_t deadline_us)
+{
+    sn_loop *loop = timer->loop;
+
+    if (deadline_us < loop->next_us)
+        loop->next_us = deadline_us;
+    else if (timer->deadline_us == loop->next_us)
+        loop->next_is_stale = true;
+    timer->deadline_us = deadline_us;
 }
 
 void sn_watch_arm(sn_watch *timer, int64_t delay_us, int64_t period_us)
 {
-    timer->paused = false;
-    timer->deadline_us = sn_loop_steady_us(timer->loop) + delay_us;
+    set_deadline(timer, sn_loop_steady_us(timer->loop) + delay_us);
     timer->period_us = period_us;
 }
 
 void sn_watch_pause(sn_watch *watch, bool paused)
 {
+    if (watch->kind == TIMER && paused)
+        set_deadline(watch, NEVER);
+    /* It leaves the set, since epoll reports a hang-up even if no event is asked for. */
+    if (watch->kind == DESCRIPTOR && paused != watch->paused)
+        tell_epoll(watch, paused ? EPOLL_CTL_DEL : EPOLL_CTL_ADD);
     watch->paused = paused;
-    if (paused)
-        watch->deadline_us = NEVER;
 }
 
 /* The watch is freed between steps, when no callback can be using it. */
 void sn_watch_remove(sn_watch *watch)
 {
-    if (watch != NULL)
-        watch->kind = REMOVED;
+    if (watch == NULL)
+        return;
+    sn_watch_pause(watch, true);
+    watch->removed = watch->loop->lists[watch->kind].any_removed = true;
 }
 
-static void sweep(sn_loop *loop)
+static void sweep(watch_list *list)
 {
     size_t kept = 0;
 
-    for (size_t i = 0; i < loop->count; i++) {
-        if (loop->watches[i]->kind == REMOVED)
-            free(loop->watches[i]);
+    if (!list->any_removed)
+        return;
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i]->removed)
+            free(list->items[i]);
         else
-            loop->watches[kept++] = loop->watches[i];
+            list->items[kept++] = list->items[i];
     }
-    loop->count = kept;
+    list->count = kept;
+    list->any_removed = false;
 }
 
-static bool is_active(const sn_watch *watch, watch_kind kind)
+static int64_t next_deadline_us(sn_loop *loop)
 {
-    return watch->kind == kind && !watch->paused;
+    const watch_list *timers = &loop->lists[TIMER];
+
+    if (loop->next_is_stale) {
+        loop->next_is_stale = false;
+        loop->next_us = NEVER;
+        for (size_t i = 0; i < timers->count; i++)
+            if (timers->items[i]->deadline_us < loop->next_us)
+                loop->next_us = timers->items[i]->deadline_us;
+    }
+    return loop->next_us;
 }
 
-/* How long until the next timer: 0 if one is due, NEVER if none is armed. */
-static int64_t time_to_next_us(const sn_loop *loop)
+/* How long until a callback is due that needs no event: 0 if one is now, or NEVER. */
+static int64_t time_to_next_us(sn_loop *loop)
 {
-    int64_t next_us = NEVER;
+    const watch_list *files = &loop->lists[ALWAYS_READY];
+    const int64_t next_us = next_deadline_us(loop), now_us = sn_loop_steady_us(loop);
 
-    for (size_t i = 0; i < loop->count; i++)
-        if (is_active(loop->watches[i], TIMER) && loop->watches[i]->deadline_us < next_us)
-            next_us = loop->watches[i]->deadline_us;
-    if (next_us == NEVER)
-        return NEVER;
+    for (size_t i = 0; i < files->count; i++)
+        if (!files->items[i]->paused)
+            return 0;
+    return next_us == NEVER ? NEVER : next_us > now_us ? next_us - now_us : 0;
+}
 
+static sn_status collect_events(sn_loop *loop, int64_t wait_us, sn_error *err)
+{
+    const size_t most = loop->lists[DESCRIPTOR].count + 1;
+    const int64_t limit_us = wait_us < SN_DAY_US ? wait_us : SN_DAY_US;
+    const int limit_ms = (int)((limit_us + SN_MILLISECOND_US - 1) / SN_MILLISECOND_US);
+
+    if (loop->failure != 0)
+        return SN_FAIL(err, SN_EIO, "epoll: %s", strerror(loop->failure));
+    loop->ready = sn_grow(loop->ready, &loop->ready_capacity, most, sizeof *loop->ready);
+
+    const int count = epoll_wait(loop->epoll, loop->ready, (int)most, limit_ms);
+    if (count < 0 && errno != EINTR)
+        return SN_FAIL_ERRNO(err, "epoll");
+    loop->ready_count = count > 0 ? (size_t)count : 0;
+    return SN_OK;
+}
+
+static sn_status call(const sn_watch *watch, sn_error *err)
+{
+    return watch->paused ? SN_OK : watch->callback(watch->context, err);
+}
+
+/* Here and for timers, a watch that a callback adds waits for the next step. */
+static sn_status call_all(const watch_list *list, sn_error *err)
+{
+    for (size_t i = 0, count = list->count; i < count; i++)
+        SN_TRY(call(list->items[i], err));
+    return SN_OK;
+}
+
+static sn_status call_timers(sn_loop *loop, sn_error *err)
+{
+    const watch_list *timers = &loop->lists[TIMER];
     const int64_t now_us = sn_loop_steady_us(loop);
-    return next_us > now_us ? next_us - now_us : 0;
-}
 
-/* Marks the descriptors that are ready. SN_AGAIN if none is. */
-static sn_status poll_descriptors(sn_loop *loop, int64_t wait_us, sn_error *err)
-{
-    const struct timespec limit = {wait_us / SN_SECOND_US, wait_us % SN_SECOND_US * 1000};
-    size_t count = 0;
+    if (next_deadline_us(loop) > now_us)
+        return SN_OK;
+    for (size_t i = 0, count = timers->count; i < count; i++) {
+        sn_watch *timer = timers->items[i];
+        const int64_t due_us = timer->deadline_us, period_us = timer->period_us;
 
-    loop->polled = sn_grow(loop->polled, &loop->polled_capacity, loop->count, sizeof *loop->polled);
-    for (size_t i = 0; i < loop->count; i++)
-        if (is_active(loop->watches[i], DESCRIPTOR))
-            loop->polled[count++] = loop->watches[i]->wanted;
-
-    const int ready = ppoll(loop->polled, count, wait_us == NEVER ? NULL : &limit, NULL);
-    if (ready < 0 && errno != EINTR)
-        return SN_FAIL_ERRNO(err, "poll");
-    count = 0;
-    for (size_t i = 0; i < loop->count; i++) {
-        sn_watch *watch = loop->watches[i];
-        watch->wanted.revents = 0;
-        if (ready > 0 && is_active(watch, DESCRIPTOR))
-            watch->wanted.revents = loop->polled[count++].revents;
+        if (due_us > now_us)
+            continue;
+        set_deadline(timer,
+                     period_us > 0 ? now_us + period_us - (now_us - due_us) % period_us : NEVER);
+        SN_TRY(timer->callback(timer->context, err));
     }
-    return ready > 0 ? SN_OK : SN_AGAIN;
-}
-
-/* A step costs time for every watch. So a crowded loop pauses before it waits, which lets events
- * gather, and keeps that cost to a few percent of a core however many there are. */
-static void let_events_gather(const sn_loop *loop)
-{
-    const int64_t pause_us = (int64_t)loop->count * GATHER_US_A_WATCH,
-                  next_us = time_to_next_us(loop);
-
-    if (loop->count >= CROWD && loop->clock.skip == NULL)
-        usleep((useconds_t)(pause_us < next_us ? pause_us : next_us));
+    return SN_OK;
 }
 
 static sn_status idle_and_wait(sn_loop *loop, sn_error *err)
 {
-    for (size_t i = 0; i < loop->count; i++)
-        if (is_active(loop->watches[i], IDLE))
-            SN_TRY(loop->watches[i]->callback(loop->watches[i]->context, err));
-
-    let_events_gather(loop);
+    SN_TRY(call_all(&loop->lists[IDLE], err));
 
     const int64_t wait_us = time_to_next_us(loop);
-    if (loop->clock.skip == NULL || wait_us == NEVER)
-        return poll_descriptors(loop, wait_us, err);
-
-    const sn_status st = poll_descriptors(loop, 0, err);
-    if (st == SN_AGAIN)
+    const bool skips = loop->clock.skip != NULL && wait_us != NEVER;
+    SN_TRY(collect_events(loop, skips ? 0 : wait_us, err));
+    if (skips && loop->ready_count == 0)
         loop->clock.skip(loop->clock.context, wait_us);
-    return st;
-}
-
-/* Whether the watch's callback is due. If so, it no longer is. */
-static bool take_turn(sn_watch *watch, int64_t now_us)
-{
-    if (is_active(watch, DESCRIPTOR) && watch->wanted.revents != 0) {
-        watch->wanted.revents = 0;
-        return true;
-    }
-    if (!is_active(watch, TIMER) || watch->deadline_us > now_us)
-        return false;
-    if (watch->period_us > 0)
-        watch->deadline_us +=
-            ((now_us - watch->deadline_us) / watch->period_us + 1) * watch->period_us;
-    else
-        sn_watch_pause(watch, true);
-    return true;
-}
-
-static sn_status dispatch(sn_loop *loop, sn_error *err)
-{
-    const int64_t now_us = sn_loop_steady_us(loop);
-    const size_t count = loop->count; /* a watch added now waits for the next step */
-
-    for (size_t i = 0; i < count; i++)
-        if (take_turn(loop->watches[i], now_us))
-            SN_TRY(loop->watches[i]->callback(loop->watches[i]->context, err));
     return SN_OK;
-}
-
-static sn_status step(sn_loop *loop, bool may_wait, sn_error *err)
-{
-    sn_status st = poll_descriptors(loop, 0, err);
-
-    loop->depth++;
-    if (st == SN_AGAIN && may_wait && time_to_next_us(loop) > 0)
-        st = idle_and_wait(loop, err);
-    if (st == SN_OK || st == SN_AGAIN)
-        st = dispatch(loop, err);
-    if (--loop->depth == 0)
-        sweep(loop);
-    return st;
 }
 
 sn_status sn_loop_step(sn_loop *loop, sn_error *err)
 {
-    return step(loop, true, err);
-}
-
-sn_status sn_loop_poll(sn_loop *loop, sn_error *err)
-{
-    return step(loop, false, err);
+    for (watch_kind kind = 0; kind < KINDS; kind++)
+        sweep(&loop->lists[kind]);
+    SN_TRY(collect_events(loop, 0, err));
+    if (loop->ready_count == 0 && time_to_next_us(loop) > 0)
+        SN_TRY(idle_and_wait(loop, err));
+    for (size_t i = 0; i < loop->ready_count; i++)
+        SN_TRY(call(loop->ready[i].data.ptr, err));
+    SN_TRY(call_all(&loop->lists[ALWAYS_READY], err));
+    return call_timers(loop, err);
 }
 
 void sn_loop_free(sn_loop *loop)
 {
     if (loop == NULL)
         return;
-    for (size_t i = 0; i < loop->count; i++)
-        free(loop->watches[i]);
-    free(loop->watches);
-    free(loop->polled);
+    for (watch_kind kind = 0; kind < KINDS; kind++) {
+        for (size_t i = 0; i < loop->lists[kind].count; i++)
+            free(loop->lists[kind].items[i]);
+        free(loop->lists[kind].items);
+    }
+    if (loop->epoll >= 0)
+        close(loop->epoll);
+    free(loop->ready);
     free(loop);
 }

@@ -1,4 +1,4 @@
-/* loop.h - the one poll loop, for descriptors, timers and signals.
+/* loop.h - the one event loop, for descriptors, timers and signals.
  *
  * Callbacks run one at a time, and may add and remove any watch, their own included. One that
  * fails ends the step with its status. */
@@ -29,7 +29,8 @@ sn_loop *sn_loop_new(const sn_clock *clock);
 int64_t sn_loop_wall_us(const sn_loop *loop);
 int64_t sn_loop_steady_us(const sn_loop *loop);
 
-/* Call back while `fd` is ready, has hung up or has failed. A regular file is always ready. */
+/* Call back while `fd` is ready, has hung up or has failed. A regular file is always ready.
+ * A descriptor has one watch at most, which is removed before the descriptor is closed. */
 sn_watch *sn_loop_on_readable(sn_loop *loop, int fd, sn_callback callback, void *context);
 sn_watch *sn_loop_on_writable(sn_loop *loop, int fd, sn_callback callback, void *context);
 /* A timer, which does nothing until it is armed. */
@@ -44,10 +45,9 @@ void sn_watch_arm(sn_watch *timer, int64_t delay_us, int64_t period_us);
 void sn_watch_pause(sn_watch *watch, bool paused);
 void sn_watch_remove(sn_watch *watch); /* accepts NULL; does not close the descriptor */
 
-/* Runs the callbacks that are due, first waiting for one if there is none. */
+/* Runs the callbacks that are due, first waiting for one if there is none: those of descriptors,
+ * then those of timers. A callback may not step its own loop. */
 SN_MUST_USE sn_status sn_loop_step(sn_loop *loop, sn_error *err);
-/* The same without waiting, for work that is always ready to call now and then. */
-SN_MUST_USE sn_status sn_loop_poll(sn_loop *loop, sn_error *err);
 void sn_loop_free(sn_loop *loop); /* accepts NULL; frees the watches that remain */
 
 #endif

@@ -111,9 +111,9 @@ void sn_outlet_deepen(sn_outlet *outlet)
 
 void sn_outlet_free(sn_outlet *outlet)
 {
+    sn_watch_remove(outlet->writable);
     if (outlet->writable != NULL)
         close(outlet->fd);
-    sn_watch_remove(outlet->writable);
     sn_buffer_free(&outlet->buffer);
     free(outlet);
 }

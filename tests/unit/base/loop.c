@@ -2,6 +2,7 @@
 #include "support/test.h"
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "base/loop.h"
 
 #include <unistd.h>
@@ -103,15 +104,66 @@ static void the_loop_is_idle_only_when_nothing_is_ready(void **state)
     close(ends[1]);
 }
 
+static void a_timer_that_is_put_off_or_paused_wakes_nobody(void **state)
+{
+    world *w = *state;
+    sn_watch *put_off = sn_loop_timer(w->loop, note_time, w);
+    sn_watch *paused = sn_loop_timer(w->loop, note_time, w);
+
+    sn_watch_arm(put_off, 5, 0);
+    sn_watch_arm(paused, 7, 0);
+    sn_watch_arm(put_off, 9, 0);
+    sn_watch_pause(paused, true);
+    run_steps(w, 1);
+    assert_string_equal(sn_buffer_string(&w->trace), "9 ");
+}
+
+static void a_file_is_ready_unless_it_is_paused(void **state)
+{
+    world *w = *state;
+    sn_error err;
+    int fd;
+
+    ASSERT_OK(sn_file_temporary(&fd, &err), err);
+
+    sn_watch *readable = sn_loop_on_readable(w->loop, fd, note_time, w);
+    sn_watch_arm(sn_loop_timer(w->loop, note_time, w), 7, 0);
+    run_steps(w, 2);
+    sn_watch_pause(readable, true);
+    run_steps(w, 1);
+    assert_string_equal(sn_buffer_string(&w->trace), "0 0 7 ");
+    close(fd);
+}
+
+static void a_removed_watch_is_silent_though_a_copy_of_its_descriptor_lives(void **state)
+{
+    world *w = *state;
+    int ends[2];
+
+    assert_int_equal(pipe(ends), 0);
+    close(ends[1]);
+
+    const int copy = dup(ends[0]);
+    w->victim = sn_loop_on_readable(w->loop, copy, note_time, w);
+    sn_watch_arm(sn_loop_timer(w->loop, note_time, w), 7, 0);
+    run_steps(w, 1);
+    close(copy);
+    run_steps(w, 1);
+    assert_string_equal(sn_buffer_string(&w->trace), "0 7 ");
+    close(ends[0]);
+}
+
+#define WORLD_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(timers_fire_in_order_and_do_not_make_up_missed_periods,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_watch_removed_by_an_earlier_callback_is_not_called,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(the_loop_is_idle_only_when_nothing_is_ready, set_up,
-                                        tear_down),
+        WORLD_TEST(timers_fire_in_order_and_do_not_make_up_missed_periods),
+        WORLD_TEST(a_watch_removed_by_an_earlier_callback_is_not_called),
+        WORLD_TEST(the_loop_is_idle_only_when_nothing_is_ready),
+        WORLD_TEST(a_timer_that_is_put_off_or_paused_wakes_nobody),
+        WORLD_TEST(a_file_is_ready_unless_it_is_paused),
+        WORLD_TEST(a_removed_watch_is_silent_though_a_copy_of_its_descriptor_lives),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
