@@ -1,8 +1,11 @@
 #include "source/feed.h"
 
 #include "base/memory.h"
+#include "base/time.h"
 
 #include <sys/stat.h>
+
+#define GRACE_TURN_US (100 * SN_MILLISECOND_US)
 
 typedef enum { WAITING, READING, FINISHED } stage;
 
@@ -157,15 +160,17 @@ static sn_status stop(sn_feed *feed, bool pipes_too, sn_error *err)
     return SN_OK;
 }
 
+/* The grace is given in turns, so that a stall of our own, on a locked database or a blocked
+ * output, does not use it up while records still wait in the pipe. */
 static sn_status on_grace(void *context, sn_error *err)
 {
     sn_feed *feed = context;
     const int64_t left_us = feed->grace_us;
 
-    feed->grace_us = 0;
+    feed->grace_us -= GRACE_TURN_US;
     if (left_us > 0)
-        sn_watch_arm(feed->grace, left_us, 0);
-    return stop(feed, left_us == 0, err);
+        sn_watch_arm(feed->grace, GRACE_TURN_US, 0);
+    return stop(feed, left_us <= 0, err);
 }
 
 sn_feed *sn_feed_new(sn_loop *loop, const sn_log *log, const char *const *paths, size_t count,
