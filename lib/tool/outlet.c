@@ -19,6 +19,7 @@ struct sn_outlet {
     sn_buffer buffer;
     size_t written;     /* of the buffer */
     sn_watch *writable; /* when queueing */
+    int shared_flags;   /* standard output's, if we have had to change them; or else -1 */
 };
 
 sn_outlet *sn_outlet_new(const sn_run *run, sn_console *console)
@@ -28,6 +29,7 @@ sn_outlet *sn_outlet_new(const sn_run *run, sn_console *console)
     *outlet = (sn_outlet){.run = run,
                           .console = console,
                           .fd = STDOUT_FILENO,
+                          .shared_flags = -1,
                           .is_terminal = isatty(STDOUT_FILENO) == 1};
     return outlet;
 }
@@ -91,15 +93,19 @@ void sn_outlet_queue(sn_outlet *outlet)
     struct stat info;
 
     if (outlet->writable != NULL || fstat(STDOUT_FILENO, &info) != 0 ||
-        !(S_ISFIFO(info.st_mode) || outlet->is_terminal))
+        !(S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode) || outlet->is_terminal))
         return;
 
-    /* Opened afresh, as O_NONBLOCK on the inherited descriptor would reach all who share it. */
+    /* Opened afresh, as O_NONBLOCK on the inherited descriptor reaches all who share it. A socket
+     * or another user's pipe cannot be, but unlike a terminal it is rarely shared. */
     const int fd = open("/proc/self/fd/1", O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0)
+    if (fd < 0 && outlet->is_terminal)
         return;
-    outlet->fd = fd;
-    outlet->writable = sn_loop_on_writable(outlet->run->loop, fd, write_some, outlet);
+    if (fd >= 0)
+        outlet->fd = fd;
+    else if ((outlet->shared_flags = fcntl(STDOUT_FILENO, F_GETFL)) >= 0)
+        fcntl(STDOUT_FILENO, F_SETFL, outlet->shared_flags | O_NONBLOCK);
+    outlet->writable = sn_loop_on_writable(outlet->run->loop, outlet->fd, write_some, outlet);
 }
 
 void sn_outlet_deepen(sn_outlet *outlet)
@@ -112,8 +118,10 @@ void sn_outlet_deepen(sn_outlet *outlet)
 void sn_outlet_free(sn_outlet *outlet)
 {
     sn_watch_remove(outlet->writable);
-    if (outlet->writable != NULL)
+    if (outlet->fd != STDOUT_FILENO)
         close(outlet->fd);
+    if (outlet->shared_flags >= 0)
+        fcntl(STDOUT_FILENO, F_SETFL, outlet->shared_flags);
     sn_buffer_free(&outlet->buffer);
     free(outlet);
 }

@@ -24,8 +24,19 @@ static void die_of_exhaustion(void)
     _exit(SN_EXIT_FAIL);
 }
 
+/* Or else a database or recording could get the number, and with it our messages. Each is opened
+ * the wrong way round, so that using it still fails. */
+static void occupy_closed_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 &&
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            _exit(SN_EXIT_FAIL);
+}
+
 static void set_up_process(void)
 {
+    occupy_closed_standard_descriptors();
     sn_memory_on_exhausted(die_of_exhaustion);
     /* Batches come and go all the time; their pages should not go back to the kernel between. */
     mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);

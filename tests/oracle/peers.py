@@ -10,6 +10,7 @@ import pty
 import resource
 import select
 import socket
+import subprocess
 import sys
 import termios
 import time
@@ -114,8 +115,20 @@ def flood(host: str, port: str, count: str) -> None:
         sender.sendto(line(1), (host, int(port)))
 
 
+def stalled_reader(_host: str, *command: str) -> None:
+    """Runs a command with a socket for its output, and copies that once the file `go` exists."""
+    ours, theirs = socket.socketpair()
+    with theirs:
+        process = subprocess.Popen(command, stdout=theirs.fileno())
+    await_file("go")
+    while data := ours.recv(1 << 16):
+        sys.stdout.buffer.write(data)
+    sys.exit(process.wait())
+
+
 ROLES: dict[str, Callable[..., None]] = {
-    role.__name__: role for role in (free_ports, half_frame, late, crowd, serial, flood)
+    role.__name__: role
+    for role in (free_ports, half_frame, late, crowd, serial, flood, stalled_reader)
 }
 
 if __name__ == "__main__":
