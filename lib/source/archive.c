@@ -36,10 +36,17 @@ static bool is_folder(const char *path)
     return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+static bool is_gzipped_recording(const char *path)
+{
+    return fnmatch("*" SN_RECORDING_SUFFIX ".gz", path, 0) == 0;
+}
+
 static int is_recording(const struct dirent *entry)
 {
-    return fnmatch("*" SN_RECORDING_SUFFIX, entry->d_name, FNM_PERIOD) == 0 ||
-           fnmatch("*" SN_RECORDING_SUFFIX ".gz", entry->d_name, FNM_PERIOD) == 0;
+    const char *name = entry->d_name;
+
+    return name[0] != '.' &&
+           (fnmatch("*" SN_RECORDING_SUFFIX, name, 0) == 0 || is_gzipped_recording(name));
 }
 
 static void append(sn_archive *archive, char *path)
@@ -89,7 +96,8 @@ bool sn_archive_recognises(const char *path)
     sn_error unused;
 
     if (!is_folder(path))
-        return sn_bytes_starts_with(read_head(path, room), SN_RECORDING_MAGIC);
+        return is_gzipped_recording(path) ||
+               sn_bytes_starts_with(read_head(path, room), SN_RECORDING_MAGIC);
     const bool any = add_folder(&archive, path, INT64_MIN, &unused) == SN_OK;
     sn_archive_free(&archive);
     return any;

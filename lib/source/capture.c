@@ -171,8 +171,16 @@ bool sn_capture_is_behind(const sn_capture *capture)
 
 bool sn_capture_finish(sn_capture *capture)
 {
+    const sn_event last = {
+        .kind = SN_EVENT_CLOCK, .arrival_us = capture->arrival_us, .bytes = {"", 0}};
+
     sn_watch_pause(capture->clock_timer, true);
-    return capture->recorder == NULL || sn_recorder_finish(capture->recorder);
+    if (capture->recorder == NULL)
+        return true;
+    /* The ticks since the last heartbeat may have shown a silence, which a replay must show too. */
+    if (last.arrival_us > capture->recorded_us)
+        sn_recorder_put(capture->recorder, &last);
+    return sn_recorder_finish(capture->recorder);
 }
 
 void sn_capture_free(sn_capture *capture)

@@ -40,6 +40,8 @@ end_recording() {
     gzip -c raw/* | snadapt --replay -f csv | cmp - expected.csv
     run -1 snadapt -a csv -f csv < <(cat raw/*)
     [[ $output == *--replay* ]]
+    gzip raw/*
+    snadapt raw/*.snraw.gz -f csv | cmp - expected.csv
 }
 
 @test "a span is the same records, even if their header came earlier" {
@@ -175,4 +177,39 @@ EOF
 
 @test "a recording of version 1 is still read" {
     [ "$(snadapt "$DATA/sources/version1.snraw" -f csv | column 2,3)" = "JB1,1 JB1,2 JB1,3" ]
+}
+
+@test "a silence at the end of a run is in its replay too" {
+    rule='CREATE RULE quiet ON volts WHEN SILENT FOR 500ms SEVERITY general KIND offline'
+    port=$(free_ports 1)
+    mkfifo out
+    start snquery -e "$rule" -f csv out >live.csv
+    query=$pid
+    start snadapt -a "$VOLTS" "tcp-listen://$HOST:$port" --record raw >out
+    eventually is_bound tcp "$port"
+    volts 1 >"/dev/tcp/$HOST/$port"
+    eventually grep -q raised live.csv
+    stop
+    wait "$query"
+    snadapt raw | snquery -e "$rule" -f csv | cmp - live.csv
+}
+
+@test "recording also goes on when the blocked output is a socket" {
+    many_volts 100000 >a.log
+    start python3 "$ORACLE/peers.py" stalled_reader "$HOST" \
+        snadapt -a "$VOLTS" --live --record raw -f jsonl a.log >out.jsonl
+    all_recorded() { [ "$(snadapt raw -f jsonl 2>/dev/null | wc -l)" = 100000 ]; }
+    eventually all_recorded
+    touch go
+    wait "$pid"
+    snadapt raw -f jsonl | cmp - out.jsonl
+}
+
+@test "messages for a closed standard error do not end up in a file" {
+    (echo V,bad && volts 1) >a.log
+    snadapt -a "$VOLTS" a.log --record raw --rejects rejects.jsonl <&- >out.sn 2>&-
+    snadapt raw -f csv | cmp - <(sncat -f csv out.sn)
+    [ "$(wc -l <rejects.jsonl)" = 1 ]
+    run -1 bash -c 'sncat <&-'
+    [ "$output" = "sncat: standard input: Bad file descriptor" ]
 }
