@@ -12,6 +12,10 @@ start_recording() {
     exec 7>in
 }
 
+all_recorded() {
+    snadapt raw -f csv 2>/dev/null | cmp -s - expected.csv
+}
+
 end_recording() {
     exec 7>&-
     wait "$pid"
@@ -154,7 +158,6 @@ EOF
     start_recording -a "$VOLTS" -f csv >out
     cat a.log >&7
     snadapt -a "$VOLTS" a.log -f csv >expected.csv
-    all_recorded() { snadapt raw -f csv 2>/dev/null | cmp -s - expected.csv; }
     eventually all_recorded
     touch go
     volts 1 >&7
@@ -198,7 +201,7 @@ EOF
     many_volts 100000 >a.log
     start python3 "$ORACLE/peers.py" stalled_reader "$HOST" \
         snadapt -a "$VOLTS" --live --record raw -f jsonl a.log >out.jsonl
-    all_recorded() { [ "$(snadapt raw -f jsonl 2>/dev/null | wc -l)" = 100000 ]; }
+    snadapt -a "$VOLTS" a.log -f csv >expected.csv
     eventually all_recorded
     touch go
     wait "$pid"
