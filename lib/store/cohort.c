@@ -68,14 +68,6 @@ uint32_t sn_cohort_admit(sn_cohort *cohort, const sn_stream *stream, sn_bytes de
     return enlist(cohort, device, (sn_series){id, SN_NO_TIME, SN_NEVER_US, SN_DAWN_US});
 }
 
-sn_span sn_cohort_bounds(const sn_cohort *cohort)
-{
-    sn_span bounds = SN_NO_TIME;
-    for (uint32_t i = 0; i < cohort->count; i++)
-        bounds = sn_span_hull(bounds, cohort->series[i].bounds);
-    return bounds;
-}
-
 void sn_cohort_free(sn_cohort *cohort)
 {
     sn_dict_release(cohort->devices);

@@ -26,8 +26,6 @@ void sn_cohort_load(sn_cohort *cohort, const sn_stream *stream, const sn_dict *o
 uint32_t sn_cohort_admit(sn_cohort *cohort, const sn_stream *stream, sn_bytes device);
 /* Reads the members again, as other writers may have changed them. */
 void sn_cohort_refresh(sn_cohort *cohort, const sn_stream *stream);
-/* The hull of the members' bounds. */
-sn_span sn_cohort_bounds(const sn_cohort *cohort);
 void sn_cohort_free(sn_cohort *cohort); /* leaves it zeroed */
 
 /* An sn_option_setter that adds a name to an sn_dict *, making it if it is NULL. */

@@ -44,7 +44,7 @@ static int64_t erase_all_but_rows(const sn_stream *stream, sn_series *series, sn
     erased += sn_pages_erase((sn_shelf){stream, series->id, SN_SHELF_STORED}, span);
     sn_pages_erase((sn_shelf){stream, series->id, SN_SHELF_SAMPLE}, span);
     const sn_span changed = sn_span_common(span, sn_span_hull(series->bounds, filled));
-    sn_journal_change(stream, series, (sn_change){series->id, changed, 0, INT64_MAX}, false);
+    sn_journal_change(stream, series, (sn_change){changed, 0, INT64_MAX}, false);
     sn_series_save(stream->db, series);
     return erased;
 }

@@ -140,13 +140,18 @@ void sn_figures_merge_state(sn_figures *figures, sn_bytes state)
                    sn_schema_stream(figures->stream->schema));
 }
 
-/* The last digits of a spread depend on the order of merging, which no answer should show. */
-static double rounded(double value)
+double sn_round_to_digits(double value, int digits)
 {
     char text[SN_NUMBER_TEXT_MAX];
-    const int size = snprintf(text, sizeof text, "%.10g", value);
+    const int size = snprintf(text, sizeof text, "%.*g", digits, value);
     double parsed;
     return sn_parse_float((sn_bytes){text, (size_t)size}, &parsed) ? parsed : value;
+}
+
+/* The last digits of a spread depend on the order of merging, which no answer should show. */
+static double rounded(double spread)
+{
+    return sn_round_to_digits(spread, 10);
 }
 
 sn_centre sn_figures_centre(const sn_figures *figures, uint32_t column)

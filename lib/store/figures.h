@@ -42,4 +42,7 @@ typedef struct {
 } sn_centre;
 sn_centre sn_figures_centre(const sn_figures *figures, uint32_t column);
 
+/* The nearest number of so many significant decimal digits, which are at most 17. */
+double sn_round_to_digits(double value, int digits);
+
 #endif

@@ -151,8 +151,7 @@ static bool take_changes(sn_history *history, sn_change *each)
         history->change = sqlite3_column_int64(row, 0);
         if (member == SN_DICT_ABSENT)
             continue;
-        each[member] = (sn_change){0,
-                                   {sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)},
+        each[member] = (sn_change){{sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)},
                                    sqlite3_column_int64(row, 4),
                                    sqlite3_column_int64(row, 5)};
         any = true;

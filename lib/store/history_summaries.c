@@ -108,8 +108,11 @@ static sn_status add_classes(const report *r, const result *field)
                            : min == max             ? 1
                                                     : r->history->settings.classes;
     double edges[SN_CLASSES_MAX + 1], weights[SN_CLASSES_MAX] = {0};
-    for (uint32_t i = 0; i < count; i++)
-        edges[i] = min + (max / count - min / count) * i;
+    edges[0] = min;
+    /* Rounded, so that a reading of 373.7 is not below an edge of 373.70000000000005. */
+    for (uint32_t i = 1; i < count; i++)
+        edges[i] =
+            fmin(fmax(sn_round_to_digits(min + (max / count - min / count) * i, 14), min), max);
     edges[count] = max;
     if (count > 0)
         sn_distribution_histogram(distribution, edges, count, weights);

@@ -41,7 +41,7 @@ void sn_journal_records(const sn_stream *stream, sn_series *series, sn_refs refs
             change.span = SN_NO_TIME;
         }
         if (sn_span_is_empty(change.span))
-            change = (sn_change){series->id, sn_span_at(ref->time_us), ref->seq, ref->seq};
+            change = (sn_change){sn_span_at(ref->time_us), ref->seq, ref->seq};
         if (ref->time_us == change.span.start_us && ref->seq < change.first_seq)
             change.first_seq = ref->seq;
         if (ref->time_us >= change.span.end_us || ref->seq > change.last_seq)

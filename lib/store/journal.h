@@ -7,7 +7,6 @@
 #include "store/pile.h"
 
 typedef struct {
-    int64_t series;
     sn_span span;
     int64_t first_seq, last_seq; /* of the records at the span's first and last times */
 } sn_change;

@@ -96,14 +96,6 @@ sn_status sn_policy_apply(sn_horizons *out, const char *const *keeps, size_t cou
     return SN_OK;
 }
 
-int64_t sn_horizon_of(const sn_horizons *horizons, sn_level level)
-{
-    for (size_t i = 0; i < horizons->level_count; i++)
-        if (horizons->levels[i].level == level)
-            return horizons->levels[i].horizon_us;
-    return SN_DAWN_US;
-}
-
 int64_t sn_horizon_of_rows(const sn_horizons *horizons, int64_t end_us)
 {
     const int64_t rows_us = horizons->rows_given

@@ -32,7 +32,6 @@ SN_MUST_USE sn_status sn_policy_apply(sn_horizons *out, const char *const *keeps
 void sn_policy_check_streams(const char *const *keeps, size_t count, const sn_dict *streams,
                              const sn_log *log);
 
-int64_t sn_horizon_of(const sn_horizons *horizons, sn_level level);
 /* Before when a device's rows are to be packed, given the end of its records. */
 int64_t sn_horizon_of_rows(const sn_horizons *horizons, int64_t end_us);
 
