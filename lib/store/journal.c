@@ -77,7 +77,12 @@ void sn_journal_prune(sn_db *db, int64_t seen)
     sn_db_run(
         db,
         SN_SQL(db, "UPDATE sn_settings SET value = ?1 WHERE name = 'pruned' AND value < ?1", last));
-    sn_db_run(db, SN_SQL(db, "DELETE FROM sn_loads WHERE heartbeat_us < ?", now_us - GIVEN_UP_US));
+}
+
+void sn_loads_give_up(sn_db *db)
+{
+    sn_db_run(db,
+              SN_SQL(db, "DELETE FROM sn_loads WHERE heartbeat_us < ?", wall_us() - GIVEN_UP_US));
     sn_db_script(db, "DELETE FROM sn_writing WHERE load NOT IN (SELECT id FROM sn_loads);"
                      "DELETE FROM sn_pages WHERE shelf > 0"
                      " AND shelf NOT IN (SELECT id FROM sn_loads)");

@@ -18,10 +18,11 @@ void sn_journal_records(const sn_stream *stream, sn_series *series, sn_refs refs
 /* The id of the latest change, and that of the latest to have been pruned. 0 if there is none. */
 int64_t sn_journal_latest(sn_db *db);
 int64_t sn_journal_pruned(sn_db *db);
-/* Drops the changes up to `seen` that are an hour old and that no cursor waits for, and whatever
- * was left by loads that have been silent for a day. */
+/* Drops the changes up to `seen` that are an hour old and that no cursor waits for. */
 void sn_journal_prune(sn_db *db, int64_t seen);
 
+/* Forgets the loads that have been silent for a day, with their claims and what they staged. */
+void sn_loads_give_up(sn_db *db);
 /* Registers a run of snstore, and returns its id. */
 int64_t sn_load_start(sn_db *db, const char *run);
 /* False if the load has been given up for dead, and what it had staged is gone. */

@@ -31,7 +31,8 @@ sn_page sn_page_at(sn_shelf shelf, int64_t time_us)
                                   shelf.number, shelf.series, time_us));
 }
 
-sn_page sn_page_before(sn_shelf shelf, int64_t time_us)
+/* The last page that does not end after `time_us`. */
+static sn_page page_before(sn_shelf shelf, int64_t time_us)
 {
     sn_db *db = shelf.stream->db;
     return first_found(
@@ -165,7 +166,7 @@ static int64_t take_neighbours(sn_shelf shelf, int64_t time_us, bool fill, neigh
         return take_chain(shelf, next, old);
     if (!fill)
         return next.span.start_us;
-    const sn_page previous = sn_page_before(shelf, time_us);
+    const sn_page previous = page_before(shelf, time_us);
     if (previous.id != 0 && previous.records < SMALL_PAGE)
         take_page(shelf, previous, old);
     else if (next.id != 0 && next.records < SMALL_PAGE)
@@ -234,7 +235,7 @@ sn_span sn_pages_extent(sn_shelf shelf, sn_span span)
         return SN_NO_TIME;
     const bool reaches_end = sn_page_at(shelf, span.end_us).span.start_us < span.end_us;
     return (sn_span){sn_later(first.span.start_us, span.start_us),
-                     reaches_end ? span.end_us : sn_page_before(shelf, span.end_us).span.end_us};
+                     reaches_end ? span.end_us : page_before(shelf, span.end_us).span.end_us};
 }
 
 bool sn_pages_read(sn_shelf shelf, sn_span *span, sn_pile *pile)

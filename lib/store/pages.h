@@ -28,9 +28,8 @@ typedef struct {
     int64_t original; /* how many the records are a sample of */
 } sn_page;
 
-/* The first page that ends after `time_us`; the last that does not; the one after `page`. */
+/* The first page that ends after `time_us`; the one after `page`. */
 sn_page sn_page_at(sn_shelf shelf, int64_t time_us);
-sn_page sn_page_before(sn_shelf shelf, int64_t time_us);
 sn_page sn_page_after(sn_shelf shelf, sn_page page);
 /* The records of a page, which the caller releases; NULL after a failure. */
 sn_batch *sn_page_read(sn_shelf shelf, sn_page page);

@@ -50,6 +50,7 @@ static sn_status prepare(rollup *r, sn_error *err)
         zone = sn_layout_zone(r->db);
     r->streams = sn_stream_names(r->db);
     r->seen = sn_journal_latest(r->db);
+    sn_loads_give_up(r->db);
     sn_policy_check_streams(settings->keeps, settings->keep_count, r->streams, sn_db_log(r->db));
     sn_status status = sn_db_commit(r->db, err);
     if (status == SN_OK && settings->archive != NULL)

@@ -176,6 +176,15 @@ XML
     [ "$(figures records,sampled,held --list)" = '3600,128,0 ' ]
 }
 
+@test "old changes are pruned up to the slowest cursor, and a killed load is given up after a day" {
+    series 2025-01-01 1 600 | store --batch 200
+    sql "UPDATE sn_changes SET written_us = 0; INSERT INTO sn_cursors VALUES ('alerts', 2);
+        INSERT INTO sn_writing VALUES (1, 1, 0, 1e17, 0); UPDATE sn_loads SET heartbeat_us = 0"
+    expire
+    answers 'SELECT min(id) FROM sn_changes' 3
+    [ "$(figures expired --list)" = '600 ' ]
+}
+
 @test "--delete removes a device's span, but never part of an expired period" {
     { series 2025-01-01 10 1080 1 a && series 2025-01-01 10 1080 1 b; } | store
     expire
