@@ -36,7 +36,7 @@
   <define name="beams">
     <repeat count="3">
       <field name="steps#" offset="0" type="i16" hidden="true"/>
-      <derive name="velocity#_m_s" units="m/s">steps / iif(fine = 1, 10000, 1000)</derive>
+      <derive name="velocity#_m_s" units="m/s">steps / (1000 + 9000 * fine)</derive>
     </repeat>
     <repeat count="3"><field name="amplitude#" offset="6" type="u8" units="counts"/></repeat>
   </define>
@@ -83,6 +83,11 @@
     <field name="counter" offset="3" type="u8"/>
     <part offset="4"><use name="pressure"/></part>
     <part offset="10"><use name="beams"/></part>
+    <!-- Before the first status the step is unknown, and a guess could be ten times out. -->
+    <derive name="unscaled" hidden="true">iif(fine IS NULL, 3, 0)</derive>
+    <repeat count="unscaled">
+      <field name="velocity#_counts" offset="10" type="i16" units="counts"/>
+    </repeat>
     <repeat count="3"><field name="correlation#_pct" offset="19" type="u8" units="%"/></repeat>
     <field name="analog1" offset="8" type="u16" units="counts"/>
     <field name="analog2_low" offset="2" type="u8" hidden="true"/>

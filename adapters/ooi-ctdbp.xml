@@ -2,7 +2,7 @@
 <adapter name="ooi-ctdbp">
   <description>OOI moored CTD (Sea-Bird 16plus), through a data logger</description>
 
-  <logger format="%Y/%m/%d %H:%M:%S " optional="true"/>
+  <logger format="%Y/%m/%d %H:%M:%S "/>
 
   <!-- A logger's event is readable text. Anything else after its tag is a sample, or noise. -->
   <ignore pattern="^\[[^]]*\]:(?![\s#]*[-\d]|.*\d,\s*-?\d+\.\d)[\t -~]*$"/>
@@ -11,8 +11,8 @@
        salinity or a voltage. That shows when one has been lost. -->
   <line pattern="(?x) ^ (?:\[[^]]*\]:)? \s* (?:S>)? \#?
                  \s* (?&lt;temp_c>[^,]*\.[^,]*) , (?&lt;conductivity_s_m>[^,]*\.[^,]*) ,
-                 (?&lt;pressure_dbar>[^,]*\.(?!\d{4})[^,]*) , (?&lt;before>(?:[^,]*,)*?)
-                 \s* (?&lt;time>\d+\ [A-Za-z]+\ \d{4},?\ [\d:]+:\d\d) \s* (?:,(?&lt;after>.*))? $">
+                 (?&lt;pressure_dbar>[^,]*\.(?!\d{4})[^,]*) , (?&lt;before>(?:[^,:]*,)*?)
+                 \s* (?&lt;time>\d+\ [A-Za-z]+\ \d{4},?\ [\d:]+:\d\d) \s* (?:,(?&lt;after>[^:]*))? $">
     <field name="time" format="%d %b %Y %H:%M:%S|%d %b %Y, %H:%M:%S"/>
     <field name="temp_c" units="degC"/>
     <field name="conductivity_s_m" units="S/m"/>

@@ -77,6 +77,11 @@ END
         "2014-10-11T00:29:30Z 2014-10-11T00:29:30.125Z" ]
 }
 
+@test "nortek does not guess a Vector's unit before its first status" {
+    printf '\xA5\x10\0\0\0\0\0\0\0\0\x07\0\0\0\0\0\0\0\0\0\0\0\x38\xC6' | values nortek >found
+    [ "$(grep -oE 'velocity1[^,]*' found)" = velocity1_counts:7 ]
+}
+
 @test "ooi-botpt" {
     decodes ooi-botpt ooi-botpt/samples.txt 13 0
     decodes ooi-botpt ooi-botpt/interleaved.txt 9 0
@@ -107,9 +112,10 @@ END
 [ctd:DLOGP3]:S> 10.5000, 3.25000, 1.125, 0.1234, 02 Jan 2020 03:04:01, 7
 # 10.5000, 3.25000, 33.1234, 1480.125, 02 Jan 2020 03:04:01, 25.1234, 11.5, 2.0
 # 10.5000, 3.25000, 1.125, 02 Jan 2020 03:04:1
+# 10.5000, 3.25000, 1.125, 02 Jan 2020 03:04:0.125, 02 Jan 2020 03:04:11
 END
     [ "$(xargs <found)" = "pressure_dbar:1.125,oxygen_umol_l:250.5 pressure_dbar:1.125,before_clock:0.1234,after_clock:7" ]
-    [ "$(grep -oE 'line [0-9]+' messages | xargs)" = "line 4 line 5" ]
+    [ "$(grep -oE 'line [0-9]+' messages | xargs)" = "line 4 line 5 line 6" ]
 }
 
 @test "ooi-dcl-syslog does not take a damaged record for chatter" {
@@ -132,6 +138,12 @@ END
 
 @test "ooi-metbk" {
     decodes ooi-metbk ooi-metbk/20140901.metbk2.log 1061 0
+}
+
+@test "ooi-metbk rejects a first line that is cut, and takes what is left of NaN" {
+    printf '%s\n' '13.5 2 3 4 5 6 7 8 9 10 11 12' '2020/01/02 03:04:05.000 1013.5 NaN Na 4 5 6 7 8 9 10 11 12' |
+        values ooi-metbk >found
+    [ "$(cut -d, -f2,3 found)" = barometric_pressure:1013.5,longwave_irradiance:4 ]
 }
 
 @test "ooi-pwrsys" {
