@@ -28,7 +28,7 @@ END
 }
 
 @test "a table lines up wide characters, and sends no control character to the terminal" {
-    awkward | sncat -f table | head -n 4 >got
+    awkward | sncat -f table | sed -n 1,4p >got
     diff - got <<'END'
 [s]
 time                      device      v  on     note
