@@ -109,14 +109,44 @@ void sn_held_push(sn_held_queue *queue, sn_held *held, size_t *memory)
     *memory += sn_held_size(held);
 }
 
+size_t sn_held_until(const sn_held_queue *queue, int64_t time_us)
+{
+    size_t low = 0;
+
+    for (size_t high = sn_held_count(queue); low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (sn_held_at(queue, middle)->beat.time_us <= time_us)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The shorter side moves, so records that come newest first cost no more than those in order. */
 void sn_held_insert(sn_held_queue *queue, sn_held *held, size_t *memory)
 {
-    sn_held_push(queue, held, memory);
+    const size_t count = sn_held_count(queue);
+    const size_t before = sn_held_until(queue, held->beat.time_us);
+    const size_t size = sizeof(sn_held *);
 
-    size_t at = queue->end - 1;
-    for (; at > queue->first && queue->items[at - 1]->beat.time_us > held->beat.time_us; at--)
-        queue->items[at] = queue->items[at - 1];
-    queue->items[at] = held;
+    if (2 * before >= count) {
+        sn_held_push(queue, held, memory);
+        sn_held **place = queue->items + queue->first + before;
+        memmove(place + 1, place, (count - before) * size);
+        *place = held;
+        return;
+    }
+    if (queue->first == 0) {
+        queue->items = sn_grow(queue->items, &queue->capacity, 2 * count, size);
+        memcpy(queue->items + count, queue->items, count * size);
+        queue->first = count;
+        queue->end = 2 * count;
+    }
+    queue->first--;
+    memmove(queue->items + queue->first, queue->items + queue->first + 1, before * size);
+    queue->items[queue->first + before] = held;
+    *memory += sn_held_size(held);
 }
 
 sn_held *sn_held_pop(sn_held_queue *queue, size_t *memory)

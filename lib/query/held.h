@@ -32,6 +32,9 @@ typedef struct {
     size_t first, end, capacity;
 } sn_held_queue;
 
+/* How many items of a queue in order of time are at or before `time_us`. */
+size_t sn_held_until(const sn_held_queue *queue, int64_t time_us);
+
 /* Each of these keeps *memory, the bytes held by some set of queues, up to date. */
 
 void sn_held_push(sn_held_queue *queue, sn_held *held, size_t *memory);

@@ -82,7 +82,7 @@ static bool is_ready(join *j, const sn_held *left)
 
 static bool emit_latest(join *j, const sn_held *left, const sn_held_queue *rows, bool forgotten)
 {
-    size_t end = sn_partners_until(rows, left->beat.time_us);
+    size_t end = sn_held_until(rows, left->beat.time_us);
 
     while (end > 0 && sn_held_at(rows, end - 1)->beat.arrival_us > deadline_us(j, left))
         end--;
@@ -100,10 +100,10 @@ static bool emit_latest(join *j, const sn_held *left, const sn_held_queue *rows,
 static bool emit_all(join *j, const sn_held *left, const sn_held_queue *rows)
 {
     const int64_t within_us = j->spec->from->within_us;
-    const size_t end = sn_partners_until(rows, left->beat.time_us + within_us);
+    const size_t end = sn_held_until(rows, left->beat.time_us + within_us);
     bool matched = false;
 
-    for (size_t i = sn_partners_until(rows, left->beat.time_us - within_us - 1); i < end; i++) {
+    for (size_t i = sn_held_until(rows, left->beat.time_us - within_us - 1); i < end; i++) {
         if (sn_held_at(rows, i)->beat.arrival_us > deadline_us(j, left))
             continue;
         sn_joined_emit(&j->layout, &j->op, left, sn_held_at(rows, i));
@@ -191,7 +191,7 @@ static size_t count_spent(void *context, const sn_held_queue *rows)
         needed_us = last.time_us - GONE_US;
 
     const bool asof = j->spec->from->join == SN_JOIN_ASOF;
-    size_t spent = sn_partners_until(rows, needed_us - ahead_us(j) - 1);
+    size_t spent = sn_held_until(rows, needed_us - ahead_us(j) - 1);
     spent -= asof && spent > 0;
     if (spent > 0) {
         int64_t *forgotten_us = d != NULL ? &d->forgotten_us : &j->forgotten_us;

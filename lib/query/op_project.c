@@ -46,13 +46,33 @@ static sn_status add_column(project *p, sn_schema *schema, sn_column column, ori
     return SN_OK;
 }
 
-static sn_status add_star(project *p, sn_schema *schema, const sn_schema *input, sn_place place,
-                          sn_error *err)
+/* The NAME of a column that a join has named ALIAS.NAME; else NULL. */
+static const char *joined_name(const sn_column *column, const char *alias)
+{
+    const size_t size = alias != NULL ? strlen(alias) : 0;
+
+    return size > 0 && strncmp(column->name, alias, size) == 0 && column->name[size] == '.'
+               ? column->name + size + 1
+               : NULL;
+}
+
+static sn_status add_star(project *p, sn_schema *schema, const sn_schema *input,
+                          const sn_select_item *star, sn_error *err)
 {
     for (uint32_t i = SN_OWN_COLUMNS; i < sn_schema_count(input); i++) {
-        const sn_column *column = sn_schema_column(input, i);
-        if ((column->marks & SN_MARK_HIDDEN) == 0)
-            SN_TRY(add_column(p, schema, *column, (origin){false, i}, place, err));
+        sn_column column = *sn_schema_column(input, i);
+        const char *name = joined_name(&column, star->of);
+
+        if (joined_name(&column, star->until) != NULL)
+            break;
+        if (star->of != NULL
+                ? name == NULL || name[0] == '_' || sn_schema_find(input, name) < SN_OWN_COLUMNS
+                : (column.marks & SN_MARK_HIDDEN) != 0)
+            continue;
+        if (name != NULL && sn_schema_find(schema, name) == SN_COLUMN_ABSENT)
+            column.name = name;
+        column.marks &= ~(uint32_t)SN_MARK_HIDDEN;
+        SN_TRY(add_column(p, schema, column, (origin){false, i}, star->place, err));
     }
     return SN_OK;
 }
@@ -131,7 +151,7 @@ static sn_status describe(project *p, sn_schema *schema, const sn_schema *input,
         p->origins[i] = (origin){false, i};
     for (size_t i = 0; i < p->item_count; i++) {
         if (p->items[i].expr == NULL)
-            SN_TRY(add_star(p, schema, input, p->items[i].place, err));
+            SN_TRY(add_star(p, schema, input, &p->items[i], err));
         else
             SN_TRY(add_item(p, schema, input, &p->items[i], formula++, err));
     }
@@ -227,7 +247,10 @@ sn_status sn_project_operator_new(sn_operator **out, const char *stream,
     for (size_t i = 0; st == SN_OK && i < count; i++) {
         sn_buffer_put_string(text, i > 0 ? ", " : " ");
         if (items[i].expr == NULL) {
-            sn_buffer_put_char(text, '*');
+            sn_buffer_printf(text, "%s%s*%s%s", items[i].of != NULL ? items[i].of : "",
+                             items[i].of != NULL ? "." : "",
+                             items[i].until != NULL ? " before " : "",
+                             items[i].until != NULL ? items[i].until : "");
             continue;
         }
         sn_expr_print(text, items[i].expr);

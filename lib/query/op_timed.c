@@ -128,11 +128,8 @@ static sn_cell *open_cell(sn_timed *w, sn_timed_lane *lane, sn_slider *slider, i
     const sn_tally *tally = &w->groups.tally;
     const sn_window *window = window_of(w);
     const bool grows = window->kind == SN_WINDOW_WHOLE || window->kind == SN_WINDOW_SESSION;
-    size_t at = slider->end;
+    const size_t at = grows ? slider->end : sn_slider_after(slider, tally, time_us);
 
-    while (!grows && at > slider->entered &&
-           sn_slider_at(slider, tally, at - 1)->start_us > time_us)
-        at--;
     if (at > slider->entered && (grows || sn_slider_at(slider, tally, at - 1)->end_us > time_us))
         return sn_slider_at(slider, tally, at - 1);
 

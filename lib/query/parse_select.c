@@ -9,6 +9,11 @@ static sn_status parse_item(sn_spec_parser *p, sn_select_item *item, sn_error *e
     const sn_token *alias;
 
     *item = (sn_select_item){.place = first->place};
+    if (sn_token_is(sn_lexer_peek(p->lexer, 1), ".") &&
+        sn_token_is(sn_lexer_peek(p->lexer, 2), "*")) {
+        item->of = sn_lexer_take(p->lexer)->text;
+        sn_lexer_take(p->lexer);
+    }
     if (sn_lexer_accept(p->lexer, "*"))
         return SN_OK;
     SN_TRY(sn_parse_formula(p, &item->expr, err));

@@ -27,20 +27,6 @@ const sn_held_queue *sn_partners_find(const sn_partners *partners, sn_bytes key)
     return id != SN_DICT_ABSENT ? sn_roster_item(&partners->keys, id) : NULL;
 }
 
-size_t sn_partners_until(const sn_held_queue *rows, int64_t time_us)
-{
-    size_t low = 0;
-
-    for (size_t high = sn_held_count(rows); low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (sn_held_at(rows, middle)->beat.time_us <= time_us)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 void sn_partners_sweep(sn_partners *partners, sn_partners_judge judge, void *context)
 {
     sn_roster kept = {.item_size = sizeof(sn_held_queue)};

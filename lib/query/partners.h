@@ -17,8 +17,6 @@ void sn_partners_init(sn_partners *partners);
 void sn_partners_add(sn_partners *partners, sn_held *held);
 /* The rows with this key; NULL if there are none. */
 const sn_held_queue *sn_partners_find(const sn_partners *partners, sn_bytes key);
-/* How many rows of a queue are at or before `time_us`. */
-size_t sn_partners_until(const sn_held_queue *rows, int64_t time_us);
 
 /* Says how many rows from the start of one key's can go. */
 typedef size_t (*sn_partners_judge)(void *context, const sn_held_queue *rows);

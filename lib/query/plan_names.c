@@ -64,24 +64,31 @@ static sn_status check_call(const scope *s, const sn_expr *call, sn_error *err)
     return SN_FAIL_AT(err, call->place, "no function '%s'%s", call->name, nearest.hint);
 }
 
+sn_status sn_plan_find_side(const sn_from *from, const char *alias, sn_place place,
+                            const sn_from **side, sn_error *err)
+{
+    sn_suggestion nearest = {.wanted = alias};
+
+    for (*side = from; *side != NULL; *side = (*side)->next) {
+        if ((*side)->alias == NULL)
+            continue;
+        if (strcasecmp((*side)->alias, alias) == 0)
+            return SN_OK;
+        sn_suggest(&nearest, (*side)->alias);
+    }
+    return SN_FAIL_AT(err, place, "'%s' is not in this query's FROM%s", alias, nearest.hint);
+}
+
 static sn_status resolve_qualifier(const scope *s, const sn_expr *column, const sn_expr **resolved,
                                    sn_error *err)
 {
-    sn_suggestion nearest = {.wanted = column->qualifier};
+    sn_expr model = *column;
+    const sn_from *side;
 
-    for (const sn_from *from = s->from; from != NULL; from = from->next) {
-        if (from->alias == NULL)
-            continue;
-        if (strcasecmp(from->alias, column->qualifier) == 0) {
-            sn_expr model = *column;
-            model.qualifier = from == s->from ? NULL : from->alias;
-            *resolved = sn_expr_new(&model);
-            return SN_OK;
-        }
-        sn_suggest(&nearest, from->alias);
-    }
-    return SN_FAIL_AT(err, column->place, "'%s' is not in this query's FROM%s", column->qualifier,
-                      nearest.hint);
+    SN_TRY(sn_plan_find_side(s->from, column->qualifier, column->place, &side, err));
+    model.qualifier = side == s->from ? NULL : side->alias;
+    *resolved = sn_expr_new(&model);
+    return SN_OK;
 }
 
 static sn_status resolve_node(void *context, const sn_expr *node, const sn_expr **resolved,

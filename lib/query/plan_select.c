@@ -65,6 +65,16 @@ static void name_joined_column(draft *d, size_t index)
     item->name = name;
 }
 
+static sn_status resolve_star(const sn_from *from, sn_select_item *item, sn_error *err)
+{
+    const sn_from *side;
+
+    SN_TRY(sn_plan_find_side(from, item->of, item->place, &side, err));
+    item->of = side != from ? side->alias : NULL;
+    item->until = side == from && from->next != NULL ? from->next->alias : NULL;
+    return SN_OK;
+}
+
 static sn_status resolve_items(draft *d, sn_error *err)
 {
     const sn_select *select = d->select;
@@ -77,6 +87,8 @@ static sn_status resolve_items(draft *d, sn_error *err)
     d->grouped = select->group_by.count > 0 || sn_expr_has_aggregate(d->having);
     for (size_t i = 0; i < d->item_count; i++) {
         SN_TRY(sn_plan_resolve(d->planner, select->from, NULL, &d->items[i].expr, err));
+        if (d->items[i].of != NULL)
+            SN_TRY(resolve_star(select->from, &d->items[i], err));
         d->grouped |= sn_expr_has_aggregate(d->items[i].expr);
     }
     for (size_t i = 0; i < d->item_count; i++)

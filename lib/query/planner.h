@@ -71,6 +71,9 @@ SN_MUST_USE sn_status sn_plan_from(sn_planner *p, const sn_from *from, const sn_
  * columns of the first item of `from`. Aggregates are refused, unless `clause` is NULL. */
 SN_MUST_USE sn_status sn_plan_resolve(sn_planner *p, const sn_from *from, const char *clause,
                                       const sn_expr **expr, sn_error *err);
+/* The item of a FROM that has this alias. */
+SN_MUST_USE sn_status sn_plan_find_side(const sn_from *from, const char *alias, sn_place place,
+                                        const sn_from **side, sn_error *err);
 SN_MUST_USE sn_status sn_plan_rewrite(sn_planner *p, const sn_expr **expr,
                                       sn_expr_rewriter rewriter, void *context, sn_error *err);
 /* The function of an aggregate call, or NULL for any other node. */

@@ -136,12 +136,12 @@ static void hold(trial *t, sn_alarm *alarm, int64_t time_us)
 
 static bool is_true(const sn_vector *condition, uint32_t row)
 {
-    return condition->ints[row] != 0;
+    return condition != NULL && condition->ints[row] != 0;
 }
 
 static bool is_false(const sn_vector *condition, uint32_t row)
 {
-    return condition->ints[row] == 0 && !sn_vector_is_null(condition, row);
+    return condition != NULL && condition->ints[row] == 0 && !sn_vector_is_null(condition, row);
 }
 
 /* A null changes nothing. */
@@ -150,7 +150,7 @@ static void judge_row(trial *t, sn_alarm *alarm, int64_t time_us)
     const bool wrong = is_true(t->when, t->row);
     const bool right = is_false(t->when, t->row);
     const bool clears = t->clear != NULL ? is_true(t->clear, t->row) && !wrong : right;
-    const bool stays = wrong || (t->clear != NULL && is_false(t->clear, t->row));
+    const bool stays = wrong || is_false(t->clear, t->row);
 
     if (alarm->raised ? clears : wrong)
         hold(t, alarm, time_us);

@@ -35,6 +35,20 @@ sn_cell *sn_slider_insert(sn_slider *slider, const sn_tally *tally, size_t index
     return memset(cell, 0, tally->cell_size);
 }
 
+size_t sn_slider_after(const sn_slider *slider, const sn_tally *tally, int64_t time_us)
+{
+    size_t high = slider->end;
+
+    for (size_t low = slider->entered; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (sn_slider_at(slider, tally, middle)->start_us > time_us)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return high;
+}
+
 sn_cell *sn_slider_newer(sn_slider *slider, const sn_tally *tally)
 {
     if (slider->newer == NULL)

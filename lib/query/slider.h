@@ -21,6 +21,8 @@ typedef struct {
 
 /* Makes an empty cell at `index`, from `entered` to `end`. Every cell may move. */
 sn_cell *sn_slider_insert(sn_slider *slider, const sn_tally *tally, size_t index);
+/* The index of the first cell, of those not entered, that starts after `time_us`; or `end`. */
+size_t sn_slider_after(const sn_slider *slider, const sn_tally *tally, int64_t time_us);
 /* Takes the next cell into the window. */
 void sn_slider_enter(sn_slider *slider, const sn_tally *tally);
 /* Drops the first cell. */

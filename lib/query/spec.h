@@ -61,6 +61,8 @@ typedef struct {
     const sn_expr *expr; /* NULL for the star */
     const char *name;    /* NULL for a bare column without AS */
     sn_place place;
+    const char *of;    /* the `b` of b.*; after planning, only if that is a joined side */
+    const char *until; /* set by planning for the first side's star: the alias of the second */
 } sn_select_item;
 
 struct sn_select {

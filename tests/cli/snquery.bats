@@ -50,6 +50,8 @@ TOGETHER='SELECT count(*) FROM csv [TUMBLE 10s]'
     [[ $output == *"sncat --sort"* ]]
     [ "$(sncat --sort in.sn | query 'SELECT count(*) FROM csv [TUMBLE 1h]')" = '00:00,*,7' ]
     [ "$(query 'SELECT count(*) FROM csv' in.sn)" = '00:00,*,7' ]
+    [ "$(query 'SELECT delta(x) FROM csv WHERE x < 300' --lateness 1h in.sn)" = \
+        '00:00,A, 01:40,A,100 03:20,A,100' ]
 }
 
 @test "files may be fed device after device, unless a window spans devices" {
@@ -136,6 +138,20 @@ TOGETHER='SELECT count(*) FROM csv [TUMBLE 10s]'
     printf 'Device;Depth\r\nA;120\r\n' >site/depths.csv
     echo "CREATE TABLE t FROM 'depths.csv'; SELECT depth FROM csv LEFT JOIN t USING (device)" >site/q.sql
     [ "$(records 1 2:B | snquery -f csv -q site/q.sql | brief)" = '00:01,A,120 00:02,B,' ]
+}
+
+@test "a star takes both sides of a join, or the one that it names" {
+    printf 'device,x,site\nA,7,north\n' >t.csv
+    for case in '*|x,t.x,site' 'c.*|x' 't.*|x,site' 'c.*, t.*|x,t.x,site'; do
+        records 1 | snquery -f csv -e "SELECT ${case%|*} FROM csv c JOIN 't.csv'" >out
+        [ "$(head -1 out)" = "time,device,${case#*|}" ]
+    done
+}
+
+@test "windows close on the progress of a filter in an earlier program" {
+    records 1 2 3 | snquery -e 'SELECT x FROM csv' >first.sn
+    records 14 | snquery -e 'SELECT x FROM csv WHERE x < 0' >second.sn
+    [ "$(query "${COUNTS/csv/result}" --state state first.sn second.sn)" = 00:00,A,3 ]
 }
 
 @test "a rule with two thresholds raises once and clears once" {

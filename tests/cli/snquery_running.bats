@@ -7,6 +7,7 @@ load snquery
 SPEC='CREATE STREAM sums AS SELECT sum(x) AS total FROM csv [TUMBLE 10s] GROUP BY device;'
 RULE='CREATE RULE r ON csv WHEN x > 50;'
 FILE=--set=stream=csv
+pid= # set by serve
 
 teardown() {
     exec 5>&-

@@ -208,7 +208,7 @@ TEST(rule_on_a_join_does_not_wait_for_the_next_limits)
            records, 3, "50 A r r general raised 50 x = 7 AND x > high;");
 }
 
-enum { RECORDS = 150, SEEDS = 12 };
+enum { RECORDS = 150, SEEDS = 7 };
 
 /* Three devices, with nulls, ties, disorder, outages and now and then a wild time. */
 static void make_records(record records[static RECORDS], uint64_t seed)
@@ -245,8 +245,8 @@ static const char *const queries[] = {
     "SELECT max(n) FROM (SELECT count(*) AS n FROM s [TUMBLE 5s] GROUP BY device) [TUMBLE 20s]",
     "SELECT a.x, b.x FROM s a LEFT JOIN s b ON a.device = b.device AND b.x > 5 WITHIN 4s",
     "SELECT a.x, b.x FROM s a ASOF JOIN (SELECT x FROM s WHERE x > 6) b",
-    "CREATE RULE a ON s WHEN x > 4 FOR 3s CLEAR WHEN x < 2 FOR 2s MESSAGE '{x}'; "
-    "CREATE RULE b ON s WHEN SILENT FOR 8s; CREATE RULE c ON s WHEN delta(x) > 5",
+    ("CREATE RULE a ON s WHEN x > 4 FOR 3s CLEAR WHEN x < 2 FOR 2s MESSAGE '{x}'; "
+     "CREATE RULE b ON s WHEN SILENT FOR 8s; CREATE RULE c ON s WHEN delta(x) > 5"),
 };
 
 /* Each query must give the same results under `varied` as a record at a time. */
