@@ -55,7 +55,7 @@ static bool is_table(sn_bytes text)
         if (sn_bytes_is_word(line, "device"))
             return true;
         for (size_t i = 0; i < line.size; i++)
-            if (strchr(",;\t\r\"", line.data[i]) != NULL)
+            if (strchr(",;\t\"", line.data[i]) != NULL)
                 return true;
     }
     return false;
@@ -68,6 +68,9 @@ sn_status sn_devices_read(sn_roster *listed, const char *path, const sn_log *log
     sn_status st = sn_file_read(path, SN_CSV_TABLE_MAX, &file, err);
     sn_bytes text = sn_buffer_bytes(&file);
 
+    for (size_t i = 0; i < file.size; i++)
+        if (file.data[i] == '\r')
+            file.data[i] = '\n';
     if (sn_bytes_starts_with(text, order_mark))
         text = sn_bytes_after(text, order_mark.size);
     if (st == SN_OK && is_table(text))
@@ -75,6 +78,8 @@ sn_status sn_devices_read(sn_roster *listed, const char *path, const sn_log *log
     else
         for (sn_bytes line; st == SN_OK && next_entry(&text, &line);)
             add_device(listed, line, sn_bytes_of(""));
+    if (st == SN_OK && listed->count == 0)
+        sn_warn(log, "%s: no device is listed", path);
     sn_buffer_free(&file);
     return st == SN_OK ? SN_OK : SN_ECONFIG;
 }

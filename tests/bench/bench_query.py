@@ -56,12 +56,12 @@ def sliding_windows(bench: Bench) -> None:
             raise AssertionError(f"{answers} full windows of {length}")
 
     for slide, when in (("", "at every record"), (" SLIDE 10s", "every 10 s")):
-        timings = bench.race(
-            {length: window_query(f"RANGE {length}{slide}") + " > /dev/null" for length in ("1m", "1d")}
-        )
+        commands = {length: window_query(f"RANGE {length}{slide}") for length in ("1m", "1d")}
+        timings = bench.race({name: f"{text} > /dev/null" for name, text in commands.items()})
         report(f"Sliding windows over {seconds * WINDOW_DEVICES:,} records, {when}", timings)
         cost = statistics.median(d.cpu_s / m.cpu_s for m, d in zip(timings["1m"], timings["1d"]))
-        verdict(f"a day within {WINDOW_TARGET:.0f}x a minute", f"{cost:.2f}x", cost <= WINDOW_TARGET)
+        target = f"a day within {WINDOW_TARGET:.0f}x a minute"
+        verdict(target, f"{cost:.2f}x", cost <= WINDOW_TARGET)
 
 
 def run(bench: Bench) -> None:
