@@ -243,3 +243,10 @@ END
     done
     [ "$(sqlite3 out/sea.db 'SELECT count(*) FROM secondary_jbox')" -eq 3600 ]
 }
+
+@test "an outage is found in the box and in the sensors that it feeds" {
+    snsim -d 3m -e '1m outage SJ1-2 for 1m' | snadapt -a seafloor |
+        snquery -q "$ROOT/adapters/seafloor/outages.sql" -f csv >faults.csv
+    [ "$(grep ,raised, faults.csv | cut -d, -f2 | sort | xargs)" = "$(echo SC1-2-{1..4} SJ1-2)" ]
+    [ "$(grep -c ,cleared, faults.csv)" -eq 5 ]
+}
