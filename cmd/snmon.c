@@ -13,7 +13,7 @@ static void print_summary(const sn_monitor *monitor)
 {
     sn_buffer text = {0};
 
-    sn_load_summarise(sn_monitor_roster(monitor), &text);
+    sn_load_summarise(sn_monitor_crew(monitor), &text);
     fputs(sn_buffer_string(&text), stderr);
     sn_buffer_free(&text);
 }

@@ -19,7 +19,7 @@ typedef struct {
 
 struct sn_ingest {
     sn_channel_context context;
-    sn_shelf *shelf;
+    sn_recipe_shelf *shelf;
     source **sources;
     size_t source_capacity;
     channel *channels;
@@ -139,7 +139,7 @@ static sn_status prepare(sn_ingest *ingest, source *first_used, sn_error *err)
     if (ingest->context.settings.replayed && is_to_be_corrected(ingest, first_used))
         correct(first_used, &ingest->context.settings.corrections);
     sn_recipe copy = first_used->recipe;
-    return sn_shelf_get(ingest->shelf, &copy, &first_used->adapter, err);
+    return sn_recipe_shelf_get(ingest->shelf, &copy, &first_used->adapter, err);
 }
 
 static bool is_wanted(sn_ingest *ingest, const source *owner, sn_bytes channel_name)
@@ -202,9 +202,9 @@ static sn_status restart(sn_ingest *ingest, sn_error *err)
     for (uint32_t id = 0; id < ingest->source_capacity; id++)
         if (find_source(ingest, id) != NULL)
             SN_TRY(drop_source(ingest, id, err));
-    if (sn_shelf_count(ingest->shelf) > SHELF_MAX) {
-        sn_shelf_free(ingest->shelf);
-        ingest->shelf = sn_shelf_new(&(sn_adapter_options){0});
+    if (sn_recipe_shelf_count(ingest->shelf) > SHELF_MAX) {
+        sn_recipe_shelf_free(ingest->shelf);
+        ingest->shelf = sn_recipe_shelf_new(&(sn_adapter_options){0});
     }
     return SN_OK;
 }
@@ -244,7 +244,7 @@ sn_status sn_ingest_new(sn_ingest **out, const sn_ingest_settings *settings, con
                                            .run = run,
                                            .funnel = sn_funnel_new(sink, &run->log),
                                            .rejects = rejects};
-    ingest->shelf = sn_shelf_new(&(sn_adapter_options){0});
+    ingest->shelf = sn_recipe_shelf_new(&(sn_adapter_options){0});
     if (settings->replayed)
         set_clocked(ingest, 0);
     *out = ingest;
@@ -282,7 +282,7 @@ void sn_ingest_free(sn_ingest *ingest)
         free_source(ingest->sources[id]);
     free(ingest->channels);
     free(ingest->sources);
-    sn_shelf_free(ingest->shelf);
+    sn_recipe_shelf_free(ingest->shelf);
     sn_rejects_free(ingest->context.rejects);
     sn_funnel_free(ingest->context.funnel);
     free(ingest);

@@ -10,7 +10,7 @@
 /* Either the replay is set, or the three after it. */
 struct sn_ingest_job {
     const sn_run *run;
-    sn_shelf *shelf; /* for an adapter that corrects the replay */
+    sn_recipe_shelf *shelf; /* for an adapter that corrects the replay */
     sn_replay *replay;
     sn_ingest *ingest;
     sn_capture *capture;
@@ -30,11 +30,11 @@ static sn_status start_replay(sn_ingest_job *job, const sn_ingest_job_settings *
     sn_drift drift;
 
     *corrections = settings->request.recipe;
-    job->shelf = sn_shelf_new(&settings->request.adapter_options);
+    job->shelf = sn_recipe_shelf_new(&settings->request.adapter_options);
     if (corrections->clock != NULL)
         SN_TRY(sn_drift_parse(&drift, corrections->clock, err));
     if (corrections->adapter != NULL)
-        SN_TRY(sn_shelf_get(job->shelf, corrections, &adapter, err));
+        SN_TRY(sn_recipe_shelf_get(job->shelf, corrections, &adapter, err));
     return sn_replay_new(&job->replay, &replay, run, run->out, err);
 }
 
@@ -160,6 +160,6 @@ void sn_ingest_job_free(sn_ingest_job *job)
     sn_capture_free(job->capture);
     sn_ingest_free(job->ingest);
     sn_replay_free(job->replay);
-    sn_shelf_free(job->shelf);
+    sn_recipe_shelf_free(job->shelf);
     free(job);
 }

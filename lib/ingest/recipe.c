@@ -86,23 +86,24 @@ bool sn_recipe_decode(sn_recipe *recipe, sn_bytes bytes,
     return recipe->xml.size > 0 && recipe->adapter != NULL && recipe->adapter_name != NULL;
 }
 
-struct sn_shelf {
+struct sn_recipe_shelf {
     sn_adapter_options options;
     sn_dict *keys;
     sn_adapter **adapters;
     size_t capacity;
 };
 
-sn_shelf *sn_shelf_new(const sn_adapter_options *options)
+sn_recipe_shelf *sn_recipe_shelf_new(const sn_adapter_options *options)
 {
-    sn_shelf *shelf = sn_alloc(1, sizeof *shelf);
+    sn_recipe_shelf *shelf = sn_alloc(1, sizeof *shelf);
 
     shelf->options = *options;
     shelf->keys = sn_dict_new();
     return shelf;
 }
 
-static sn_status shelve(sn_shelf *shelf, const sn_recipe *recipe, sn_bytes key, sn_error *err)
+static sn_status shelve(sn_recipe_shelf *shelf, const sn_recipe *recipe, sn_bytes key,
+                        sn_error *err)
 {
     sn_adapter_options options = shelf->options;
     sn_adapter *adapter;
@@ -120,8 +121,8 @@ static sn_status shelve(sn_shelf *shelf, const sn_recipe *recipe, sn_bytes key, 
     return SN_OK;
 }
 
-sn_status sn_shelf_get(sn_shelf *shelf, sn_recipe *recipe, const sn_adapter **adapter,
-                       sn_error *err)
+sn_status sn_recipe_shelf_get(sn_recipe_shelf *shelf, sn_recipe *recipe, const sn_adapter **adapter,
+                              sn_error *err)
 {
     const sn_recipe essence = {.adapter = recipe->adapter,
                                .xml = recipe->xml,
@@ -142,16 +143,16 @@ sn_status sn_shelf_get(sn_shelf *shelf, sn_recipe *recipe, const sn_adapter **ad
     return st;
 }
 
-size_t sn_shelf_count(const sn_shelf *shelf)
+size_t sn_recipe_shelf_count(const sn_recipe_shelf *shelf)
 {
     return sn_dict_count(shelf->keys);
 }
 
-void sn_shelf_free(sn_shelf *shelf)
+void sn_recipe_shelf_free(sn_recipe_shelf *shelf)
 {
     if (shelf == NULL)
         return;
-    for (size_t i = 0; i < sn_shelf_count(shelf); i++)
+    for (size_t i = 0; i < sn_recipe_shelf_count(shelf); i++)
         sn_adapter_free(shelf->adapters[i]);
     free(shelf->adapters);
     sn_dict_release(shelf->keys);

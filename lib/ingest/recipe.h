@@ -27,15 +27,15 @@ bool sn_recipe_decode(sn_recipe *recipe, sn_bytes bytes,
                       sn_setting room[static SN_RECIPE_SETTINGS_MAX]);
 
 /* Compiled adapters, so that a thousand sources of one kind share one. */
-typedef struct sn_shelf sn_shelf;
+typedef struct sn_recipe_shelf sn_recipe_shelf;
 
 /* `options` apply to every adapter, but for their settings. */
-sn_shelf *sn_shelf_new(const sn_adapter_options *options);
+sn_recipe_shelf *sn_recipe_shelf_new(const sn_adapter_options *options);
 /* Compiles the recipe's XML, or loads its adapter and fills in the XML and name. The shelf owns
  * the adapter. Failure is SN_ECONFIG. */
-SN_MUST_USE sn_status sn_shelf_get(sn_shelf *shelf, sn_recipe *recipe, const sn_adapter **adapter,
-                                   sn_error *err);
-size_t sn_shelf_count(const sn_shelf *shelf);
-void sn_shelf_free(sn_shelf *shelf); /* accepts NULL */
+SN_MUST_USE sn_status sn_recipe_shelf_get(sn_recipe_shelf *shelf, sn_recipe *recipe,
+                                          const sn_adapter **adapter, sn_error *err);
+size_t sn_recipe_shelf_count(const sn_recipe_shelf *shelf);
+void sn_recipe_shelf_free(sn_recipe_shelf *shelf); /* accepts NULL */
 
 #endif

@@ -9,7 +9,7 @@
 typedef struct {
     const sn_sources_request *request;
     sn_source_list *list;
-    sn_shelf *shelf;
+    sn_recipe_shelf *shelf;
     sn_dict *names;
 } planner;
 
@@ -23,7 +23,7 @@ static sn_status complete(planner *self, sn_recipe *recipe, const sn_adapter **a
 
     if (recipe->clock != NULL)
         SN_TRY(sn_drift_parse(&drift, recipe->clock, err));
-    return sn_shelf_get(self->shelf, recipe, adapter, err);
+    return sn_recipe_shelf_get(self->shelf, recipe, adapter, err);
 }
 
 static sn_status add(planner *self, sn_recipe recipe, const char *url, bool follow,
@@ -232,11 +232,11 @@ done:
 sn_status sn_source_list_make(sn_source_list *list, const sn_sources_request *request,
                               sn_error *err)
 {
-    planner self = {request, list, sn_shelf_new(&request->adapter_options), sn_dict_new()};
+    planner self = {request, list, sn_recipe_shelf_new(&request->adapter_options), sn_dict_new()};
 
     *list = (sn_source_list){0};
     const sn_status st = request->file != NULL ? add_file(&self, err) : add_operands(&self, err);
-    sn_shelf_free(self.shelf);
+    sn_recipe_shelf_free(self.shelf);
     sn_dict_release(self.names);
     return st == SN_OK ? SN_OK : SN_ECONFIG;
 }

@@ -1,4 +1,4 @@
-#include "load/roster.h"
+#include "load/crew.h"
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -13,14 +13,14 @@
 
 enum { REMEMBERED_MAX = 256 }; /* a command may start tools for years */
 
-struct sn_roster {
+struct sn_crew {
     char *directory;
     bool temporary;
     sn_member *members;
     size_t count, capacity;
 };
 
-sn_status sn_roster_open(sn_roster **out, const char *directory, sn_error *err)
+sn_status sn_crew_open(sn_crew **out, const char *directory, sn_error *err)
 {
     char *path = directory != NULL ? sn_strdup(directory) : sn_file_temporary_pattern();
     const bool made =
@@ -37,30 +37,30 @@ sn_status sn_roster_open(sn_roster **out, const char *directory, sn_error *err)
     }
     closedir(listing);
     *out = sn_alloc(1, sizeof **out);
-    **out = (sn_roster){.directory = absolute, .temporary = directory == NULL};
+    **out = (sn_crew){.directory = absolute, .temporary = directory == NULL};
     return SN_OK;
 }
 
-const char *sn_roster_directory(const sn_roster *roster)
+const char *sn_crew_directory(const sn_crew *crew)
 {
-    return roster->directory;
+    return crew->directory;
 }
 
-static char *block_path(const sn_roster *roster, int64_t pid)
+static char *block_path(const sn_crew *crew, int64_t pid)
 {
-    return sn_format("%s/%" PRId64 SN_CONTROL_SUFFIX, roster->directory, pid);
+    return sn_format("%s/%" PRId64 SN_CONTROL_SUFFIX, crew->directory, pid);
 }
 
-static void admit(sn_roster *roster, int64_t pid)
+static void admit(sn_crew *crew, int64_t pid)
 {
     sn_control *control;
     sn_error ignored;
 
-    for (size_t i = 0; i < roster->count; i++)
-        if (roster->members[i].pid == pid && roster->members[i].state == SN_TOOL_RUNNING)
+    for (size_t i = 0; i < crew->count; i++)
+        if (crew->members[i].pid == pid && crew->members[i].state == SN_TOOL_RUNNING)
             return;
 
-    char *path = block_path(roster, pid);
+    char *path = block_path(crew, pid);
     const sn_status st = sn_control_attach(&control, path, &ignored);
     free(path);
     if (st != SN_OK)
@@ -73,13 +73,13 @@ static void admit(sn_roster *roster, int64_t pid)
                         .control = control,
                         .reported.at_us = control->started_us};
     memcpy(member.tool, control->tool, sizeof member.tool - 1);
-    roster->members = sn_grow(roster->members, &roster->capacity, roster->count + 1, sizeof member);
-    roster->members[roster->count++] = member;
+    crew->members = sn_grow(crew->members, &crew->capacity, crew->count + 1, sizeof member);
+    crew->members[crew->count++] = member;
 }
 
-static void admit_new(sn_roster *roster)
+static void admit_new(sn_crew *crew)
 {
-    DIR *listing = opendir(roster->directory);
+    DIR *listing = opendir(crew->directory);
 
     for (const struct dirent *entry; listing != NULL && (entry = readdir(listing)) != NULL;) {
         const char *suffix = strchr(entry->d_name, '.');
@@ -87,24 +87,24 @@ static void admit_new(sn_roster *roster)
 
         if (suffix != NULL && strcmp(suffix, SN_CONTROL_SUFFIX) == 0 &&
             sn_parse_int((sn_bytes){entry->d_name, (size_t)(suffix - entry->d_name)}, &pid))
-            admit(roster, pid);
+            admit(crew, pid);
     }
     if (listing != NULL)
         closedir(listing);
 }
 
-static void detach(const sn_roster *roster, sn_member *member)
+static void detach(const sn_crew *crew, sn_member *member)
 {
-    char *path = block_path(roster, member->pid);
+    char *path = block_path(crew, member->pid);
 
-    if (member->state != SN_TOOL_RUNNING || roster->temporary)
+    if (member->state != SN_TOOL_RUNNING || crew->temporary)
         unlink(path);
     free(path);
     sn_control_close(member->control);
     member->control = NULL;
 }
 
-static void measure(const sn_roster *roster, sn_member *member, int64_t now_us)
+static void measure(const sn_crew *crew, sn_member *member, int64_t now_us)
 {
     const sn_control *control = member->control;
     const pid_t pid = (pid_t)member->pid;
@@ -121,7 +121,7 @@ static void measure(const sn_roster *roster, sn_member *member, int64_t now_us)
         member->state = ended_us == 0     ? SN_TOOL_KILLED
                         : control->failed ? SN_TOOL_FAILED
                                           : SN_TOOL_DONE;
-        detach(roster, member);
+        detach(crew, member);
         return;
     }
     member->backlog =
@@ -130,11 +130,11 @@ static void measure(const sn_roster *roster, sn_member *member, int64_t now_us)
         member->peak_backlog = member->backlog;
 }
 
-static const sn_member *feeder_of(const sn_roster *roster, const sn_member *member)
+static const sn_member *feeder_of(const sn_crew *crew, const sn_member *member)
 {
-    for (size_t i = 0; member->input_pipe != 0 && i < roster->count; i++)
-        if (roster->members[i].output_pipe == member->input_pipe)
-            return &roster->members[i];
+    for (size_t i = 0; member->input_pipe != 0 && i < crew->count; i++)
+        if (crew->members[i].output_pipe == member->input_pipe)
+            return &crew->members[i];
     return NULL;
 }
 
@@ -148,74 +148,73 @@ static int compare_members(const void *left, const void *right)
                                 : (a->pid > b->pid) - (a->pid < b->pid);
 }
 
-static void put_in_order(sn_roster *roster)
+static void put_in_order(sn_crew *crew)
 {
-    for (size_t i = 0; i < roster->count; i++) {
-        sn_member *member = &roster->members[i];
+    for (size_t i = 0; i < crew->count; i++) {
+        sn_member *member = &crew->members[i];
         const sn_member *head = member;
 
         member->stage = 1;
         for (const sn_member *before;
-             member->stage < roster->count && (before = feeder_of(roster, head)) != NULL;
-             head = before)
+             member->stage < crew->count && (before = feeder_of(crew, head)) != NULL; head = before)
             member->stage++;
         member->pipeline_us = head->started_us;
     }
-    qsort(roster->members, roster->count, sizeof *roster->members, compare_members);
+    qsort(crew->members, crew->count, sizeof *crew->members, compare_members);
 }
 
-static void forget_oldest(sn_roster *roster)
+static void forget_oldest(sn_crew *crew)
 {
     size_t kept = 0;
 
-    for (size_t i = 0; i < roster->count; i++)
-        if (!roster->members[i].end_reported || roster->count - i + kept <= REMEMBERED_MAX)
-            roster->members[kept++] = roster->members[i];
-    roster->count = kept;
+    for (size_t i = 0; i < crew->count; i++)
+        if (!crew->members[i].end_reported || crew->count - i + kept <= REMEMBERED_MAX)
+            crew->members[kept++] = crew->members[i];
+    crew->count = kept;
 }
 
-void sn_roster_update(sn_roster *roster, int64_t now_us)
+void sn_crew_update(sn_crew *crew, int64_t now_us)
 {
-    forget_oldest(roster);
+    forget_oldest(crew);
 
-    const size_t known = roster->count;
-    admit_new(roster);
-    if (roster->count > known)
-        put_in_order(roster);
-    for (size_t i = 0; i < roster->count; i++)
-        if (roster->members[i].state == SN_TOOL_RUNNING)
-            measure(roster, &roster->members[i], now_us);
+    const size_t known = crew->count;
+    admit_new(crew);
+    if (crew->count > known)
+        put_in_order(crew);
+    for (size_t i = 0; i < crew->count; i++)
+        if (crew->members[i].state == SN_TOOL_RUNNING)
+            measure(crew, &crew->members[i], now_us);
 }
 
-size_t sn_roster_count(const sn_roster *roster)
+size_t sn_crew_count(const sn_crew *crew)
 {
-    return roster->count;
+    return crew->count;
 }
 
-sn_member *sn_roster_member(const sn_roster *roster, size_t index)
+sn_member *sn_crew_member(const sn_crew *crew, size_t index)
 {
-    return &roster->members[index];
+    return &crew->members[index];
 }
 
-size_t sn_roster_tally(const sn_roster *roster, sn_tool_state state)
+size_t sn_crew_tally(const sn_crew *crew, sn_tool_state state)
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < roster->count; i++)
-        count += roster->members[i].state == state;
+    for (size_t i = 0; i < crew->count; i++)
+        count += crew->members[i].state == state;
     return count;
 }
 
-void sn_roster_close(sn_roster *roster)
+void sn_crew_close(sn_crew *crew)
 {
-    if (roster == NULL)
+    if (crew == NULL)
         return;
-    for (size_t i = 0; i < roster->count; i++)
-        if (roster->members[i].control != NULL)
-            detach(roster, &roster->members[i]);
-    if (roster->temporary)
-        rmdir(roster->directory);
-    free(roster->members);
-    free(roster->directory);
-    free(roster);
+    for (size_t i = 0; i < crew->count; i++)
+        if (crew->members[i].control != NULL)
+            detach(crew, &crew->members[i]);
+    if (crew->temporary)
+        rmdir(crew->directory);
+    free(crew->members);
+    free(crew->directory);
+    free(crew);
 }

@@ -1,6 +1,6 @@
-/* roster.h - the tools under a run directory, in pipeline order, and their latest figures. */
-#ifndef SN_LOAD_ROSTER_H
-#define SN_LOAD_ROSTER_H
+/* crew.h - the tools under a run directory, in pipeline order, and their latest figures. */
+#ifndef SN_LOAD_CREW_H
+#define SN_LOAD_CREW_H
 
 #include "record/control.h"
 
@@ -27,23 +27,23 @@ typedef struct {
     int64_t lag_us;
     sn_control *control; /* NULL once it has ended */
 
-    sn_gauge reported; /* these two are the roster's user's to keep */
+    sn_gauge reported; /* these two are the crew's user's to keep */
     bool end_reported;
 } sn_member;
 
-typedef struct sn_roster sn_roster;
+typedef struct sn_crew sn_crew;
 
 /* Creates `directory` if need be, or a temporary one if it is NULL. */
-SN_MUST_USE sn_status sn_roster_open(sn_roster **out, const char *directory, sn_error *err);
-const char *sn_roster_directory(const sn_roster *roster);
+SN_MUST_USE sn_status sn_crew_open(sn_crew **out, const char *directory, sn_error *err);
+const char *sn_crew_directory(const sn_crew *crew);
 /* Finds new tools, and reads every running one. The block of one that has ended is removed. */
-void sn_roster_update(sn_roster *roster, int64_t now_us);
-size_t sn_roster_count(const sn_roster *roster);
+void sn_crew_update(sn_crew *crew, int64_t now_us);
+size_t sn_crew_count(const sn_crew *crew);
 /* Valid until the next update, which may forget old members whose end has been reported. */
-sn_member *sn_roster_member(const sn_roster *roster, size_t index);
+sn_member *sn_crew_member(const sn_crew *crew, size_t index);
 /* How many members are in this state. */
-size_t sn_roster_tally(const sn_roster *roster, sn_tool_state state);
+size_t sn_crew_tally(const sn_crew *crew, sn_tool_state state);
 /* Removes a temporary directory. Accepts NULL. */
-void sn_roster_close(sn_roster *roster);
+void sn_crew_close(sn_crew *crew);
 
 #endif

@@ -14,7 +14,7 @@ enum { QUEUE_MAX = 1 << 20 };
 
 struct sn_monitor {
     const sn_run *run;
-    sn_roster *roster;
+    sn_crew *crew;
     sn_command *command;
     sn_watch *sampler, *reporter;
     int stop_signal;
@@ -25,7 +25,7 @@ static sn_status sample(void *context, sn_error *err)
     const sn_monitor *monitor = context;
 
     (void)err;
-    sn_roster_update(monitor->roster, sn_loop_wall_us(monitor->run->loop));
+    sn_crew_update(monitor->crew, sn_loop_wall_us(monitor->run->loop));
     return SN_OK;
 }
 
@@ -33,8 +33,8 @@ static sn_status report(const sn_monitor *monitor, sn_error *err)
 {
     const int64_t now_us = sn_loop_wall_us(monitor->run->loop);
 
-    sn_roster_update(monitor->roster, now_us);
-    return sn_load_send(monitor->roster, now_us, monitor->run->out, err);
+    sn_crew_update(monitor->crew, now_us);
+    return sn_load_send(monitor->crew, now_us, monitor->run->out, err);
 }
 
 /* A report that is put off loses nothing: the next one covers the longer period. */
@@ -49,10 +49,10 @@ sn_status sn_monitor_start(sn_monitor **out, const sn_monitor_settings *settings
                            sn_error *err)
 {
     sn_monitor *monitor = sn_alloc(1, sizeof *monitor);
-    sn_status st = sn_roster_open(&monitor->roster, settings->directory, err);
+    sn_status st = sn_crew_open(&monitor->crew, settings->directory, err);
 
     if (st == SN_OK && settings->command != NULL) {
-        setenv("SN_RUN", sn_roster_directory(monitor->roster), 1);
+        setenv("SN_RUN", sn_crew_directory(monitor->crew), 1);
         st = sn_command_start(&monitor->command, settings->command, settings->command_output,
                               run->loop, err);
     }
@@ -79,8 +79,8 @@ bool sn_monitor_done(void *context)
         return monitor->stop_signal != 0;
     if (!sn_command_ended(monitor->command))
         return false;
-    sn_roster_update(monitor->roster, sn_loop_wall_us(monitor->run->loop));
-    return monitor->stop_signal == 0 || sn_roster_tally(monitor->roster, SN_TOOL_RUNNING) == 0;
+    sn_crew_update(monitor->crew, sn_loop_wall_us(monitor->run->loop));
+    return monitor->stop_signal == 0 || sn_crew_tally(monitor->crew, SN_TOOL_RUNNING) == 0;
 }
 
 sn_status sn_monitor_finish(void *context, bool whole, sn_error *err)
@@ -102,18 +102,18 @@ sn_status sn_monitor_on_signal(void *context, int number, bool from_terminal, sn
     return SN_OK;
 }
 
-const sn_roster *sn_monitor_roster(const sn_monitor *monitor)
+const sn_crew *sn_monitor_crew(const sn_monitor *monitor)
 {
-    return monitor->roster;
+    return monitor->crew;
 }
 
 int sn_monitor_status(const sn_monitor *monitor)
 {
     const int status = monitor->command != NULL ? sn_command_status(monitor->command) : 0;
-    const size_t tools = sn_roster_count(monitor->roster);
+    const size_t tools = sn_crew_count(monitor->crew);
     const bool drained = monitor->stop_signal != 0 &&
                          status == SN_KILLED_STATUS + monitor->stop_signal && tools > 0 &&
-                         sn_roster_tally(monitor->roster, SN_TOOL_DONE) == tools;
+                         sn_crew_tally(monitor->crew, SN_TOOL_DONE) == tools;
 
     return drained ? 0 : status;
 }
@@ -125,6 +125,6 @@ void sn_monitor_free(sn_monitor *monitor)
     sn_watch_remove(monitor->sampler);
     sn_watch_remove(monitor->reporter);
     sn_command_free(monitor->command);
-    sn_roster_close(monitor->roster);
+    sn_crew_close(monitor->crew);
     free(monitor);
 }

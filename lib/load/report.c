@@ -66,27 +66,26 @@ static sn_status add_record(sn_builder *builder, sn_member *member, int64_t now_
 }
 
 /* A pipeline may hold a tool twice, and their records share a time. */
-static int64_t namesakes_before(const sn_roster *roster, size_t index)
+static int64_t namesakes_before(const sn_crew *crew, size_t index)
 {
     int64_t count = 0;
 
     for (size_t i = 0; i < index; i++)
-        count +=
-            strcmp(sn_roster_member(roster, i)->tool, sn_roster_member(roster, index)->tool) == 0;
+        count += strcmp(sn_crew_member(crew, i)->tool, sn_crew_member(crew, index)->tool) == 0;
     return count;
 }
 
-sn_status sn_load_send(const sn_roster *roster, int64_t now_us, sn_sink sink, sn_error *err)
+sn_status sn_load_send(const sn_crew *crew, int64_t now_us, sn_sink sink, sn_error *err)
 {
     const sn_schema *schema = sn_schema_of(SN_LOAD_STREAM, 0, columns, SN_COUNT(columns));
     sn_builder *builder = sn_builder_new(schema, sink);
     sn_status st = sn_send_schema(sink, schema, err);
 
-    for (size_t i = 0; st == SN_OK && i < sn_roster_count(roster); i++) {
-        if (sn_roster_member(roster, i)->end_reported)
+    for (size_t i = 0; st == SN_OK && i < sn_crew_count(crew); i++) {
+        if (sn_crew_member(crew, i)->end_reported)
             continue;
-        sn_builder_set(builder, SN_COLUMN_SEQ, sn_int(namesakes_before(roster, i)));
-        st = add_record(builder, sn_roster_member(roster, i), now_us, err);
+        sn_builder_set(builder, SN_COLUMN_SEQ, sn_int(namesakes_before(crew, i)));
+        st = add_record(builder, sn_crew_member(crew, i), now_us, err);
     }
     if (st == SN_OK)
         st = sn_builder_flush(builder, err);
@@ -95,13 +94,13 @@ sn_status sn_load_send(const sn_roster *roster, int64_t now_us, sn_sink sink, sn
     return st;
 }
 
-void sn_load_summarise(const sn_roster *roster, sn_buffer *out)
+void sn_load_summarise(const sn_crew *crew, sn_buffer *out)
 {
-    if (sn_roster_count(roster) > 0)
+    if (sn_crew_count(crew) > 0)
         sn_buffer_printf(out, "%-9s %10s %10s %9s %10s %7s %5s %12s  %s\n", "tool", "taken", "sent",
                          "set aside", "rate/s", "CPU s", "CPU", "peak backlog", "state");
-    for (size_t i = 0; i < sn_roster_count(roster); i++) {
-        const sn_member *member = sn_roster_member(roster, i);
+    for (size_t i = 0; i < sn_crew_count(crew); i++) {
+        const sn_member *member = sn_crew_member(crew, i);
         const sn_gauge start = {.at_us = member->started_us}, now = member->now;
 
         sn_buffer_printf(out,

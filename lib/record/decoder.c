@@ -140,7 +140,7 @@ static sn_status take_tick(sn_cursor *in, sn_message *message, sn_error *err)
 }
 
 /* SN_AGAIN for a frame that gives the caller nothing. */
-static sn_status take_frame(sn_decoder *decoder, const sn_frame *frame, sn_message *message,
+static sn_status take_frame(sn_decoder *decoder, const sn_wire_frame *frame, sn_message *message,
                             sn_error *err)
 {
     sn_cursor in = {.rest = frame->payload};
@@ -179,7 +179,7 @@ static sn_status check_ending(sn_decoder *decoder, sn_error *err)
     return SN_END;
 }
 
-static sn_status next_message(sn_decoder *decoder, sn_frame *frame, sn_message *message,
+static sn_status next_message(sn_decoder *decoder, sn_wire_frame *frame, sn_message *message,
                               sn_error *err)
 {
     for (;;) {
@@ -203,7 +203,7 @@ static sn_status next_message(sn_decoder *decoder, sn_frame *frame, sn_message *
 
 sn_status sn_decoder_next(sn_decoder *decoder, sn_message *message, sn_error *err)
 {
-    sn_frame frame = {0};
+    sn_wire_frame frame = {0};
 
     sn_batch_release(decoder->batch);
     decoder->batch = NULL;

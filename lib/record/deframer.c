@@ -85,7 +85,7 @@ static sn_status want_more(sn_deframer *deframer, sn_error *err)
     return damaged(deframer, "the stream is cut short in the middle of a message", err);
 }
 
-sn_status sn_deframer_next(sn_deframer *deframer, sn_frame *frame, sn_error *err)
+sn_status sn_deframer_next(sn_deframer *deframer, sn_wire_frame *frame, sn_error *err)
 {
     header head;
 

@@ -18,11 +18,11 @@ typedef struct {
     uint8_t kind;
     sn_bytes payload; /* valid until the next feed */
     uint64_t offset;  /* of the message, or of the damage */
-} sn_frame;
+} sn_wire_frame;
 
 void sn_deframer_feed(sn_deframer *deframer, sn_bytes bytes);
 /* SN_OK, SN_AGAIN, SN_END, or SN_EDATA once for each stretch of damage. */
-SN_MUST_USE sn_status sn_deframer_next(sn_deframer *deframer, sn_frame *frame, sn_error *err);
+SN_MUST_USE sn_status sn_deframer_next(sn_deframer *deframer, sn_wire_frame *frame, sn_error *err);
 void sn_deframer_free(sn_deframer *deframer);
 
 #endif

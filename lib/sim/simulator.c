@@ -85,10 +85,10 @@ static double haste_for_rate(const sn_simulator *s)
 
 /* Devices do not keep step: each has its own place in its period, on a whole millisecond where
  * the period leaves room for that. */
-static sn_beat beat_of(const sn_simulator *s, uint32_t id, int64_t from_us)
+static sn_timetable_beat beat_of(const sn_simulator *s, uint32_t id, int64_t from_us)
 {
     const sn_reporter *reporter = &s->senders[id].reporter;
-    sn_beat beat = {from_us, id, (double)reporter->report->period_us, 0};
+    sn_timetable_beat beat = {from_us, id, (double)reporter->report->period_us, 0};
 
     if (reporter->report->is_limits)
         return beat;

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* Counts from 1970 rather than from the last turn, so that rounding never adds up. */
-static int64_t turn_from(const sn_beat *beat, int64_t from_us)
+static int64_t turn_from(const sn_timetable_beat *beat, int64_t from_us)
 {
     int64_t turn = (int64_t)floor(((double)from_us - beat->phase_us) / beat->period_us);
 
@@ -17,12 +17,12 @@ static int64_t turn_from(const sn_beat *beat, int64_t from_us)
     }
 }
 
-static bool precedes(const sn_beat *a, const sn_beat *b)
+static bool precedes(const sn_timetable_beat *a, const sn_timetable_beat *b)
 {
     return a->time_us != b->time_us ? a->time_us < b->time_us : a->id < b->id;
 }
 
-void sn_timetable_add(sn_timetable *table, sn_beat beat)
+void sn_timetable_add(sn_timetable *table, sn_timetable_beat beat)
 {
     size_t at = table->count++;
 
@@ -35,7 +35,7 @@ void sn_timetable_add(sn_timetable *table, sn_beat beat)
 
 void sn_timetable_advance(sn_timetable *table)
 {
-    sn_beat *beats = table->beats, beat = beats[0];
+    sn_timetable_beat *beats = table->beats, beat = beats[0];
     size_t at = 0;
 
     beat.time_us = turn_from(&beat, beat.time_us + 1);

@@ -50,7 +50,8 @@ TEST(named_crcs)
 
 TEST(crcs_by_their_parameters)
 {
-    assert_check_value("method='crc' width='5' poly='5' seed='31' reflect='true' xorout='31'", "19");
+    assert_check_value("method='crc' width='5' poly='5' seed='31' reflect='true' xorout='31'",
+                       "19");
     assert_check_value("method='crc' width='7' poly='9'", "75");
     assert_check_value("method='crc' poly='0x1021' seed='0xB2AA' reflect='true'", "63D0");
     assert_check_value("method='crc' width='24' poly='0x864CFB' seed='0xB704CE'", "21CF02");

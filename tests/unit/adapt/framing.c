@@ -21,14 +21,14 @@ TEST(any_line_end_serves_and_makes_no_empty_record)
 {
     ASSERT_DECODES(V_LINE, "\xEF\xBB\xBFV,1\r\nV,2\n\n \r\nV,3\rV,x\r\nV,4",
                    UNDATED " v=1\n" UNDATED " v=2\n" UNDATED " v=3\n" UNDATED " v=4\n"
-                   "! line 6: field v: 'x' is not an integer\n");
+                           "! line 6: field v: 'x' is not an integer\n");
 }
 
 TEST(a_false_sync_hides_no_good_frame)
 {
     ASSERT_DECODES(SUMMED, "\xA5\x0C" ONE TWO ONE,
                    UNDATED " v=1\n" UNDATED " v=2\n" UNDATED " v=1\n"
-                   "! byte 0: checksum is 0x02, but the bytes give 0x58\n");
+                           "! byte 0: checksum is 0x02, but the bytes give 0x58\n");
     ASSERT_DECODES(SUMMED, "\xA5\x1F" ONE, UNDATED " v=1\n! byte 0: is cut short after 7 bytes\n");
 }
 
@@ -36,9 +36,9 @@ TEST(each_bad_frame_and_each_run_of_noise_counts_once)
 {
     ASSERT_DECODES(SUMMED, "\xA5\x05\xA5\x04\x00\xA5\x05\x00\x01\x09" ONE "noise" TWO,
                    UNDATED " v=1\n" UNDATED " v=2\n"
-                   "! byte 0: checksum is 0x00, but the bytes give 0xA9\n"
-                   "! byte 5: checksum is 0x09, but the bytes give 0x01\n"
-                   "! byte 15: 5 bytes are part of no frame\n");
+                           "! byte 0: checksum is 0x00, but the bytes give 0xA9\n"
+                           "! byte 5: checksum is 0x09, but the bytes give 0x01\n"
+                           "! byte 15: 5 bytes are part of no frame\n");
 }
 
 static sn_adapter *start(decoding *d, const char *body)
@@ -90,10 +90,10 @@ TEST(a_broken_link_drops_the_half_that_came)
 TEST(lines_and_frames_share_an_input_even_after_damage)
 {
     ASSERT_DECODES(SUMMED V_LINE, "V,7\r\n" ONE "V,8\n\xA5\x05\n\x01\x09V,9\n\xA5\x09V,6\n" TWO,
-                   UNDATED " v=7\n" UNDATED " v=1\n" UNDATED " v=8\n" UNDATED " v=9\n"
-                   UNDATED " v=6\n" UNDATED " v=2\n"
-                   "! byte 14: checksum is 0x09, but the bytes give 0x0B\n"
-                   "! byte 23: checksum is 0x00, but the bytes give 0x6C\n");
+                   UNDATED " v=7\n" UNDATED " v=1\n" UNDATED " v=8\n" UNDATED " v=9\n" UNDATED
+                           " v=6\n" UNDATED " v=2\n"
+                           "! byte 14: checksum is 0x09, but the bytes give 0x0B\n"
+                           "! byte 23: checksum is 0x00, but the bytes give 0x6C\n");
 }
 
 TEST(a_line_may_hold_a_sync)
@@ -126,11 +126,12 @@ TEST(a_terminator_ends_a_frame)
                    "<field name='a' column='2' type='int'/><field name='z' offset='-1'/></frame>",
                    "\x02;1;p\x03\x03\x02;x\x02;2;q\x03\x03",
                    UNDATED " a=1 z=p\n" UNDATED " a=2 z=q\n"
-                   "! byte 7: field a: 'x\\x02' is not an integer\n");
-    ASSERT_DECODES("<frame terminator=\"';'\" max='4'><field name='v' offset='0' type='int'/></frame>",
-                   "1;234567;8;",
-                   UNDATED " v=1\n" UNDATED " v=8\n! byte 2: does not end within 4 bytes\n"
-                   "! byte 6: does not end within 4 bytes\n");
+                           "! byte 7: field a: 'x\\x02' is not an integer\n");
+    ASSERT_DECODES(
+        "<frame terminator=\"';'\" max='4'><field name='v' offset='0' type='int'/></frame>",
+        "1;234567;8;",
+        UNDATED " v=1\n" UNDATED " v=8\n! byte 2: does not end within 4 bytes\n"
+                "! byte 6: does not end within 4 bytes\n");
 }
 
 TEST(kinds_are_told_apart_by_sync_or_by_a_field)
@@ -146,9 +147,10 @@ TEST(kinds_are_told_apart_by_sync_or_by_a_field)
 
 TEST(a_record_may_span_lines)
 {
-    ASSERT_DECODES("<line prefix='A=' lines='2'><field name='b' pattern='^B=(.*)' type='int'/></line>",
-                   "A=\r\nB=1\r\nA=\nA=\nB=2\n",
-                   UNDATED " b=1\n" UNDATED " b=2\n! line 3: has too few lines\n");
+    ASSERT_DECODES(
+        "<line prefix='A=' lines='2'><field name='b' pattern='^B=(.*)' type='int'/></line>",
+        "A=\r\nB=1\r\nA=\nA=\nB=2\n",
+        UNDATED " b=1\n" UNDATED " b=2\n! line 3: has too few lines\n");
     ASSERT_DECODES("<line prefix='BEGIN' until='^END' split=' '>"
                    "<field name='v' column='3' type='int'/></line>",
                    "BEGIN\n1 2\nEND\nstray\nBEGIN 3\n4\n",
@@ -163,15 +165,17 @@ TEST(chatter_is_ignored_and_not_rejected)
     decoding_feed(&d, LITERAL("2026-02-03 04:05:06 [on]\n2026-02-03 04:05:07.5 V,1\nV,2\n"), 64,
                   SN_NO_ARRIVAL);
     assert_int_equal(d.account.fates[SN_FILTERED], 1);
-    finish(&d, adapter, "2026-02-03T04:05:07.500Z t v=1\n"
-                        "! line 3: does not start with the logger's time\n");
+    finish(&d, adapter,
+           "2026-02-03T04:05:07.500Z t v=1\n"
+           "! line 3: does not start with the logger's time\n");
 }
 
 TEST(a_logger_stamps_binary_frames)
 {
     ASSERT_DECODES("<logger format='%F %T '/>" SUMMED "<ignore prefix='['/>",
                    "2026-02-03 04:05:06 " ONE "2026-02-03 04:05:07 [off]\n"
-                   "2026-02-03 04:05:08 \xA5\x05\n\x01\x00" "2026-02-03 04:05:09 " TWO,
+                   "2026-02-03 04:05:08 \xA5\x05\n\x01\x00"
+                   "2026-02-03 04:05:09 " TWO,
                    "2026-02-03T04:05:06Z t v=1\n2026-02-03T04:05:09Z t v=2\n"
                    "! byte 71: checksum is 0x00, but the bytes give 0x0B\n");
 }
@@ -201,17 +205,40 @@ TEST(an_endless_line_is_rejected_in_pieces)
     sn_buffer_put_string(&input, "V,1\nV,2\n");
     decoding_feed(&d, sn_buffer_bytes(&input), 50000, SN_NO_ARRIVAL);
     sn_buffer_free(&input);
-    finish(&d, adapter, UNDATED " v=2\n! line 1: is longer than 65535 bytes\n"
-                        "! line 1: is longer than 65535 bytes\n"
-                        "! line 1: is longer than 65535 bytes\n");
+    finish(&d, adapter,
+           UNDATED " v=2\n! line 1: is longer than 65535 bytes\n"
+                   "! line 1: is longer than 65535 bytes\n"
+                   "! line 1: is longer than 65535 bytes\n");
 }
 
 /* Noise made of these pieces comes close to every kind of frame below. */
 static void put_noise(sn_buffer *out, sn_random *random)
 {
     static const char *const pieces[] = {
-        "\xA5", "\x05", "\x1F", "\n", "\r", "V,", "1", "A5", "05", "*", ";", ";;", "<r", ">",
-        "</r>", "/>", "\"", "{", "}", " ", "$", "01:02:03 ", "\xA5\x05\x01\x01\x02", "A505010102",
+        "\xA5",
+        "\x05",
+        "\x1F",
+        "\n",
+        "\r",
+        "V,",
+        "1",
+        "A5",
+        "05",
+        "*",
+        ";",
+        ";;",
+        "<r",
+        ">",
+        "</r>",
+        "/>",
+        "\"",
+        "{",
+        "}",
+        " ",
+        "$",
+        "01:02:03 ",
+        "\xA5\x05\x01\x01\x02",
+        "A505010102",
     };
     for (int i = 0; i < 400; i++)
         sn_buffer_put_string(out, pieces[sn_random_below(random, SN_COUNT(pieces))]);
@@ -224,7 +251,8 @@ TEST(noise_gives_the_same_result_at_any_read_size)
         "<logger format='%T ' optional='true'/><hex/>" SUMMED "<ignore prefix='$'/>",
         "<logger format='%T ' optional='true'/><hex marker='*'/>" SUMMED,
         "<frame terminator=\"';;'\" max='9'><field name='v' offset='0' type='int'/></frame>",
-        "<frame sync=\"'$'\" terminator=\"';;'\" max='30'><field name='v' offset='1'/></frame>" V_LINE,
+        "<frame sync=\"'$'\" terminator=\"';;'\" max='30'><field name='v' "
+        "offset='1'/></frame>" V_LINE,
         "<frame size='8'><field name='time' offset='0' format='%T'/></frame>" V_LINE,
         "<xml element='r' max='40'><field name='v' path='.'/></xml><json/>",
         "<line prefix='V,' until=';'><field name='v' pattern='\\d+' type='int'/></line>",
@@ -240,7 +268,8 @@ TEST(noise_gives_the_same_result_at_any_read_size)
         decoding_feed(&d, sn_buffer_bytes(&noise), 1, SN_NO_ARRIVAL);
         char *expected = decoding_finish(&d);
         decoding_start(&d, adapter);
-        decoding_feed(&d, sn_buffer_bytes(&noise), 2 + sn_random_below(&random, 900), SN_NO_ARRIVAL);
+        decoding_feed(&d, sn_buffer_bytes(&noise), 2 + sn_random_below(&random, 900),
+                      SN_NO_ARRIVAL);
         finish(&d, adapter, expected);
         free(expected);
         sn_buffer_free(&noise);

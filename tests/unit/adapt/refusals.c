@@ -33,7 +33,8 @@ TEST(mistakes_are_named_with_their_line)
         {"\n<param name='x'/>", "give --set x=VALUE"},
         {"<line/>\n<logger format='%T'/>", "before any frame or line"},
         {"<csv/>\n<line/>", "cannot share an adapter with <csv>"},
-        {"<define name='a'>\n<use name='a'/></define><use name='a'/>", "does a <define> use itself?"},
+        {"<define name='a'>\n<use name='a'/></define><use name='a'/>",
+         "does a <define> use itself?"},
         {IN_FRAME("<field offset='0'/>"), "needs the attribute 'name'"},
         {IN_FRAME("<field name='v' type='u8'/>"), "needs an offset"},
         {IN_FRAME("<field name='v' offset='3' type='u16'/>"), "do not fit in the frame's 4"},
@@ -52,7 +53,8 @@ TEST(mistakes_are_named_with_their_line)
         {IN_LINE("<field name='v' column='1' type='u8'/>"), "is binary"},
         {IN_LINE("<field name='v' column='1' format='%Q'/>"), "unknown directive %Q"},
         {IN_LINE("<field name='v' column='1' format='%T' zone='Mars'/>"), "Mars"},
-        {IN_LINE("<field name='v' column='1'/><field name='v' column='2'/>"), "already a field 'v'"},
+        {IN_LINE("<field name='v' column='1'/><field name='v' column='2'/>"),
+         "already a field 'v'"},
         {IN_LINE("<field name='volts' column='1'/><derive name='d'>volt</derive>"), "'volts'?"},
         {IN_LINE("<derive name='d'>1 +</derive>"), "<derive>: expression: "},
         {IN_LINE("<repeat count='n'/>"), "count: 'n' is neither"},
@@ -79,8 +81,9 @@ static void assert_xml_refused(const char *xml, const char *message)
     sn_adapter *adapter;
     sn_error err;
 
-    assert_int_equal(sn_adapter_compile(&adapter, sn_bytes_of(xml), "t.xml", &(sn_adapter_options){0}, &err),
-                     SN_ECONFIG);
+    assert_int_equal(
+        sn_adapter_compile(&adapter, sn_bytes_of(xml), "t.xml", &(sn_adapter_options){0}, &err),
+        SN_ECONFIG);
     ASSERT_CONTAINS(err.text, message);
 }
 
@@ -89,10 +92,12 @@ TEST(other_documents)
     assert_xml_refused("", "t.xml: line 1: ");
     assert_xml_refused("<html/>", "must be <adapter> or <DetailTask>");
     assert_xml_refused("<adapter name='t' version='2'><line/></adapter>", "newer version");
-    assert_xml_refused("<!DOCTYPE a [<!ENTITY e 'x'>]><adapter name='&e;'/>", "DOCTYPE is not allowed");
-    assert_xml_refused("<DetailTask><ObjectScanInfo><ObjectInfoType type='a'><MessageBody>\n"
-                       "<V offset='0'/></MessageBody></ObjectInfoType></ObjectScanInfo></DetailTask>",
-                       "line 2: <V>: needs an offset and a size");
+    assert_xml_refused("<!DOCTYPE a [<!ENTITY e 'x'>]><adapter name='&e;'/>",
+                       "DOCTYPE is not allowed");
+    assert_xml_refused(
+        "<DetailTask><ObjectScanInfo><ObjectInfoType type='a'><MessageBody>\n"
+        "<V offset='0'/></MessageBody></ObjectInfoType></ObjectScanInfo></DetailTask>",
+        "line 2: <V>: needs an offset and a size");
 }
 
 TEST(definitions_cannot_swell_without_limit)
