@@ -100,6 +100,19 @@ static sn_bytes text_at(const sn_batch *batch, uint32_t column, uint32_t row)
     return sn_vector_get(batch->columns[column], row).text;
 }
 
+/* The ends of a class need only be told apart. */
+static int label_digits(const sn_layout *layout, const sn_batch *batch, uint32_t row)
+{
+    enum { MOST = 12 };
+    if (!layout->has_classes)
+        return MOST;
+    const double low = number_at(batch, layout->low, row),
+                 high = number_at(batch, layout->high, row);
+    const double size = fmax(fabs(low), fabs(high));
+    const double digits = fmax(ceil(log10(size / (high - low))) + 3, 6);
+    return high > low && digits < MOST ? (int)digits : MOST;
+}
+
 static uint32_t label_of(sn_chart *chart, const sn_batch *batch, uint32_t row)
 {
     const sn_layout *layout = &chart->layout;
@@ -113,15 +126,14 @@ static uint32_t label_of(sn_chart *chart, const sn_batch *batch, uint32_t row)
             sn_buffer_put_string(&chart->label, column == layout->high ? " to " : " ");
         const sn_value value = sn_vector_get(batch->columns[column], row);
         if (value.type == SN_TYPE_FLOAT && !value.is_null)
-            sn_buffer_printf(&chart->label, "%.12g", value.real);
+            sn_buffer_printf(&chart->label, "%.*g", label_digits(layout, batch, row), value.real);
         else
             sn_value_print(&chart->label, value);
     }
     return sn_dataset_label(&chart->data, sn_buffer_bytes(&chart->label));
 }
 
-/* The field that a record of a summary or a histogram is about. Here and below, one that the user
- * did not ask for needs a value to be drawn. */
+/* The field that a record of a summary or a histogram is about, once it has had a value. */
 static uint32_t field_named_in(sn_chart *chart, const sn_batch *batch, uint32_t row)
 {
     const sn_layout *layout = &chart->layout;
@@ -129,7 +141,7 @@ static uint32_t field_named_in(sn_chart *chart, const sn_batch *batch, uint32_t 
     const sn_bytes name = text_at(batch, layout->field, row);
     if (asked != NULL && sn_dict_find(asked, name) == SN_DICT_ABSENT)
         return SN_DICT_ABSENT;
-    if (asked == NULL && isnan(number_at(batch, layout->values[0], row)))
+    if (isnan(number_at(batch, layout->values[0], row)))
         return sn_dict_find(chart->data.field_names, name);
     const sn_column *column =
         sn_schema_column(batch->schema, layout->has_classes ? layout->low : layout->values[0]);
@@ -137,9 +149,14 @@ static uint32_t field_named_in(sn_chart *chart, const sn_batch *batch, uint32_t 
     const sn_bytes units = has_units && column->units[0] == '\0'
                                ? text_at(batch, layout->units, row)
                                : sn_bytes_of(column->units);
-    return sn_dataset_field(&chart->data, name, units, (column->marks & SN_MARK_ANGLE) != 0);
+    /* Fields share the columns, so an angle is known by its summary having no sum. */
+    const bool is_angle =
+        (column->marks & SN_MARK_ANGLE) != 0 ||
+        (layout->sum != SN_COLUMN_ABSENT && sn_vector_is_null(batch->columns[layout->sum], row));
+    return sn_dataset_field(&chart->data, name, units, is_angle);
 }
 
+/* One that the user did not ask for needs a value to be drawn. */
 static uint32_t field_of_column(sn_chart *chart, const sn_batch *batch, uint32_t index)
 {
     if (chart->layout.value_count == 0)

@@ -55,8 +55,10 @@ static sn_status find_statistic(sn_layout *layout, const sn_schema *schema,
     layout->statistic = settings->statistic != NULL ? settings->statistic : usual;
     layout->value_count = 1;
     if (strcmp(layout->statistic, "mean") == 0 && layout->kind != SN_CHART_PIE &&
-        layout->kind != SN_CHART_HISTOGRAM)
+        layout->kind != SN_CHART_HISTOGRAM) {
         layout->count = find_number(schema, "count");
+        layout->sum = find_number(schema, "sum");
+    }
     if (strcmp(layout->statistic, "mean") == 0 || strcmp(layout->statistic, "p50") == 0) {
         layout->low = find_number(schema, "min");
         layout->high = find_number(schema, "max");
@@ -143,6 +145,7 @@ sn_status sn_layout_find(sn_layout *layout, const sn_schema *schema,
         .field = find_text(schema, "field"),
         .units = find_text(schema, "units"),
         .count = SN_COLUMN_ABSENT,
+        .sum = SN_COLUMN_ABSENT,
     };
     layout->has_classes = find_classes(layout, schema);
     if (layout->kind == SN_CHART_ANY)

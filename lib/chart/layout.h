@@ -12,6 +12,7 @@ typedef struct {
     uint32_t low, high;
     uint32_t field, units; /* text that says what a record's value is of */
     uint32_t count;        /* how many readings a mean is of */
+    uint32_t sum;          /* of those readings */
     uint32_t value_count;  /* 0 to count the records themselves */
     uint32_t values[SN_COLUMNS_MAX];
     uint32_t label_count;

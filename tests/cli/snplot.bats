@@ -72,6 +72,12 @@ summaries() {
     [ "$(marks bar)" = "40|60|100" ]
 }
 
+@test "the summaries of an angle, which have no sum, do not cross the chart at north" {
+    printf '%s\n' time,device,field,mean,sum 2020-01-01,a,dir,, 2020-01-02,a,dir,340, \
+        2020-01-03,a,dir,350, 2020-01-04,a,dir,10, 2020-01-05,a,dir,20, | plot --field dir
+    [ "$(marks line)" = "2 340 350|2 10 20" ]
+}
+
 @test "each field has a panel unless they are overlaid" {
     summaries | snadapt -a csv >summaries.sn
     [ "$(snplot -f text summaries.sn | grep '^mean' | paste -sd '|')" = \
@@ -110,6 +116,8 @@ summaries() {
     plot -k pie <classes.csv
     [ "$(marks slice)" = "25|75" ]
     grep -x 'text 0.9 to 1.2' chart
+    sed 's/1[.]2/1.23333333333333/' classes.csv | plot -k pie
+    grep -x 'text 0.9 to 1.23333' chart
 }
 
 @test "a pie counts records by a column, and joins the smallest slices" {
