@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     /* A wait starts with short naps, to slip in between another writer's transactions. */
@@ -23,6 +25,8 @@ struct sn_db {
     sqlite3 *handle;
     bool borrowed, writes;
     char *path;
+    char *watched_log; /* if it is read without locks: the log's path, which must stay absent */
+    struct timespec modified; /* and the file's time, which must stay the same */
     const sn_log *log;
     sn_dict *texts;
     sqlite3_stmt **statements; /* by the code of their text */
@@ -97,19 +101,65 @@ static sn_status hand_over(sn_db **out, sn_db *db, sn_error *err)
     return status;
 }
 
+static bool is_refused(const char *path)
+{
+    return access(path, W_OK) != 0 && (errno == EACCES || errno == EROFS);
+}
+
+/* SQLite's locks are in files beside the store. One who may not write it cannot make them, or would
+ * leave them in its owner's way, and so reads without them unless a writer has them open. */
+static void check_permission(sn_db *db)
+{
+    char *real = realpath(db->path, NULL);
+    struct stat file;
+    if (real != NULL && stat(real, &file) == 0) {
+        char *log = sn_format("%s-wal", real);
+        const bool in_use = access(log, F_OK) == 0;
+        strrchr(real, '/')[1] = '\0';
+        const bool refused = is_refused(db->path) || (!in_use && is_refused(real));
+        if (refused && db->writes)
+            sn_db_fail(db, SN_EIO, "cannot write to it, or make files in its folder: %s",
+                       strerror(errno));
+        db->watched_log = refused && !in_use ? sn_strdup(log) : NULL;
+        db->modified = file.st_mtim;
+        free(log);
+    }
+    free(real);
+}
+
+static bool is_disturbed(const sn_db *db)
+{
+    struct stat file;
+    return db->watched_log != NULL &&
+           (access(db->watched_log, F_OK) == 0 || stat(db->path, &file) != 0 ||
+            file.st_mtim.tv_sec != db->modified.tv_sec ||
+            file.st_mtim.tv_nsec != db->modified.tv_nsec);
+}
+
+static void open_handle(sn_db *db, int flags)
+{
+    /* Without "./", names such as "" and ":memory:" have meanings that would lose the records. */
+    sn_buffer uri = {0};
+    sn_buffer_put_string(&uri, db->path[0] == '/' ? "file:///" : "file:./");
+    for (const char *c = db->path; *c != '\0'; c++)
+        sn_buffer_printf(&uri, "%%%02X", (unsigned char)*c);
+    sn_buffer_put_string(&uri, db->watched_log != NULL ? "?immutable=1" : "");
+    if (sqlite3_open_v2(sn_buffer_string(&uri), &db->handle, flags | SQLITE_OPEN_URI, NULL) !=
+        SQLITE_OK)
+        fail_as_sqlite_says(db);
+    sn_buffer_free(&uri);
+}
+
 sn_status sn_db_open(sn_db **out, const char *path, sn_access access, const sn_log *log,
                      sn_error *err)
 {
     sn_db *db = wrap(path, log);
     db->writes = access != SN_ACCESS_READ;
+    check_permission(db);
     /* Readers ask to write too, or SQLite would leave the log's files behind. */
-    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
-                      (access == SN_ACCESS_CREATE ? SQLITE_OPEN_CREATE : 0);
-    /* SQLite gives names such as "" and ":memory:" meanings that would lose the records. */
-    char *plain_path = sn_format("%s%s", path[0] == '/' ? "" : "./", path);
-    if (sqlite3_open_v2(plain_path, &db->handle, flags, NULL) != SQLITE_OK)
-        fail_as_sqlite_says(db);
-    free(plain_path);
+    if (sn_db_ok(db))
+        open_handle(db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                            (access == SN_ACCESS_CREATE ? SQLITE_OPEN_CREATE : 0));
     if (sn_db_ok(db)) {
         sqlite3_busy_handler(db->handle, wait_for_lock, db);
         sqlite3_wal_hook(db->handle, after_commit, db);
@@ -144,6 +194,7 @@ void sn_db_close(sn_db *db)
     sn_dict_release(db->texts);
     free(db->statements);
     free(db->path);
+    free(db->watched_log);
     free(db);
 }
 
@@ -169,6 +220,11 @@ bool sn_db_ok(const sn_db *db)
 
 sn_status sn_db_check(const sn_db *db, sn_error *err)
 {
+    if (is_disturbed(db))
+        return SN_FAIL(err, SN_EIO,
+                       "%s: another program began to use it, and without permission to write it"
+                       " cannot be locked; try again",
+                       db->path);
     if (db->status != SN_OK)
         *err = db->error;
     return db->status;

@@ -77,6 +77,24 @@ half_packed() {
     run -2 snhist sea.db box --by fortnight
 }
 
+@test "a store that may only be read is read, and nothing is left beside it" {
+    local store='a %41?#.db' mode reader=()
+    # Root may write anything, until it gives that up.
+    [ "$(id -u)" != 0 ] || reader=(setpriv --bounding-set -dac_override --inh-caps -dac_override)
+    "${reader[@]}" true || skip "cannot give up root's rights"
+    mkdir shelf
+    series 2025-01-01 1 3 | adapted | snstore "shelf/$store"
+    for mode in 644,555 444,755; do
+        chmod "${mode%,*}" "shelf/$store"
+        chmod "${mode#*,}" shelf
+        run -0 "${reader[@]}" snhist "$PWD/shelf/$store" box -f csv
+        [ "${lines[3]}" = 2025-01-01T00:00:02Z,a,2 ]
+        run -1 "${reader[@]}" snrollup "shelf/$store"
+        [[ $output == *'cannot write to it, or make files in its folder: Permission denied' ]]
+        [ "$(ls shelf)" = "$store" ]
+    done
+}
+
 @test "a damaged page is an error that names it" {
     series 2025-01-01 1 100 | store --pack
     sql "UPDATE sn_pages SET data = substr(data, 1, length(data) - 3)"
