@@ -100,6 +100,17 @@ static void widen_to_text(const sn_stream *stream, uint32_t position)
                  (int)sn_schema_column(stream->schema, position)->type, column);
 }
 
+/* Whether a column that began with a stray word turns out to be one of numbers. It is too late
+ * once detail has expired without a summary of it. */
+static bool becomes_field(const sn_stream *stream, uint32_t position, const sn_column *fed)
+{
+    static const char sealed[] = "SELECT 1 FROM sn_series s JOIN sn_periods ON series = s.id"
+                                 " WHERE stream = ? AND sealed = 1";
+    return stream->columns[position].first_type == SN_TYPE_TEXT &&
+           (fed->type == SN_TYPE_INT || fed->type == SN_TYPE_FLOAT) &&
+           sn_db_int(stream->db, SN_SQL(stream->db, sealed, stream->id), 0) == 0;
+}
+
 /* Returns whether anything had to change. */
 static bool update_column(const sn_stream *stream, uint32_t position, const sn_column *fed)
 {
@@ -110,24 +121,27 @@ static bool update_column(const sn_stream *stream, uint32_t position, const sn_c
     const uint32_t marks =
         position == SN_COLUMN_WEIGHT ? old->marks : fed->marks | (old->marks & SN_MARK_ANGLE);
     const bool same_units = strcmp(units, old->units) == 0;
-    if (type == old->type && marks == old->marks && same_units)
+    const bool new_field = becomes_field(stream, position, fed);
+    const sn_type first_type = new_field ? fed->type : stream->columns[position].first_type;
+    if (type == old->type && marks == old->marks && same_units && !new_field)
         return false;
     if (!same_units && old->units[0] != '\0')
         sn_warn(sn_db_log(db), "%s: %s.%s was in %s and is now in %s; no value is converted",
                 sn_db_path(db), sn_schema_stream(stream->schema), old->name, old->units, units);
     if (type == SN_TYPE_TEXT && old->type != SN_TYPE_TEXT)
         widen_to_text(stream, position);
-    if ((marks & ~old->marks & SN_MARK_ANGLE) != 0) /* the summaries lack its mean direction */
+    if (new_field || (marks & ~old->marks & SN_MARK_ANGLE) != 0) /* the summaries lack something */
         sn_db_script(db,
                      "DELETE FROM sn_periods WHERE sealed = 0"
                      " AND series IN (SELECT id FROM sn_series WHERE stream = %lld);"
                      "UPDATE sn_levels SET change = -1 WHERE stream = %lld",
                      (long long)stream->id, (long long)stream->id);
-    sn_db_run(db, SN_SQL_VALUES(db,
-                                "UPDATE sn_columns SET type = ?, units = ?, marks = ?"
-                                " WHERE stream = ? AND position = ?",
-                                name_value(sn_type_name(type)), name_value(units), sn_int(marks),
-                                sn_int(stream->id), sn_int(position)));
+    sn_db_run(
+        db, SN_SQL_VALUES(db,
+                          "UPDATE sn_columns SET type = ?, first_type = ?, units = ?, marks = ?"
+                          " WHERE stream = ? AND position = ?",
+                          name_value(sn_type_name(type)), name_value(sn_type_name(first_type)),
+                          name_value(units), sn_int(marks), sn_int(stream->id), sn_int(position)));
     return true;
 }
 

@@ -137,6 +137,9 @@ static sn_status add_field(const report *r, uint32_t member, const sn_figures *f
 {
     sn_history *history = r->history;
     const sn_column *described = sn_schema_column(history->stream.schema, column);
+    /* A column that began empty is a field, even if it then holds only words. */
+    if (described->type == SN_TYPE_TEXT && figures->fields[column].moments.records == 0)
+        return SN_OK;
     const bool weighted = figures->fields[column].moments.sampled.records > 0;
     const result field = {
         .time_us = is_whole_range(history) ? figures->extent.start_us
@@ -210,6 +213,9 @@ static void add_periods(report *r)
 sn_status sn_history_summaries(sn_history *history, sn_error *err)
 {
     SN_TRY(sn_history_select(history, history->settings.stream, true, err));
+    if (history->column_count == 0)
+        sn_warn(&history->run->log, "%s: %s has no numeric field to summarise",
+                history->settings.path, sn_schema_stream(history->stream.schema));
     const sn_sink sink = {history, sn_history_send};
     sn_schema *schema = result_schema(history);
     report r = {

@@ -1,6 +1,7 @@
 #include "store/identity.h"
 
 #include "base/hash.h"
+#include "base/memory.h"
 #include "base/number.h"
 
 static sn_value value_of(const sn_ref *ref, uint32_t column)
@@ -31,13 +32,19 @@ static sn_value narrowest(sn_value value)
     return whole ? sn_int((int64_t)value.real) : value;
 }
 
-void sn_digest_add(sn_digest *digest, const sn_ref *ref)
+static bool has_marks(const sn_schema *schema, uint32_t column, uint32_t marks)
+{
+    return (sn_schema_column(schema, column)->marks & marks) == marks;
+}
+
+/* Of the time, and the columns that have all of `marks`. */
+static uint64_t hash_of(const sn_ref *ref, uint32_t marks)
 {
     uint64_t hash = sn_hash_word(0, (uint64_t)ref->time_us);
     const uint32_t columns = sn_schema_count(ref->batch->schema);
     for (uint32_t column = SN_OWN_COLUMNS; column < columns; column++) {
         sn_value value = value_of(ref, column);
-        if (value.is_null)
+        if (value.is_null || (marks != 0 && !has_marks(ref->batch->schema, column, marks)))
             continue;
         value = narrowest(value);
         hash = sn_hash_word(hash, column);
@@ -45,8 +52,13 @@ void sn_digest_add(sn_digest *digest, const sn_ref *ref)
         hash = value.type == SN_TYPE_TEXT ? sn_hash_bytes(hash, value.text)
                                           : sn_hash_word(hash, (uint64_t)value.integer);
     }
+    return hash;
+}
+
+void sn_digest_add(sn_digest *digest, const sn_ref *ref)
+{
     digest->count++;
-    digest->sum += hash;
+    digest->sum += hash_of(ref, 0);
 }
 
 static bool same_value(const sn_stream *stream, const sn_ref *left, const sn_ref *right,
@@ -70,8 +82,7 @@ static bool same_value(const sn_stream *stream, const sn_ref *left, const sn_ref
 static bool same_values(const sn_stream *stream, const sn_ref *a, const sn_ref *b, uint32_t marks)
 {
     for (uint32_t column = SN_OWN_COLUMNS; column < sn_schema_count(stream->schema); column++)
-        if ((sn_schema_column(stream->schema, column)->marks & marks) == marks &&
-            !same_value(stream, a, b, column))
+        if (has_marks(stream->schema, column, marks) && !same_value(stream, a, b, column))
             return false;
     return true;
 }
@@ -88,13 +99,57 @@ static bool is_weaker(const sn_stream *stream, const sn_ref *fed, const sn_ref *
     return false;
 }
 
-/* The place of the first reference from `first` on whose _seq is not below `seq`. */
-static size_t find_seq(sn_refs refs, size_t first, int64_t seq)
+typedef struct {
+    int64_t seq;
+    size_t earlier; /* 1 + the place of the previous entry with its hash, or 0 */
+} entry;
+
+/* The merged records of one time. A stuck clock or a window with many groups makes thousands, so
+ * they are indexed by hash once a record is not found in its own place. */
+typedef struct {
+    const sn_stream *stream;
+    uint32_t marks; /* of the columns that make two records twins */
+    sn_pile *merged;
+    size_t first;
+    sn_dict *hashes; /* NULL until the index is needed */
+    size_t *latest;  /* by the code of a hash, in the form of `earlier` */
+    entry *entries;
+    size_t latest_capacity, entry_count, entry_capacity;
+} crowd;
+
+static size_t *latest_like(crowd *c, const sn_ref *ref)
 {
-    size_t end = refs.count;
+    const uint64_t hash = hash_of(ref, c->marks);
+    const uint32_t known = sn_dict_count(c->hashes);
+    const uint32_t code = sn_dict_add(c->hashes, (sn_bytes){(const char *)&hash, sizeof hash});
+    c->latest = sn_grow(c->latest, &c->latest_capacity, code + 1, sizeof *c->latest);
+    if (code == known)
+        c->latest[code] = 0;
+    return &c->latest[code];
+}
+
+static void index_record(crowd *c, const sn_ref *ref)
+{
+    size_t *latest = latest_like(c, ref);
+    c->entries = sn_grow(c->entries, &c->entry_capacity, c->entry_count + 1, sizeof(entry));
+    c->entries[c->entry_count++] = (entry){ref->seq, *latest};
+    *latest = c->entry_count;
+}
+
+static void drop_index(crowd *c)
+{
+    sn_dict_release(c->hashes);
+    c->hashes = NULL;
+    c->entry_count = 0;
+}
+
+/* The place of the first record whose _seq is not below `seq`. */
+static size_t find_seq(const crowd *c, int64_t seq)
+{
+    size_t first = c->first, end = c->merged->refs.count;
     while (first < end) {
         const size_t middle = first + (end - first) / 2;
-        if (refs.items[middle].seq < seq)
+        if (c->merged->refs.items[middle].seq < seq)
             first = middle + 1;
         else
             end = middle;
@@ -102,86 +157,115 @@ static size_t find_seq(sn_refs refs, size_t first, int64_t seq)
     return first;
 }
 
-/* Whether the place `at` holds the number that `fed` wants. If so, `fed` moves on to the next. */
-static bool moves_on(sn_refs refs, size_t at, sn_ref *fed)
+/* The first number from `seq` on that no record has. */
+static int64_t free_seq(const crowd *c, int64_t seq)
 {
-    if (at == refs.count || refs.items[at].seq != fed->seq || fed->seq == INT64_MAX)
+    size_t first = find_seq(c, seq), end = c->merged->refs.count;
+    while (first < end) {
+        const size_t middle = first + (end - first) / 2;
+        const int64_t if_unbroken = seq + (int64_t)(middle - first);
+        if (c->merged->refs.items[middle].seq == if_unbroken) {
+            seq = if_unbroken + 1;
+            first = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    return seq;
+}
+
+/* The first twin of `fed` with a _seq from `from` up to `end`, or NULL. */
+static sn_ref *find_twin(crowd *c, const sn_ref *fed, int64_t from, int64_t end)
+{
+    const sn_refs refs = c->merged->refs;
+    for (size_t at; (at = find_seq(c, from)) < refs.count && refs.items[at].seq < end;) {
+        if (same_values(c->stream, &refs.items[at], fed, c->marks))
+            return &refs.items[at];
+        if (c->hashes == NULL) {
+            c->hashes = sn_dict_new();
+            for (size_t i = c->first; i < refs.count; i++)
+                index_record(c, &refs.items[i]);
+        }
+        from = end;
+        for (size_t i = *latest_like(c, fed); i != 0; i = c->entries[i - 1].earlier)
+            if (c->entries[i - 1].seq > refs.items[at].seq && c->entries[i - 1].seq < from)
+                from = c->entries[i - 1].seq;
+    }
+    return NULL;
+}
+
+static void insert(crowd *c, sn_ref *fed)
+{
+    fed->seq = free_seq(c, fed->seq);
+    fed->fresh = true;
+    const size_t at = find_seq(c, fed->seq);
+    sn_pile_push(c->merged, *fed);
+    sn_ref *place = &c->merged->refs.items[at];
+    memmove(place + 1, place, (c->merged->refs.count - 1 - at) * sizeof *place);
+    *place = *fed;
+    if (c->hashes != NULL)
+        index_record(c, fed);
+}
+
+/* Each of these returns whether `fed` had a twin. */
+static bool merge_record(crowd *c, sn_ref *fed)
+{
+    sn_ref *stored = find_twin(c, fed, fed->seq, free_seq(c, fed->seq));
+    if (stored == NULL)
         return false;
-    fed->seq++;
+    fed->seq = stored->seq;
+    fed->duplicate = true;
+    if (fed->weight > 0 && (fed->weight < stored->weight || stored->weight == 0)) {
+        stored->weight = fed->weight;
+        stored->fresh = fed->fresh = true;
+    }
     return true;
 }
 
-static void insert(sn_pile *merged, size_t at, sn_ref *fed)
+static bool merge_result(crowd *c, sn_ref *fed)
 {
-    fed->fresh = true;
-    sn_pile_push(merged, *fed);
-    sn_ref *place = &merged->refs.items[at];
-    memmove(place + 1, place, (merged->refs.count - 1 - at) * sizeof *place);
-    *place = *fed;
-}
-
-/* In both of these, the references of `merged` from `first` on are those of the same time. */
-static void place_record(const sn_stream *stream, sn_pile *merged, size_t first, sn_ref *fed)
-{
-    size_t at = find_seq(merged->refs, first, fed->seq);
-    for (; moves_on(merged->refs, at, fed); at++) {
-        sn_ref *stored = &merged->refs.items[at];
-        if (!same_values(stream, stored, fed, 0))
-            continue;
-        fed->seq = stored->seq;
-        fed->duplicate = true;
-        if (fed->weight > 0 && (fed->weight < stored->weight || stored->weight == 0)) {
-            stored->weight = fed->weight;
-            stored->fresh = fed->fresh = true;
-        }
-        return;
-    }
-    insert(merged, at, fed);
-}
-
-static void place_result(const sn_stream *stream, sn_pile *merged, size_t first, sn_ref *fed)
-{
-    const bool seq_is_key =
-        (sn_schema_column(stream->schema, SN_COLUMN_SEQ)->marks & SN_MARK_KEY) != 0;
-    for (size_t at = first; at < merged->refs.count; at++) {
-        sn_ref *stored = &merged->refs.items[at];
-        if ((seq_is_key && stored->seq != fed->seq) ||
-            !same_values(stream, stored, fed, SN_MARK_KEY))
-            continue;
-        fed->seq = stored->seq;
-        fed->duplicate = is_weaker(stream, fed, stored) || same_values(stream, stored, fed, 0);
-        fed->fresh = !fed->duplicate;
-        if (fed->fresh)
-            *stored = *fed;
-        return;
-    }
-    size_t at = find_seq(merged->refs, first, fed->seq);
-    while (moves_on(merged->refs, at, fed))
-        at++;
-    insert(merged, at, fed);
+    sn_ref *stored = has_marks(c->stream->schema, SN_COLUMN_SEQ, SN_MARK_KEY)
+                         ? find_twin(c, fed, fed->seq, fed->seq + 1)
+                         : find_twin(c, fed, 0, INT64_MAX);
+    if (stored == NULL)
+        return false;
+    fed->seq = stored->seq;
+    fed->duplicate = is_weaker(c->stream, fed, stored) || same_values(c->stream, stored, fed, 0);
+    fed->fresh = !fed->duplicate;
+    if (fed->fresh)
+        *stored = *fed;
+    return true;
 }
 
 bool sn_identity_merge(const sn_stream *stream, sn_refs stored, sn_refs fed, sn_pile *merged)
 {
     const bool keyed = sn_stream_is_keyed(stream);
+    crowd c = {.stream = stream,
+               .marks = keyed ? SN_MARK_KEY : 0,
+               .merged = merged,
+               .first = merged->refs.count};
     bool changed = false;
     size_t next = 0;
-    size_t first = merged->refs.count;
     sn_pile_reserve(merged, stored.count + fed.count);
     for (sn_ref *ref = fed.items; ref < fed.items + fed.count; ref++) {
         while (next < stored.count && stored.items[next].time_us <= ref->time_us)
             sn_pile_push(merged, stored.items[next++]);
-        while (first < merged->refs.count && merged->refs.items[first].time_us < ref->time_us)
-            first++;
+        for (; c.first < merged->refs.count && merged->refs.items[c.first].time_us < ref->time_us;
+             c.first++)
+            if (c.hashes != NULL)
+                drop_index(&c);
         ref->duplicate = false;
-        ref->fresh = first == merged->refs.count;
+        ref->fresh = c.first == merged->refs.count;
         if (ref->fresh)
             sn_pile_push(merged, *ref);
-        else
-            (keyed ? place_result : place_record)(stream, merged, first, ref);
+        else if (!(keyed ? merge_result : merge_record)(&c, ref))
+            insert(&c, ref);
         changed |= ref->fresh;
     }
     while (next < stored.count)
         sn_pile_push(merged, stored.items[next++]);
+    drop_index(&c);
+    free(c.latest);
+    free(c.entries);
     return changed;
 }

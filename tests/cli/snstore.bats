@@ -24,6 +24,25 @@ load store
     done
 }
 
+@test "thousands of records or groups of one time are told apart, again and again" {
+    series 2025-01-01 0 20000 | adapted >first.sn
+    series 2025-01-01 0 20000 '29999 - i' | adapted >second.sn
+    snstore sea.db first.sn second.sn
+    snstore sea.db second.sn
+    # Of the second file, only a value that lies at its own number or beyond is a duplicate.
+    answers 'SELECT count(*), count(DISTINCT v), max(_seq) FROM box' '35000|30000|34999'
+    snquery -e 'SELECT v, count(*) AS n FROM box [TUMBLE 1m] GROUP BY device, v' first.sn second.sn >groups.sn
+    snstore sea.db groups.sn groups.sn
+    answers 'SELECT count(*), sum(n) FROM result' '30000|40000'
+}
+
+@test "a column is summarised if it has held numbers, whatever came first" {
+    printf 'time,device,v,note\n2025-01-01,a,ERR,\n' | snadapt -a csv --set stream=box | snstore sea.db
+    snrollup sea.db
+    printf 'time,device,v,note\n2025-01-02,a,3,dived\n' | snadapt -a csv --set stream=box | snstore sea.db
+    [ "$(figures field,count,sum --by year)" = 'v,1,3 ' ]
+}
+
 @test "columns come and widen mid-run, and rollups still work" {
     series 2025-01-01 60 200 1 | adapted >1.sn
     printf 'time,device,w,v\n2025-01-01T05:00:00Z,a,8,2.5\n' | snadapt -a csv --set stream=box >2.sn
