@@ -84,6 +84,20 @@ static void merge_rows(deposit *d, sn_series *series, sn_refs refs)
     series->rows_from_us = sn_earlier(series->rows_from_us, refs.items[0].time_us);
 }
 
+/* Evenly spaced samples agree only if they count from the same record. */
+static void warn_of_two_samples(const deposit *d, const sn_series *series, sn_refs refs)
+{
+    for (const sn_ref *ref = refs.items; ref < refs.items + refs.count; ref++) {
+        if (!ref->duplicate && ref->weight > 1 && sn_span_holds(series->bounds, ref->time_us)) {
+            sn_warn(sn_db_log(d->stream.db),
+                    "%s: %s: --sample has stored records among older ones; where two samples"
+                    " overlap both count, until the span is loaded whole or with --replace",
+                    sn_db_path(d->stream.db), sn_schema_stream(d->stream.schema));
+            return;
+        }
+    }
+}
+
 static void store_unsealed(deposit *d, sn_series *series, sn_refs refs, sn_span paged)
 {
     sn_refs rest = refs;
@@ -92,6 +106,8 @@ static void store_unsealed(deposit *d, sn_series *series, sn_refs refs, sn_span 
                    sn_refs_take_before(&rest, paged.end_us));
     merge_rows(d, series, rest);
     count_fates(d, refs, SN_PASSED);
+    if (d->terms.equidistant && d->terms.load != 0)
+        warn_of_two_samples(d, series, refs);
     sn_journal_records(&d->stream, series, refs, d->terms.live);
 }
 

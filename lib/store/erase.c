@@ -44,6 +44,12 @@ static int64_t erase_all_but_rows(const sn_stream *stream, sn_series *series, sn
     erased += sn_pages_erase((sn_shelf){stream, series->id, SN_SHELF_STORED}, span);
     sn_pages_erase((sn_shelf){stream, series->id, SN_SHELF_SAMPLE}, span);
     const sn_span changed = sn_span_common(span, sn_span_hull(series->bounds, filled));
+    if (erased > 0 && changed.start_us < series->archived_us)
+        sn_warn(sn_db_log(stream->db),
+                "%s: %s: the old records from %s may be in an archive, which keeps them unless they"
+                " are replaced or deleted there too",
+                sn_db_path(stream->db), sn_schema_stream(stream->schema),
+                sn_time_text(changed.start_us).text);
     sn_journal_change(stream, series, (sn_change){changed, 0, INT64_MAX}, false);
     sn_series_save(stream->db, series);
     return erased;

@@ -98,6 +98,21 @@ load store
     [ "$(figures count,exact,error --by day -d a)" = '400,false, ' ]
 }
 
+@test "samples that may overlap, and a replacement of what is archived, are warned of" {
+    series 2025-01-01 1 100 | adapted >whole.sn
+    series 2025-01-01T00:00:05 1 95 'i + 5' | adapted >rest.sn
+    snstore --sample 0.1 sea.db whole.sn
+    run -0 snstore --sample 0.1 sea.db whole.sn
+    [[ $output != *overlap* ]]
+    run -0 snstore --sample 0.1 sea.db rest.sn
+    [[ $output == *'where two samples overlap both count'* ]]
+    run -0 snstore --replace sea.db whole.sn
+    [ "$output" = '' ]
+    snrollup --keep detail=1d --archive old.db sea.db
+    run -0 snstore --replace sea.db whole.sn
+    [[ $output == *'box: the old records from 2025-01-01T00:00:00Z may be in an archive'* ]]
+}
+
 @test "a record is committed in time while the input stays open, and a killed run is incomplete" {
     mkfifo in
     snstore --flush 50ms sea.db in 3>&- &
