@@ -42,6 +42,8 @@ struct sn_query {
 /* Replaces the program by one read afresh from the files, with the state in `snapshot`, which may
  * be empty. On failure nothing has changed. */
 SN_MUST_USE sn_status sn_query_load(sn_query *query, sn_bytes snapshot, sn_error *err);
+/* Whether the statements could go on if a stream of the input changed to `schema`. */
+bool sn_query_accepts(sn_query *query, const sn_schema *schema);
 /* Appends the input's schemas and the state of every operator, of the query `context`. */
 void sn_query_snapshot(void *context, sn_buffer *out);
 /* Posts a parcel to each source of the program that reads `stream`. */

@@ -58,36 +58,6 @@ static void convert_groups(sn_groups *g, const sn_tally *tally)
     sn_buffer_free(&saved);
 }
 
-sn_status sn_groups_bind(sn_groups *g, const sn_schema *input, sn_error *err)
-{
-    sn_tally tally;
-
-    SN_TRY(sn_formulas_bind(&g->op.formulas, input, err));
-
-    const sn_status st = sn_tally_bind(&tally, g->grouping, &g->op.formulas, input, err);
-    if (st != SN_OK) {
-        sn_tally_free(&tally);
-        return st;
-    }
-    if (!sn_tally_same(&g->tally, &tally))
-        convert_groups(g, &tally);
-    free_spare(g);
-    sn_tally_free(&g->tally);
-    g->tally = tally;
-    g->spare = sn_alloc(1, tally.cell_size);
-    return SN_OK;
-}
-
-sn_status sn_groups_describe(const sn_groups *g, sn_schema *schema, uint32_t marks, sn_error *err)
-{
-    for (size_t i = 0; i < g->tally.count; i++) {
-        sn_column column = g->tally.items[i].column;
-        column.marks |= marks;
-        SN_TRY(sn_schema_add(schema, column, err));
-    }
-    return SN_OK;
-}
-
 static sn_bytes key_of(const sn_group *group)
 {
     return (sn_bytes){group->key, group->key_size};
@@ -111,6 +81,71 @@ static void rebuild_index(sn_groups *g)
         for (size_t i = 0; i < lane->count; i++)
             *index_slot(g, id, key_of(lane->groups[i])) = lane->groups[i];
     }
+}
+
+static sn_group *new_group(sn_bytes key)
+{
+    sn_group *group = sn_alloc(1, sizeof *group + key.size);
+
+    group->key_size = key.size;
+    memcpy(group->key, key.data, key.size);
+    return group;
+}
+
+/* Where a key has widened to text, the group of 7 becomes that of '7'. */
+static void convert_keys(sn_groups *g)
+{
+    for (uint32_t id = 0; id < g->lanes.count; id++) {
+        sn_lane *lane = sn_groups_lane(g, id);
+        for (size_t i = 0; i < lane->count; i++) {
+            sn_group *former = lane->groups[i];
+            sn_cursor in = {.rest = key_of(former)};
+
+            g->key.size = 0;
+            for (size_t n = 0; n < g->grouping->key_count; n++) {
+                const sn_type type = sn_evaluator_result(g->op.formulas.items[n]).type;
+                sn_packed_put(&g->key, sn_packed_take(&in, type, &g->op.scratch));
+            }
+            lane->groups[i] = new_group(sn_buffer_bytes(&g->key));
+            lane->groups[i]->slider = former->slider;
+            lane->groups[i]->records = former->records;
+            free(former);
+        }
+        lane->unsorted = lane->count > 1;
+    }
+    rebuild_index(g);
+}
+
+sn_status sn_groups_bind(sn_groups *g, const sn_schema *input, sn_error *err)
+{
+    sn_tally tally;
+
+    SN_TRY(sn_formulas_bind(&g->op.formulas, input, err));
+
+    const sn_status st = sn_tally_bind(&tally, g->grouping, &g->op.formulas, input, err);
+    if (st != SN_OK) {
+        sn_tally_free(&tally);
+        return st;
+    }
+    if (!sn_tally_same(&g->tally, &tally))
+        convert_groups(g, &tally);
+    if (g->grouping->key_count > 0)
+        convert_keys(g);
+    free_spare(g);
+    sn_tally_free(&g->tally);
+    g->tally = tally;
+    g->spare = sn_alloc(1, tally.cell_size);
+    return SN_OK;
+}
+
+sn_status sn_groups_describe(const sn_groups *g, sn_schema *schema, uint32_t marks, sn_error *err)
+{
+    for (size_t i = 0; i < g->tally.count; i++) {
+        sn_column column = g->tally.items[i].column;
+        column.marks |= marks;
+        SN_TRY(sn_schema_add(schema, column, err));
+    }
+    return SN_OK;
 }
 
 /* This visits every group, and perhaps every cell, so it waits for rows in proportion. */
@@ -163,9 +198,7 @@ sn_group *sn_groups_open(sn_groups *g, uint32_t lane_id, sn_bytes key)
 
     if (*slot != NULL)
         return *slot;
-    *slot = sn_alloc(1, sizeof **slot + key.size);
-    (*slot)->key_size = key.size;
-    memcpy((*slot)->key, key.data, key.size);
+    *slot = new_group(key);
     lane->groups = sn_grow(lane->groups, &lane->capacity, lane->count + 1, sizeof(sn_group *));
     lane->groups[lane->count++] = *slot;
     lane->unsorted = lane->count > 1;

@@ -1,7 +1,10 @@
 /* Where rows enter the graph: input streams and tables. */
 #include "query/operators.h"
 
+#include "base/number.h"
 #include "text/csv_table.h"
+
+#include <math.h>
 
 static bool is_wanted(const sn_source_operator *source, const sn_column *column)
 {
@@ -30,6 +33,49 @@ static sn_status bind_source(sn_operator *op, uint32_t port, const sn_schema *sc
     return st;
 }
 
+static sn_vector *parse_numbers(const sn_vector *texts, uint32_t rows)
+{
+    sn_vector *numbers = sn_vector_new(SN_TYPE_FLOAT, rows);
+
+    for (uint32_t row = 0; row < rows; row++) {
+        const sn_value text = sn_vector_get(texts, row);
+        double number = 0;
+        const bool valid = !text.is_null && sn_parse_float(text.text, &number) && !isnan(number);
+        sn_vector_set(numbers, row, valid ? sn_float(number) : sn_null(SN_TYPE_FLOAT));
+    }
+    return numbers;
+}
+
+/* Like sn_batch_conform, but `schema` may also have floats where the batch has text. */
+static sn_batch *conform(const sn_batch *batch, const sn_schema *schema)
+{
+    sn_schema *read = NULL;
+
+    for (uint32_t i = SN_OWN_COLUMNS; i < sn_schema_count(schema); i++) {
+        const sn_column *wanted = sn_schema_column(schema, i);
+        const uint32_t at = sn_schema_find(batch->schema, wanted->name);
+        if (wanted->type != SN_TYPE_FLOAT || at == SN_COLUMN_ABSENT ||
+            batch->columns[at]->type != SN_TYPE_TEXT)
+            continue;
+        read = read != NULL ? read : sn_schema_copy(batch->schema, NULL);
+        sn_schema_set_type(read, at, SN_TYPE_FLOAT);
+    }
+    if (read == NULL)
+        return sn_batch_conform(batch, schema);
+
+    sn_batch *parsed = sn_batch_new(read, batch->rows);
+    parsed->sent_us = batch->sent_us;
+    for (uint32_t i = 0; i < sn_schema_count(read); i++)
+        parsed->columns[i] = batch->columns[i]->type == sn_schema_column(read, i)->type
+                                 ? sn_vector_retain(batch->columns[i])
+                                 : parse_numbers(batch->columns[i], batch->rows);
+
+    sn_batch *conformed = sn_batch_conform(parsed, schema);
+    sn_batch_release(parsed);
+    sn_schema_release(read);
+    return conformed;
+}
+
 static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_error *err)
 {
     (void)port, (void)err;
@@ -38,7 +84,7 @@ static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_er
         return SN_OK;
     }
 
-    sn_batch *rows = sn_batch_conform(flow->rows, op->schema);
+    sn_batch *rows = conform(flow->rows, op->schema);
     sn_emit_flow(op, sn_flow_new(rows, rows, SN_BEAT_ROW));
     sn_batch_release(rows);
     return SN_OK;
@@ -73,6 +119,7 @@ sn_status sn_table_operator_new(sn_operator **out, const char *path, const sn_lo
         return SN_ECONFIG;
 
     sn_operator *op = sn_operator_new(&table_type, sizeof(sn_source_operator));
+    ((sn_source_operator *)op)->lacks_devices = !table.has_device;
     sn_buffer_put_string(&op->definition, path);
     sn_operator_post(op, (sn_parcel){.schema = table.schema});
     for (size_t i = 0; i < table.batch_count; i++) {

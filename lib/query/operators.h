@@ -20,6 +20,7 @@ typedef struct {
     const char *stream;
     sn_place place;
     const sn_dict *wanted; /* NULL for all */
+    bool lacks_devices;    /* a table without that column */
 } sn_source_operator;
 
 sn_operator *sn_source_operator_new(const char *stream, sn_place place, const sn_dict *wanted);

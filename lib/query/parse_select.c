@@ -18,6 +18,11 @@ static sn_status parse_item(sn_spec_parser *p, sn_select_item *item, sn_error *e
         return SN_OK;
     SN_TRY(sn_parse_formula(p, &item->expr, err));
 
+    if (sn_token_is(sn_lexer_peek(p->lexer, 0), "OVER") && item->expr->kind == SN_EXPR_CALL)
+        return SN_FAIL_AT(err, sn_lexer_peek(p->lexer, 0)->place,
+                          "there is no OVER; lag() and its kin go by device, and a window "
+                          "follows the stream, as in FROM ctd [ROWS 10] GROUP BY device");
+
     const sn_bytes written = sn_lexer_text_since(p->lexer, first);
     const sn_token *after = sn_lexer_peek(p->lexer, 1);
     const bool bare_alias = sn_token_is_name(sn_lexer_peek(p->lexer, 0)) &&
@@ -52,8 +57,9 @@ static sn_status parse_items(sn_spec_parser *p, sn_select *select, sn_error *err
 
 static bool is_alias(const sn_token *token)
 {
-    static const char *const keywords[] = {"ASOF",   "LEFT",  "INNER", "RIGHT", "FULL",  "CROSS",
-                                           "WITHIN", "USING", "ORDER", "LIMIT", "TUMBLE"};
+    static const char *const keywords[] = {"ASOF",  "LEFT",  "INNER",  "RIGHT",
+                                           "FULL",  "CROSS", "WITHIN", "USING",
+                                           "ORDER", "LIMIT", "TUMBLE", "NATURAL"};
 
     for (size_t i = 0; i < SN_COUNT(keywords); i++)
         if (sn_token_is(token, keywords[i]))
@@ -178,6 +184,8 @@ sn_status sn_parse_from(sn_spec_parser *p, const sn_from **out, sn_window *windo
 
         if (sn_token_is(next, "RIGHT") || sn_token_is(next, "FULL") || sn_token_is(next, "CROSS"))
             return SN_FAIL_AT(err, next->place, "a join is inner or LEFT");
+        if (sn_token_is(next, "NATURAL") || sn_token_is(next, ","))
+            return SN_FAIL_AT(err, next->place, "write this as a JOIN with ON or USING");
         if (!accept_join_kind(p->lexer, joined) && !sn_token_is(next, "JOIN"))
             return SN_OK;
         if (joins > SN_QUERY_BRANCHES_MAX)

@@ -110,8 +110,11 @@ static sn_status plan_rule(sn_planner *p, const sn_statement *statement, sn_erro
     sn_tap plain;
 
     p->current = statement;
-    for (size_t i = 0; i < rule->piece_count; i++)
+    rule->pieces = sn_spec_alloc(p->spec, rule->piece_count, sizeof(sn_expr *));
+    for (size_t i = 0; i < rule->piece_count; i++) {
+        rule->pieces[i] = statement->rule.pieces[i];
         exprs[2 + i] = &rule->pieces[i];
+    }
     for (size_t i = 0; i < count; i++)
         SN_TRY(sn_plan_resolve(p, rule->from, "a rule; put it in a view, and the rule on that",
                                exprs[i], err));

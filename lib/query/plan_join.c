@@ -162,6 +162,9 @@ static sn_status plan_join(const joining *j, const sn_from *item, sn_tap *tap, s
     SN_TRY(sn_plan_origin(p, item, SN_WANT_ORDERED, j->all_columns, &right, err));
     SN_TRY(check_item(j, item, right.table, err));
     SN_TRY(read_condition(j, join, before, after, err));
+    if (right.table && join->by_device && ((const sn_source_operator *)right.op)->lacks_devices)
+        return SN_FAIL_AT(err, item->place,
+                          "this table has no column device; name its key with ON or USING");
     if (!item->outer && item->join != SN_JOIN_ASOF)
         push_down(j, item, before);
     SN_TRY(filter_by(p, item, before, &right, err));

@@ -78,19 +78,44 @@ static void learn_saved_schemas(sn_query *query, sn_cursor *in)
     }
 }
 
+/* Binds the program to the streams that are known. */
+static sn_status bind_inputs(const sn_query *query, sn_query_program *program, sn_error *err)
+{
+    SN_TRY(sn_graph_run(&program->graph, err));
+    for (uint32_t id = 0; id < query->inputs.count; id++) {
+        const sn_schema *schema = sn_query_input_at(query, id)->schema;
+        sn_query_program_post(program, sn_schema_stream(schema), (sn_parcel){.schema = schema});
+        SN_TRY(sn_graph_run(&program->graph, err));
+    }
+    return SN_OK;
+}
+
+bool sn_query_accepts(sn_query *query, const sn_schema *schema)
+{
+    sn_query_program trial = {.graph.context = &query->context};
+    sn_error ignored;
+
+    query->context.rehearsing = true;
+    sn_status st = sn_plan(&trial.graph, &query->program->spec, &ignored);
+    if (st == SN_OK)
+        st = bind_inputs(query, &trial, &ignored);
+    if (st == SN_OK) {
+        sn_query_program_post(&trial, sn_schema_stream(schema), (sn_parcel){.schema = schema});
+        st = sn_graph_run(&trial.graph, &ignored);
+    }
+    query->context.rehearsing = false;
+    sn_graph_free(&trial.graph);
+    return st == SN_OK;
+}
+
 static sn_status prepare(sn_query *query, sn_query_program *program, sn_bytes snapshot,
                          sn_error *err)
 {
     sn_cursor in = {.rest = snapshot};
 
     SN_TRY(plan(program, &query->settings, err));
-    SN_TRY(sn_graph_run(&program->graph, err));
     learn_saved_schemas(query, &in);
-    for (uint32_t id = 0; id < query->inputs.count; id++) {
-        const sn_schema *schema = sn_query_input_at(query, id)->schema;
-        sn_query_program_post(program, sn_schema_stream(schema), (sn_parcel){.schema = schema});
-        SN_TRY(sn_graph_run(&program->graph, err));
-    }
+    SN_TRY(bind_inputs(query, program, err));
     return sn_graph_restore(&program->graph, &in, err);
 }
 

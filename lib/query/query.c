@@ -132,6 +132,41 @@ static sn_status check_name_is_free(const sn_query *query, const char *stream, s
     return SN_OK;
 }
 
+/* A bool may be a column that has had no value yet. Its first text then shows a mistake in the
+ * query, which should fail a file, but not end a run that is watching instruments. */
+static bool turns_to_text(const sn_schema *former, const sn_schema *next, uint32_t column)
+{
+    const sn_column *now = sn_schema_column(next, column);
+    const uint32_t before = sn_schema_find(former, now->name);
+
+    if (now->type != SN_TYPE_TEXT || before == SN_COLUMN_ABSENT)
+        return false;
+
+    const sn_type type = sn_schema_column(former, before)->type;
+    return type == SN_TYPE_INT || type == SN_TYPE_FLOAT ||
+           (type == SN_TYPE_BOOL && (sn_schema_flags(next) & SN_STREAM_CLOCKED) != 0);
+}
+
+/* One bad cell must not stop the queries: a column stays a number if they cannot take text. */
+static void keep_numbers(sn_query *query, const sn_schema *former, const sn_schema *wide,
+                         sn_schema *next)
+{
+    for (uint32_t i = SN_OWN_COLUMNS; i < sn_schema_count(wide); i++)
+        if (turns_to_text(former, wide, i))
+            sn_schema_set_type(next, i, SN_TYPE_FLOAT);
+    for (uint32_t i = SN_OWN_COLUMNS; i < sn_schema_count(wide); i++) {
+        if (!turns_to_text(former, wide, i))
+            continue;
+        sn_schema_set_type(next, i, SN_TYPE_TEXT);
+        if (sn_query_accepts(query, next))
+            continue;
+        sn_schema_set_type(next, i, SN_TYPE_FLOAT);
+        sn_warn(&query->context.log,
+                "%s: the column %s has become text; the queries read what is no number as null",
+                sn_schema_stream(next), sn_schema_column(next, i)->name);
+    }
+}
+
 /* A stream keeps every column that it has had, so that files in turn may differ. */
 static sn_status learn_schema(sn_query *query, sn_query_input *input, const sn_schema *schema,
                               sn_error *err)
@@ -146,6 +181,7 @@ static sn_status learn_schema(sn_query *query, sn_query_input *input, const sn_s
     sn_schema *current = sn_schema_copy(both, NULL);
     sn_schema_set_flags(current,
                         sn_schema_flags(schema) | (sn_schema_flags(both) & SN_STREAM_SAMPLED));
+    keep_numbers(query, input->schema, both, current);
     sn_schema_hold(&input->schema, sn_schema_equal(current, schema) ? schema : current);
     sn_schema_hold(&input->latest, schema);
     sn_schema_release(current);

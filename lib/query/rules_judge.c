@@ -144,7 +144,7 @@ static bool is_false(const sn_vector *condition, uint32_t row)
     return condition != NULL && condition->ints[row] == 0 && !sn_vector_is_null(condition, row);
 }
 
-/* A null changes nothing. */
+/* A null changes nothing. Nor does a late record that found all well before the trouble began. */
 static void judge_row(trial *t, sn_alarm *alarm, int64_t time_us)
 {
     const bool wrong = is_true(t->when, t->row);
@@ -152,6 +152,8 @@ static void judge_row(trial *t, sn_alarm *alarm, int64_t time_us)
     const bool clears = t->clear != NULL ? is_true(t->clear, t->row) && !wrong : right;
     const bool stays = wrong || is_false(t->clear, t->row);
 
+    if (!wrong && time_us < alarm->since_us && time_us < t->hearing->latest_us[t->beat])
+        return;
     if (alarm->raised ? clears : wrong)
         hold(t, alarm, time_us);
     else if (alarm->raised ? stays : right)
@@ -287,11 +289,17 @@ static bool is_witnessed(const sn_rules *rules, int64_t time_us)
 void sn_guard_conclude(sn_rules *rules, sn_guard *guard)
 {
     const int64_t for_us = guard->rule->for_us;
+    int64_t end_us = SN_NO_TIME; /* spares a search for each device that was heard to the end */
 
     if (guard->rule->when == NULL && rules->now_us != SN_NO_TIME)
         return;
+    for (uint32_t device = 0; device < rules->devices.count; device++) {
+        const sn_witness *witness = sn_roster_item(&rules->devices, device);
+        end_us = sn_later(end_us, witness->last_us);
+    }
     for (uint32_t device = 0; device < guard->capacity; device++)
         if (awaits_raise(&guard->alarms[device]) &&
+            guard->alarms[device].since_us + for_us < end_us &&
             is_witnessed(rules, guard->alarms[device].since_us + for_us))
             change(rules, guard, device, for_us, rules->now_us, UINT32_MAX);
 }

@@ -100,6 +100,39 @@ TOGETHER='SELECT count(*) FROM csv [TUMBLE 10s]'
         '00:00,*,0.5,1 00:00,*,1,1 00:00,*,2,2' ]
 }
 
+@test "a bad cell in a column of numbers stops no query, then or after a restart" {
+    spec='CREATE RULE high ON csv WHEN x > 5 MESSAGE x; SELECT sum(x) FROM csv'
+    records 1 2:A:oops 3:A:7.5 | snquery --pass --state state -e "$spec" >out 2>err
+    grep 'column x has become text' err
+    [ "$(sncat -f csv -s faults out | cut -d, -f1,6 | brief)" = "00:03,raised" ]
+    [ "$(sncat -f csv -s csv out | brief)" = "00:01,A,1 00:02,A,oops 00:03,A,7.5" ]
+    [ "$(records 4:A:bad 9 | query "$spec" --state state --final -s result)" = "00:01,*,17.5" ]
+}
+
+@test "a key that widens to text keeps its groups" {
+    [ "$(records 1:A:7 2:A:J1 3:A:7 | query 'SELECT x, count(*) FROM csv GROUP BY x')" = \
+        "00:01,*,7,2 00:02,*,J1,1" ]
+}
+
+@test "a late record from before the trouble neither clears it nor calls it off" {
+    [ "$(records 10::1 5::0 11::0 | changes 'CREATE RULE r ON csv WHEN x')" = \
+        "00:10,A,r,raised 00:11,A,r,cleared" ]
+    [ "$(records 10::1 5::0 12::1 13::1 | changes 'CREATE RULE r ON csv WHEN x FOR 3s')" = \
+        "00:13,A,r,raised" ]
+    [ "$(records 900::1 1::0 901::0 | changes 'CREATE RULE r ON csv WHEN x CLEAR WHEN NOT x FOR 1m')" = \
+        "15:00,A,r,raised" ]
+    [ "$(records 900::1 1::0 2::0 | changes 'CREATE RULE r ON csv WHEN x')" = \
+        "15:00,A,r,raised 00:02,A,r,cleared" ]
+}
+
+@test "a join that would match on the wrong key, or on none, is refused" {
+    printf 'x,label\n1,one\n' >labels.csv
+    run -2 snquery --explain -e "SELECT * FROM csv JOIN 'labels.csv'"
+    [[ $output == *"no column device"* ]]
+    run -2 snquery --explain -e "SELECT * FROM csv NATURAL JOIN 'labels.csv'"
+    [[ $output == *"ON or USING"* ]]
+}
+
 @test "a deviation is exact far from zero, also after merging" {
     records $(seq -f %g::10000.1 0 3599) | query 'SELECT stddev(x) FROM csv [TUMBLE 1h]' | grep -x '00:00,\*,0'
     records 0::10000.001 1::10000.002 2::10000.003 |

@@ -282,15 +282,17 @@ def is_witnessed(data: Data, device: str, time: int) -> bool:
 
 def faults_of(data: Data, rows: list[Record], raise_for: int, clear_for: int) -> Iterator[Record]:
     """One device's, from rows that say whether each condition is true, false or null."""
-    device, active, since = rows[0]["device"], False, None
+    device, active, since, began = rows[0]["device"], False, None, 0
 
     def change() -> Record:
-        nonlocal active, since
+        nonlocal active, since, began
         fault = {"time": since + (clear_for if active else raise_for), "since": since}
-        active, since = not active, None
+        active, since, began = not active, None, since
         return fault | {"device": device, "state": "raised" if active else "cleared"}
 
     for row in rows:
+        if active and row["time"] < began:
+            continue
         if not active and since is not None and row["time"] > since + raise_for:
             yield change()
         holds = row["clears" if active else "raises"]
