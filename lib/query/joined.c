@@ -36,6 +36,7 @@ sn_status sn_joined_bind(sn_joined *layout, sn_operator *op, const sn_from *from
         from->join == SN_JOIN_WITHIN && (sn_schema_flags(right) & SN_STREAM_SAMPLED) != 0;
     if (layout->weighs_both && (sn_schema_flags(left) & SN_STREAM_SAMPLED) == 0)
         sn_schema_set_sampled(schema, sn_schema_seed(right));
+    layout->one_stream = strcmp(sn_schema_stream(left), sn_schema_stream(right)) == 0;
     layout->left_count = sn_schema_count(left);
     layout->right_count = sn_schema_count(right);
     layout->places = sn_resize(layout->places, layout->right_count, sizeof *layout->places);
@@ -65,6 +66,8 @@ static void multiply_weight(sn_operator *op, double factor)
 void sn_joined_emit(const sn_joined *layout, sn_operator *op, const sn_held *left,
                     const sn_held *right)
 {
+    const bool weighs_right = layout->weighs_both && right != NULL &&
+                              !(layout->one_stream && sn_bytes_equal(left->values, right->values));
     sn_cursor values = {.rest = left->values};
 
     sn_emit_beat(op, left->beat);
@@ -78,7 +81,7 @@ void sn_joined_emit(const sn_joined *layout, sn_operator *op, const sn_held *lef
         sn_emit_value(op, place.qualified, value);
         if (place.plain != SN_COLUMN_ABSENT)
             sn_emit_value(op, place.plain, value);
-        if (i == SN_COLUMN_WEIGHT && layout->weighs_both && !value.is_null)
+        if (i == SN_COLUMN_WEIGHT && weighs_right && !value.is_null)
             multiply_weight(op, value.real);
     }
 }

@@ -14,6 +14,7 @@ typedef struct {
         uint32_t qualified, plain; /* or SN_COLUMN_ABSENT */
     } * places;                    /* of each right column */
     bool weighs_both;              /* a pair is lost if either of its records was shed */
+    bool one_stream;               /* so a record may be its own partner */
 } sn_joined;
 
 /* Lays the output out, and announces its schema. */

@@ -227,8 +227,8 @@ static void judge_beats(trial *t)
         (silence ? judge_silence
                  : judge_condition)(t, alarm, sn_batch_time_us(flow->beats, t->beat), has_row);
     }
-    for (uint32_t device = 0; t->owes_messages && device < t->rules->devices.count; device++) {
-        sn_alarm *alarm = &t->guard->alarms[device];
+    for (uint32_t beat = 0; t->owes_messages && beat < flow->beats->rows; beat++) {
+        sn_alarm *alarm = &t->guard->alarms[t->hearing->devices[beat]];
         alarm->due_row = awaits_raise(alarm) ? alarm->due_row : 0;
         write_message(t, alarm);
     }

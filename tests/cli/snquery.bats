@@ -147,6 +147,13 @@ TOGETHER='SELECT count(*) FROM csv [TUMBLE 10s]'
         "00:00,*,$((4 * kept)),true" ]
 }
 
+@test "a shed record that is its own partner is weighed once" {
+    mapfile -t times < <(seq 10 10 400)
+    records "${times[@]}" | snshed --keep 0.5 >shed
+    [ "$(query 'SELECT count(*) FROM csv a JOIN csv b WITHIN 1s' shed)" = \
+        "$(query 'SELECT count(*) FROM csv' shed)" ]
+}
+
 @test "a result keeps the keys that were not selected" {
     records 1::1 2::2 | snquery -e 'SELECT sum(x) FROM csv [TUMBLE 1m] GROUP BY x % 2' >out.sn
     [ "$(sncat -f csv out.sn | brief)" = '00:00,*,2 00:00,*,1' ]
