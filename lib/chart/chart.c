@@ -141,8 +141,11 @@ static uint32_t field_named_in(sn_chart *chart, const sn_batch *batch, uint32_t 
     const sn_bytes name = text_at(batch, layout->field, row);
     if (asked != NULL && sn_dict_find(asked, name) == SN_DICT_ABSENT)
         return SN_DICT_ABSENT;
-    if (isnan(number_at(batch, layout->values[0], row)))
-        return sn_dict_find(chart->data.field_names, name);
+    if (isnan(number_at(batch, layout->values[0], row))) {
+        const uint32_t field = sn_dict_find(chart->data.field_names, name);
+        return field != SN_DICT_ABSENT && chart->data.fields[field].units != NULL ? field
+                                                                                  : SN_DICT_ABSENT;
+    }
     const sn_column *column =
         sn_schema_column(batch->schema, layout->has_classes ? layout->low : layout->values[0]);
     const bool has_units = layout->statistic == NULL || strcmp(layout->statistic, "count") != 0;
