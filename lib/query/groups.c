@@ -219,23 +219,23 @@ static int compare_groups(const void *a, const void *b)
     return sn_packed_compare(key_of(*(sn_group *const *)a), key_of(*(sn_group *const *)b));
 }
 
-void sn_groups_sort(sn_groups *g, uint32_t lane_id)
+void sn_groups_sort(sn_groups *g, uint32_t lane_id, size_t first)
 {
     sn_lane *lane = sn_groups_lane(g, lane_id);
 
     if (lane->unsorted)
-        qsort(lane->groups, lane->count, sizeof(sn_group *), compare_groups);
-    lane->unsorted = false;
+        qsort(lane->groups + first, lane->count - first, sizeof(sn_group *), compare_groups);
+    lane->unsorted &= first > 0;
 }
 
-void sn_groups_sweep(sn_groups *g, uint32_t lane_id)
+void sn_groups_sweep(sn_groups *g, uint32_t lane_id, size_t first)
 {
     sn_lane *lane = sn_groups_lane(g, lane_id);
-    size_t kept = 0;
+    size_t kept = first;
 
     if (g->grouping->key_count == 0)
         return;
-    for (size_t i = 0; i < lane->count; i++) {
+    for (size_t i = first; i < lane->count; i++) {
         sn_group *group = lane->groups[i];
         if (sn_slider_has_cells(&group->slider) ||
             (group->slider.newer != NULL && group->slider.newer->records > 0)) {

@@ -52,10 +52,10 @@ void sn_groups_end(sn_groups *g, sn_intake *intake);
 /* The group with this packed key, which is made if need be. */
 sn_group *sn_groups_open(sn_groups *g, uint32_t lane, sn_bytes key);
 sn_group *sn_groups_of_keys(sn_groups *g, uint32_t lane, const sn_intake *intake, uint32_t row);
-/* Puts a lane's groups in order of key. */
-void sn_groups_sort(sn_groups *g, uint32_t lane);
-/* Frees a lane's groups that hold nothing. */
-void sn_groups_sweep(sn_groups *g, uint32_t lane);
+/* Puts a lane's groups, from `first` on, in order of key. */
+void sn_groups_sort(sn_groups *g, uint32_t lane, size_t first);
+/* Frees those of them that hold nothing. */
+void sn_groups_sweep(sn_groups *g, uint32_t lane, size_t first);
 
 /* Forgets the keys of groups that have gone, and brings `memory` up to date. */
 void sn_groups_measure(sn_groups *g);

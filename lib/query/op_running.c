@@ -20,7 +20,7 @@ static void empty_lane(sn_groups *g, uint32_t id)
 
     for (size_t i = 0; i < lane->count; i++)
         sn_slider_free(&lane->groups[i]->slider, &g->tally);
-    sn_groups_sweep(g, id);
+    sn_groups_sweep(g, id, 0);
 }
 
 static void add_row(sn_groups *g, sn_cell *cell, sn_intake *intake, uint32_t row)

@@ -1,5 +1,6 @@
-/* timed.h - the operator of windows that end at a time, as its two files share it. op_timed.c
- * follows the clocks and places the rows; timed_close.c knows how each kind of window ends. */
+/* timed.h - the operator of windows that end at a time, as its files share it. op_timed.c
+ * follows the clocks and places the rows; timed_close.c knows how each kind of window ends; and
+ * timed_sessions.c finds the sessions that end first. */
 #ifndef SN_QUERY_TIMED_H
 #define SN_QUERY_TIMED_H
 
@@ -18,6 +19,10 @@ typedef struct {
     uint32_t repeats;  /* of a landmark window's answer since it last had a new row */
     /* When it went idle: its time, and the arrival clock, or SN_NO_TIME while it is not idle. */
     int64_t idle_time_us, idle_arrival_us;
+    struct {
+        sn_agenda starts, ends;
+        size_t listed; /* how many of the groups are on them; 0 has them all listed afresh */
+    } sessions;
 } sn_timed_lane;
 
 typedef struct {
@@ -31,6 +36,21 @@ static inline sn_timed_lane *sn_timed_lane_at(const sn_timed *w, uint32_t id)
 {
     return sn_roster_item(&w->groups.lanes, id);
 }
+
+static inline sn_cell *sn_timed_first_cell(const sn_timed *w, const sn_group *group)
+{
+    const sn_slider *slider = &group->slider;
+
+    return sn_slider_has_cells(slider) ? sn_slider_at(slider, &w->groups.tally, slider->first)
+                                       : NULL;
+}
+
+/* The open session that ends first, or NULL. */
+const sn_cell *sn_sessions_soonest(const sn_timed *w, sn_timed_lane *lane);
+/* The start of the oldest open session, or SN_FOREVER. */
+int64_t sn_sessions_first_start(const sn_timed *w, sn_timed_lane *lane);
+/* Moves the groups whose sessions are due to the lane's end, and returns where they begin. */
+size_t sn_sessions_gather_due(const sn_timed *w, sn_timed_lane *lane);
 
 /* Brings the lane's `due` forward if a window of this cell ends sooner. */
 void sn_timed_consider(const sn_timed *w, sn_timed_lane *lane, const sn_cell *cell);

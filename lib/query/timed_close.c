@@ -18,14 +18,6 @@ static const sn_window *window_of(const sn_timed *w)
     return &w->groups.grouping->window;
 }
 
-static sn_cell *first_cell(const sn_timed *w, const sn_group *group)
-{
-    const sn_slider *slider = &group->slider;
-
-    return sn_slider_has_cells(slider) ? sn_slider_at(slider, &w->groups.tally, slider->first)
-                                       : NULL;
-}
-
 static void emit_result(const closing *c, const sn_group *group, const sn_cell *total,
                         int64_t time_us, uint8_t role)
 {
@@ -46,7 +38,7 @@ static void emit_result(const closing *c, const sn_group *group, const sn_cell *
 /* For a window that is one cell. */
 static void close_cell(const closing *c, sn_group *group)
 {
-    const sn_cell *cell = first_cell(c->w, group);
+    const sn_cell *cell = sn_timed_first_cell(c->w, group);
 
     if (cell == NULL || cell->end_us > c->lane->due.end_us)
         return;
@@ -59,7 +51,7 @@ static void close_cell(const closing *c, sn_group *group)
 static void drop_before(const closing *c, sn_group *group, int64_t start_us)
 {
     for (const sn_cell *cell;
-         (cell = first_cell(c->w, group)) != NULL && cell->start_us < start_us;)
+         (cell = sn_timed_first_cell(c->w, group)) != NULL && cell->start_us < start_us;)
         sn_slider_drop(&group->slider, &c->w->groups.tally);
 }
 
@@ -82,7 +74,7 @@ static void close_range(const closing *c, sn_group *group)
 static void close_landmark(const closing *c, sn_group *group)
 {
     const sn_tally *tally = &c->w->groups.tally;
-    const sn_cell *cell = first_cell(c->w, group);
+    const sn_cell *cell = sn_timed_first_cell(c->w, group);
     sn_cell *total = sn_slider_newer(&group->slider, tally);
 
     if (cell != NULL && cell->end_us <= c->lane->due.end_us) {
@@ -116,16 +108,25 @@ void sn_timed_consider(const sn_timed *w, sn_timed_lane *lane, const sn_cell *ce
     lane->wake_us = sn_earlier(lane->wake_us, lane->due.end_us);
 }
 
-void sn_timed_reschedule(sn_timed *w, uint32_t id)
+static const sn_cell *soonest_cell(const sn_timed *w, sn_timed_lane *lane)
 {
-    sn_timed_lane *lane = sn_timed_lane_at(w, id);
     const sn_cell *soonest = NULL;
 
+    if (window_of(w)->kind == SN_WINDOW_SESSION)
+        return sn_sessions_soonest(w, lane);
     for (size_t i = 0; i < lane->lane.count; i++) {
-        const sn_cell *cell = first_cell(w, lane->lane.groups[i]);
+        const sn_cell *cell = sn_timed_first_cell(w, lane->lane.groups[i]);
         if (cell != NULL && (soonest == NULL || cell->end_us < soonest->end_us))
             soonest = cell;
     }
+    return soonest;
+}
+
+void sn_timed_reschedule(sn_timed *w, uint32_t id)
+{
+    sn_timed_lane *lane = sn_timed_lane_at(w, id);
+    const sn_cell *soonest = soonest_cell(w, lane);
+
     lane->holds_rows = false;
     lane->due.end_us = SN_FOREVER;
     if (window_of(w)->kind == SN_WINDOW_SINCE && lane->closed_us != SN_NO_TIME &&
@@ -135,7 +136,8 @@ void sn_timed_reschedule(sn_timed *w, uint32_t id)
         sn_timed_consider(w, lane, soonest);
 }
 
-static void close_due(const closing *c)
+/* Visits the groups from `first` on. */
+static void close_due(const closing *c, size_t first)
 {
     const sn_window *window = window_of(c->w);
     sn_timed_lane *lane = c->lane;
@@ -148,7 +150,7 @@ static void close_due(const closing *c)
         close_group = close_range;
         lane->resume_us = sn_slide_after(window, lane->due.start_us);
     }
-    for (size_t i = 0; i < lane->lane.count; i++)
+    for (size_t i = first; i < lane->lane.count; i++)
         close_group(c, lane->lane.groups[i]);
     if (window->kind != SN_WINDOW_SESSION && window->kind != SN_WINDOW_WHOLE)
         lane->closed_us = sn_later(lane->closed_us, lane->due.end_us);
@@ -156,7 +158,6 @@ static void close_due(const closing *c)
 
 static closing begin(sn_timed *w, uint32_t id, int64_t arrival_us)
 {
-    sn_groups_sort(&w->groups, id);
     return (closing){w, sn_timed_lane_at(w, id), sn_roster_name(&w->groups.lanes, id), arrival_us};
 }
 
@@ -165,8 +166,12 @@ void sn_timed_close(sn_timed *w, uint32_t id, int64_t until_us, int64_t arrival_
     const closing c = begin(w, id, arrival_us);
 
     while (until_us == SN_FOREVER ? c.lane->holds_rows : c.lane->due.end_us <= until_us) {
-        close_due(&c);
-        sn_groups_sweep(&w->groups, id);
+        const size_t first =
+            window_of(w)->kind == SN_WINDOW_SESSION ? sn_sessions_gather_due(w, c.lane) : 0;
+
+        sn_groups_sort(&w->groups, id, first);
+        close_due(&c, first);
+        sn_groups_sweep(&w->groups, id, first);
         sn_timed_reschedule(w, id);
     }
 }
@@ -175,6 +180,8 @@ void sn_timed_preview(sn_timed *w, uint32_t id, int64_t arrival_us)
 {
     const closing c = begin(w, id, arrival_us);
 
+    sn_groups_sort(&w->groups, id, 0);
+    c.lane->sessions.listed = 0;
     for (size_t i = 0; is_one_cell(window_of(w)) && i < c.lane->lane.count; i++) {
         const sn_group *group = c.lane->lane.groups[i];
         for (size_t at = group->slider.first; at < group->slider.end; at++) {
@@ -184,16 +191,6 @@ void sn_timed_preview(sn_timed *w, uint32_t id, int64_t arrival_us)
             cell->previewed = cell->records;
         }
     }
-}
-
-static int64_t first_open_start(const sn_timed *w, const sn_lane *lane, int64_t time_us)
-{
-    for (size_t i = 0; i < lane->count; i++) {
-        const sn_cell *cell = first_cell(w, lane->groups[i]);
-        if (cell != NULL)
-            time_us = sn_earlier(time_us, cell->start_us);
-    }
-    return time_us;
 }
 
 int64_t sn_timed_progress(const sn_timed *w, uint32_t id, int64_t time_us, int64_t *until_us)
@@ -212,5 +209,5 @@ int64_t sn_timed_progress(const sn_timed *w, uint32_t id, int64_t time_us, int64
         return window->start_us;
     }
     *until_us = time_us + sn_duration_nominal_us(window->range);
-    return first_open_start(w, sn_groups_lane(&w->groups, id), time_us);
+    return sn_earlier(time_us, sn_sessions_first_start(w, sn_timed_lane_at(w, id)));
 }

@@ -310,3 +310,9 @@ END
     run -1 snquery -f csv --memory 64K -e 'SELECT count(*) FROM csv GROUP BY x' in.sn
     [[ $output == *"--memory"*"window [whole input] count(*) BY x"* ]]
 }
+
+@test "sessions by key end in order of their last record, and then of key" {
+    printf '%s\n' time,k 1,c 2,b 2,a 3,c 20,b 21,a 22,b | sed -E 's/^([0-9]+)/2026-01-01T00:00:0\1Z/; s/:0(..Z)/:\1/' |
+        snadapt -a csv | snquery -f csv -e 'SELECT k, count(*) FROM csv [SESSION 5s] GROUP BY k' >out
+    [ "$(tail -n +2 out | cut -c18- | xargs)" = '02Z,*,a,1 02Z,*,b,1 01Z,*,c,2 21Z,*,a,1 20Z,*,b,2' ]
+}

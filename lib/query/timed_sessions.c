@@ -1,0 +1,68 @@
+/* Sessions end one at a time, so a lane keeps agendas of them instead of visiting every group.
+ * The agendas number a session by its group's place in the lane. */
+#include "query/timed.h"
+
+static void list_at(const sn_timed *w, sn_timed_lane *lane, size_t place)
+{
+    const sn_cell *cell = sn_timed_first_cell(w, lane->lane.groups[place]);
+
+    sn_agenda_set(&lane->sessions.starts, (uint32_t)place,
+                  cell != NULL ? cell->start_us : SN_FOREVER);
+    sn_agenda_set(&lane->sessions.ends, (uint32_t)place, cell != NULL ? cell->end_us : SN_FOREVER);
+}
+
+static void list_new(const sn_timed *w, sn_timed_lane *lane)
+{
+    for (; lane->sessions.listed < lane->lane.count; lane->sessions.listed++)
+        list_at(w, lane, lane->sessions.listed);
+}
+
+/* A row puts its session's end off without telling the agenda, which is corrected here. */
+static const sn_cell *soonest(const sn_timed *w, sn_timed_lane *lane, uint32_t *place)
+{
+    for (int64_t end_us; (end_us = sn_agenda_first(&lane->sessions.ends, place)) != SN_FOREVER;) {
+        const sn_cell *cell = sn_timed_first_cell(w, lane->lane.groups[*place]);
+
+        if (cell != NULL && cell->end_us == end_us)
+            return cell;
+        list_at(w, lane, *place);
+    }
+    return NULL;
+}
+
+const sn_cell *sn_sessions_soonest(const sn_timed *w, sn_timed_lane *lane)
+{
+    uint32_t place;
+
+    list_new(w, lane);
+    return soonest(w, lane, &place);
+}
+
+int64_t sn_sessions_first_start(const sn_timed *w, sn_timed_lane *lane)
+{
+    uint32_t place;
+
+    list_new(w, lane);
+    return sn_agenda_first(&lane->sessions.starts, &place);
+}
+
+size_t sn_sessions_gather_due(const sn_timed *w, sn_timed_lane *lane)
+{
+    sn_group **groups = lane->lane.groups;
+    uint32_t place;
+
+    list_new(w, lane);
+    for (const sn_cell *cell;
+         (cell = soonest(w, lane, &place)) != NULL && cell->end_us <= lane->due.end_us;) {
+        const uint32_t last = (uint32_t)--lane->sessions.listed;
+        sn_group *ending = groups[place];
+
+        groups[place] = groups[last];
+        groups[last] = ending;
+        lane->lane.unsorted = true;
+        list_at(w, lane, place);
+        sn_agenda_set(&lane->sessions.starts, last, SN_FOREVER);
+        sn_agenda_set(&lane->sessions.ends, last, SN_FOREVER);
+    }
+    return lane->sessions.listed;
+}
