@@ -118,7 +118,7 @@ static sn_table *table_of(sn_emitter *emitter, uint32_t stream)
     return emitter->tables[stream];
 }
 
-static const sn_cell *child_cells(const sn_machine *m, size_t child, size_t *count)
+static const sn_decoded_cell *child_cells(const sn_machine *m, size_t child, size_t *count)
 {
     const size_t first = child > 0 ? m->children[child - 1].end_cell : 0;
     *count = m->children[child].end_cell - first;
@@ -133,7 +133,7 @@ static sn_status prepare_tables(sn_emitter *emitter, bool *fits, sn_error *err)
     SN_TRY(sn_table_prepare(table_of(emitter, m->layout->stream), m->cells.items, m->cells.count,
                             fits, err));
     for (size_t i = 0; i < m->child_count; i++) {
-        const sn_cell *cells = child_cells(m, i, &count);
+        const sn_decoded_cell *cells = child_cells(m, i, &count);
         SN_TRY(sn_table_prepare(table_of(emitter, m->children[i].stream), cells, count, fits, err));
     }
     return SN_OK;
@@ -149,7 +149,7 @@ static sn_status add_records(sn_emitter *emitter, int64_t time_us, sn_error *err
     SN_TRY(sn_table_add(emitter->tables[m->layout->stream], time_us, device, m->cells.items,
                         m->cells.count, err));
     for (size_t i = 0; i < m->child_count; i++) {
-        const sn_cell *cells = child_cells(m, i, &count);
+        const sn_decoded_cell *cells = child_cells(m, i, &count);
         emitter->child_device.size = 0;
         sn_buffer_printf(&emitter->child_device, "%.*s/%u", SN_BYTES_ARG(device),
                          m->children[i].number);

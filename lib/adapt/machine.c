@@ -42,7 +42,7 @@ void sn_machine_keep(sn_machine *m)
 {
     m->rewinds = NULL;
     for (size_t i = 0; i < m->kept_cells.count; i++) {
-        const sn_cell *cell = &m->kept_cells.items[i];
+        const sn_decoded_cell *cell = &m->kept_cells.items[i];
         const uint32_t variable = m->model->steps[cell->step].field.kept;
         sn_buffer *text = &m->kept_texts[variable];
 

@@ -35,12 +35,12 @@ typedef struct {
     uint32_t step;
     uint32_t number; /* of the turn, in a numbered column; or which of a header's columns; or 0 */
     sn_value value;
-} sn_cell;
+} sn_decoded_cell;
 
 typedef struct {
-    sn_cell *items;
+    sn_decoded_cell *items;
     size_t count, capacity;
-} sn_cells;
+} sn_decoded_cells;
 
 /* A record of a child stream. Its cells follow those of the one before. */
 typedef struct {
@@ -85,8 +85,8 @@ typedef struct {
     sn_markup markup;
     sn_bytes *blocks; /* from an offset table */
     uint32_t block_count;
-    sn_cells cells, child_cells, kept_cells;
-    sn_cells *open_cells; /* one of the first two */
+    sn_decoded_cells cells, child_cells, kept_cells;
+    sn_decoded_cells *open_cells; /* one of the first two */
     sn_child *children;
     size_t child_count, child_capacity;
     const char *last_column; /* where it starts, if it is the checksum and so no field's */

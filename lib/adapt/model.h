@@ -249,14 +249,14 @@ typedef struct {
 typedef struct {
     const char *name;
     bool has_time; /* some layout of it has a time field */
-} sn_stream;
+} sn_adapter_stream;
 
 typedef struct {
     const sn_adapter_basics *basics;
     sn_layout *layouts;
     sn_step *steps;
     sn_variable *variables;
-    sn_stream *streams;
+    sn_adapter_stream *streams;
     uint32_t layout_count, step_count, variable_count, stream_count;
 
     bool has_dates;            /* some time field gives more than a time of day */

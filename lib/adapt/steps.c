@@ -18,11 +18,12 @@ static sn_outcome blame(sn_machine *m, sn_outcome outcome, const char *what, con
 }
 
 /* The caller sets the value. */
-static inline sn_value *add_cell(sn_cells *cells, uint32_t step, uint32_t number)
+static inline sn_value *add_cell(sn_decoded_cells *cells, uint32_t step, uint32_t number)
 {
     if (cells->count == cells->capacity)
-        cells->items = sn_grow(cells->items, &cells->capacity, cells->count + 1, sizeof(sn_cell));
-    sn_cell *cell = &cells->items[cells->count++];
+        cells->items =
+            sn_grow(cells->items, &cells->capacity, cells->count + 1, sizeof(sn_decoded_cell));
+    sn_decoded_cell *cell = &cells->items[cells->count++];
     cell->step = step;
     cell->number = number;
     return &cell->value;

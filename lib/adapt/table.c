@@ -146,7 +146,7 @@ static void forget_columns(sn_table *table)
     }
 }
 
-sn_status sn_table_prepare(sn_table *table, const sn_cell *cells, size_t count, bool *fits,
+sn_status sn_table_prepare(sn_table *table, const sn_decoded_cell *cells, size_t count, bool *fits,
                            sn_error *err)
 {
     if (table->heading_version != table->machine->heading.version)
@@ -165,8 +165,8 @@ sn_status sn_table_prepare(sn_table *table, const sn_cell *cells, size_t count, 
     return SN_OK;
 }
 
-sn_status sn_table_add(sn_table *table, int64_t time_us, sn_bytes device, const sn_cell *cells,
-                       size_t count, sn_error *err)
+sn_status sn_table_add(sn_table *table, int64_t time_us, sn_bytes device,
+                       const sn_decoded_cell *cells, size_t count, sn_error *err)
 {
     sn_builder *builder = table->builder;
 

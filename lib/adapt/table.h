@@ -10,11 +10,11 @@ typedef struct sn_table sn_table;
  * records bring them. */
 sn_table *sn_table_new(const sn_machine *m, uint32_t stream, sn_sink sink);
 /* Makes sure that every cell has a column. Sets *fits to false if that would be too many. */
-SN_MUST_USE sn_status sn_table_prepare(sn_table *table, const sn_cell *cells, size_t count,
+SN_MUST_USE sn_status sn_table_prepare(sn_table *table, const sn_decoded_cell *cells, size_t count,
                                        bool *fits, sn_error *err);
 /* Adds a record, whose cells have been prepared. */
 SN_MUST_USE sn_status sn_table_add(sn_table *table, int64_t time_us, sn_bytes device,
-                                   const sn_cell *cells, size_t count, sn_error *err);
+                                   const sn_decoded_cell *cells, size_t count, sn_error *err);
 SN_MUST_USE sn_status sn_table_flush(sn_table *table, sn_error *err);
 void sn_table_free(sn_table *table); /* accepts NULL */
 

@@ -5,18 +5,18 @@
 #include <math.h>
 #include <stdio.h>
 
-double sn_step_times(sn_step step, double count)
+double sn_step_times(sn_axis_step step, double count)
 {
     const double scale = pow(10, fabs((double)step.exponent));
     return (step.exponent < 0 ? count * step.digit / scale : count * step.digit * scale) + 0.0;
 }
 
-sn_step sn_step_from(double size)
+sn_axis_step sn_step_from(double size)
 {
-    sn_step step = {1, (int32_t)floor(log10(size))};
+    sn_axis_step step = {1, (int32_t)floor(log10(size))};
     while (sn_step_times(step, 1) < size * (1 - 1e-9))
-        step = step.digit == 5 ? (sn_step){1, step.exponent + 1}
-                               : (sn_step){step.digit == 1 ? 2 : 5, step.exponent};
+        step = step.digit == 5 ? (sn_axis_step){1, step.exponent + 1}
+                               : (sn_axis_step){step.digit == 1 ? 2 : 5, step.exponent};
     return step;
 }
 
@@ -30,7 +30,7 @@ void sn_range_open(double *min, double *max)
     *min -= *min == 0 ? 0 : reach;
 }
 
-static void label_number(sn_tick *tick, sn_step step, double largest)
+static void label_number(sn_tick *tick, sn_axis_step step, double largest)
 {
     if (step.exponent >= -6 && largest < 1e10)
         snprintf(tick->label, sizeof tick->label, "%.*f", step.exponent < 0 ? -step.exponent : 0,
@@ -43,7 +43,7 @@ static void label_number(sn_tick *tick, sn_step step, double largest)
 void sn_axis_of_numbers(sn_axis *axis, double min, double max, double parts, bool rounded)
 {
     sn_range_open(&min, &max);
-    const sn_step step = sn_step_from((max - min) / fmin(fmax(parts, 2), SN_TICKS_MAX - 4));
+    const sn_axis_step step = sn_step_from((max - min) / fmin(fmax(parts, 2), SN_TICKS_MAX - 4));
     const double size = sn_step_times(step, 1);
     const double slack = 1e-6; /* an end that is on a tick may divide to just off it */
     const double first = rounded ? floor(min / size + slack) : ceil(min / size - slack);
@@ -64,7 +64,7 @@ void sn_axis_of_angles(sn_axis *axis, double start)
     *axis = (sn_axis){.min = start, .max = start + 360, .count = 5};
     for (size_t i = 0; i < axis->count; i++) {
         axis->ticks[i].at = start + 90 * (double)i;
-        label_number(&axis->ticks[i], (sn_step){1, 0}, 360);
+        label_number(&axis->ticks[i], (sn_axis_step){1, 0}, 360);
     }
 }
 

@@ -24,12 +24,12 @@ typedef struct {
 /* 1, 2 or 5 times a power of ten. */
 typedef struct {
     int32_t digit, exponent;
-} sn_step;
+} sn_axis_step;
 
 /* The least step of `size` or more, which is above 0. */
-sn_step sn_step_from(double size);
+sn_axis_step sn_step_from(double size);
 /* A whole number of steps, rounded as if read from decimal text. */
-double sn_step_times(sn_step step, double count);
+double sn_step_times(sn_axis_step step, double count);
 
 /* Moves equal or nearly equal ends apart. */
 void sn_range_open(double *min, double *max);

@@ -15,7 +15,7 @@ struct sn_chart {
     const sn_run *run;
     sn_dataset data;
     const sn_schema *schema; /* the one that `layout` is for */
-    sn_layout layout;
+    sn_chart_layout layout;
     bool fits;
     sn_error misfit;   /* why the first stream that could not be drawn could not */
     sn_dict *left_out; /* the other streams */
@@ -101,7 +101,7 @@ static sn_bytes text_at(const sn_batch *batch, uint32_t column, uint32_t row)
 }
 
 /* The ends of a class need only be told apart. */
-static int label_digits(const sn_layout *layout, const sn_batch *batch, uint32_t row)
+static int label_digits(const sn_chart_layout *layout, const sn_batch *batch, uint32_t row)
 {
     enum { MOST = 12 };
     if (!layout->has_classes)
@@ -115,7 +115,7 @@ static int label_digits(const sn_layout *layout, const sn_batch *batch, uint32_t
 
 static uint32_t label_of(sn_chart *chart, const sn_batch *batch, uint32_t row)
 {
-    const sn_layout *layout = &chart->layout;
+    const sn_chart_layout *layout = &chart->layout;
     const sn_dict *devices = chart->settings->devices;
     if (devices != NULL && sn_dict_find(devices, sn_batch_device(batch, row)) == SN_DICT_ABSENT)
         return SN_DICT_ABSENT;
@@ -136,7 +136,7 @@ static uint32_t label_of(sn_chart *chart, const sn_batch *batch, uint32_t row)
 /* The field that a record of a summary or a histogram is about, once it has had a value. */
 static uint32_t field_named_in(sn_chart *chart, const sn_batch *batch, uint32_t row)
 {
-    const sn_layout *layout = &chart->layout;
+    const sn_chart_layout *layout = &chart->layout;
     const sn_dict *asked = chart->settings->fields;
     const sn_bytes name = text_at(batch, layout->field, row);
     if (asked != NULL && sn_dict_find(asked, name) == SN_DICT_ABSENT)
@@ -175,7 +175,8 @@ static uint32_t field_of_column(sn_chart *chart, const sn_batch *batch, uint32_t
                             (column->marks & SN_MARK_ANGLE) != 0);
 }
 
-static sn_mark mark_of(const sn_layout *layout, const sn_batch *batch, uint32_t index, uint32_t row)
+static sn_mark mark_of(const sn_chart_layout *layout, const sn_batch *batch, uint32_t index,
+                       uint32_t row)
 {
     const double count = number_at(batch, layout->count, row);
     sn_mark mark = {
@@ -194,7 +195,7 @@ static sn_mark mark_of(const sn_layout *layout, const sn_batch *batch, uint32_t 
 /* Returns how many records went into the chart. */
 static uint32_t gather(sn_chart *chart, const sn_batch *batch)
 {
-    const sn_layout *layout = &chart->layout;
+    const sn_chart_layout *layout = &chart->layout;
     const bool rows_name_fields = layout->field != SN_COLUMN_ABSENT;
     uint32_t labels[SN_BATCH_ROWS];
     bool used[SN_BATCH_ROWS] = {0};

@@ -33,7 +33,7 @@ uint32_t sn_dataset_field(sn_dataset *data, sn_bytes name, sn_bytes units, bool 
     const uint32_t field =
         number_within(data->field_names, name, SN_CHART_FIELDS_MAX, &data->lacks_fields);
     if (field != SN_DICT_ABSENT && data->fields[field].units == NULL)
-        data->fields[field] = (sn_field){.units = sn_bytes_dup(units), .is_angle = is_angle};
+        data->fields[field] = (sn_chart_field){.units = sn_bytes_dup(units), .is_angle = is_angle};
     return field;
 }
 
@@ -48,7 +48,7 @@ uint32_t sn_dataset_label(sn_dataset *data, sn_bytes label)
 }
 
 /* False if there are too many. */
-static bool add_class(sn_series *series, const sn_mark *mark)
+static bool add_class(sn_chart_series *series, const sn_mark *mark)
 {
     const double ends[] = {mark->low, mark->high};
     bool lacking = false;
@@ -67,21 +67,21 @@ static bool add_class(sn_series *series, const sn_mark *mark)
     return true;
 }
 
-static void add_direction(sn_series *series, const sn_mark *mark, double weight, size_t limit)
+static void add_direction(sn_chart_series *series, const sn_mark *mark, double weight, size_t limit)
 {
     const double radians = weight > 0 ? mark->value * M_PI / 180 : 0;
-    const sn_cell east = sn_cell_of(mark->time_us, sin(radians), weight);
-    const sn_cell north = sn_cell_of(mark->time_us, cos(radians), weight);
+    const sn_timeline_cell east = sn_cell_of(mark->time_us, sin(radians), weight);
+    const sn_timeline_cell north = sn_cell_of(mark->time_us, cos(radians), weight);
     sn_timeline_add(&series->east, &east, limit);
     sn_timeline_add(&series->north, &north, limit);
 }
 
 void sn_dataset_add(sn_dataset *data, uint32_t field, uint32_t label, const sn_mark *mark)
 {
-    sn_field *own = &data->fields[field];
-    own->series = sn_grow(own->series, &own->capacity, label + 1, sizeof(sn_series));
-    sn_series *series = &own->series[label];
-    sn_cell cell = sn_cell_of(mark->time_us, 0, 0);
+    sn_chart_field *own = &data->fields[field];
+    own->series = sn_grow(own->series, &own->capacity, label + 1, sizeof(sn_chart_series));
+    sn_chart_series *series = &own->series[label];
+    sn_timeline_cell cell = sn_cell_of(mark->time_us, 0, 0);
     if (!isnan(mark->value)) {
         cell = sn_cell_of(mark->time_us, mark->value, mark->weight);
         cell.min = mark->low < cell.min && !mark->is_class ? mark->low : cell.min;
@@ -101,18 +101,19 @@ void sn_dataset_add(sn_dataset *data, uint32_t field, uint32_t label, const sn_m
     }
 }
 
-const sn_series *sn_dataset_series(const sn_dataset *data, uint32_t field, uint32_t label)
+const sn_chart_series *sn_dataset_series(const sn_dataset *data, uint32_t field, uint32_t label)
 {
-    const sn_field *own = &data->fields[field];
+    const sn_chart_field *own = &data->fields[field];
     return label < own->capacity && own->series[label].total.weight > 0 ? &own->series[label]
                                                                         : NULL;
 }
 
 void sn_dataset_free(sn_dataset *data)
 {
-    for (sn_field *field = data->fields; field < data->fields + SN_CHART_FIELDS_MAX; field++) {
+    for (sn_chart_field *field = data->fields; field < data->fields + SN_CHART_FIELDS_MAX;
+         field++) {
         for (size_t label = 0; label < field->capacity; label++) {
-            sn_series *series = &field->series[label];
+            sn_chart_series *series = &field->series[label];
             sn_timeline_free(&series->timeline);
             sn_timeline_free(&series->east);
             sn_timeline_free(&series->north);
@@ -128,9 +129,9 @@ void sn_dataset_free(sn_dataset *data)
     sn_dict_release(data->labels);
 }
 
-double sn_series_mean(const sn_series *series, size_t cell)
+double sn_series_mean(const sn_chart_series *series, size_t cell)
 {
-    const sn_cell *own = &series->timeline.cells[cell];
+    const sn_timeline_cell *own = &series->timeline.cells[cell];
     if (series->east.count == 0 || own->min == own->max || own->first_us == own->last_us)
         return sn_cell_mean(own);
     const double degrees =

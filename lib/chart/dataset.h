@@ -12,21 +12,21 @@ typedef struct {
 
 /* Which parts are filled in depends on the kind of chart. */
 typedef struct {
-    sn_cell total;
+    sn_timeline_cell total;
     sn_timeline timeline;
     sn_timeline east, north; /* of an angle: the same cells, holding its sine and cosine */
     sn_distribution distribution;
     sn_dict *class_codes; /* numbers the classes by their ends */
     sn_class *classes;
     size_t class_count, class_capacity;
-} sn_series;
+} sn_chart_series;
 
 typedef struct {
     char *units; /* NULL until known */
     bool is_angle;
-    sn_series *series; /* by label; those never added to are zero */
+    sn_chart_series *series; /* by label; those never added to are zero */
     size_t capacity;
-} sn_field;
+} sn_chart_field;
 
 typedef struct {
     sn_chart_kind kind;
@@ -36,7 +36,7 @@ typedef struct {
     const char *statistic; /* of the summaries that the records are, or NULL */
     size_t cell_limit;
     sn_dict *field_names, *labels;
-    sn_field fields[SN_CHART_FIELDS_MAX];
+    sn_chart_field fields[SN_CHART_FIELDS_MAX];
     bool lacks_fields, lacks_labels, lacks_classes; /* some were past the limits */
 } sn_dataset;
 
@@ -55,10 +55,10 @@ uint32_t sn_dataset_label(sn_dataset *data, sn_bytes label);
 uint32_t sn_dataset_label_limit(const sn_dataset *data);
 void sn_dataset_add(sn_dataset *data, uint32_t field, uint32_t label, const sn_mark *mark);
 /* NULL unless it has a value. */
-const sn_series *sn_dataset_series(const sn_dataset *data, uint32_t field, uint32_t label);
+const sn_chart_series *sn_dataset_series(const sn_dataset *data, uint32_t field, uint32_t label);
 void sn_dataset_free(sn_dataset *data);
 
 /* The mean of a cell of the series' timeline; for an angle, the mean direction. */
-double sn_series_mean(const sn_series *series, size_t cell);
+double sn_series_mean(const sn_chart_series *series, size_t cell);
 
 #endif

@@ -20,7 +20,8 @@ static double slot_of(const sn_timeline *timeline)
 static void draw_series(sn_canvas *canvas, const sn_frame *frame, const sn_timeline *timeline,
                         double offset_us, double width_us, uint32_t ink)
 {
-    for (const sn_cell *cell = timeline->cells; cell < timeline->cells + timeline->count; cell++) {
+    for (const sn_timeline_cell *cell = timeline->cells; cell < timeline->cells + timeline->count;
+         cell++) {
         const double left_us = sn_cell_middle_us(cell) + offset_us;
         const double middle_us = left_us + width_us / 2;
         if (cell->weight == 0)
@@ -35,7 +36,7 @@ static void draw_series(sn_canvas *canvas, const sn_frame *frame, const sn_timel
 
 void sn_draw_bars(sn_figure *figure, const sn_panel *panel)
 {
-    const sn_cell all = sn_panel_total(panel);
+    const sn_timeline_cell all = sn_panel_total(panel);
     const size_t most = 2 + (size_t)figure->canvas->width / 2 / panel->count;
     sn_timeline *timelines = sn_alloc(panel->count, sizeof *timelines);
     double slot_us = HUGE_VAL;
@@ -98,7 +99,7 @@ void sn_draw_categories(sn_figure *figure, const sn_panel *panel)
     sn_row_bar *bars = sn_alloc(panel->count, sizeof *bars);
     bool averaged = false;
     for (size_t i = 0; i < panel->count; i++) {
-        const sn_cell *total = &panel->traces[i].series->total;
+        const sn_timeline_cell *total = &panel->traces[i].series->total;
         bars[i].name = panel->traces[i].name;
         bars[i].value = data->counts ? total->sum : sn_cell_mean(total);
         snprintf(bars[i].note, sizeof bars[i].note, "%.7g", bars[i].value);

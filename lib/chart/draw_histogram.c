@@ -30,7 +30,7 @@ static spread spread_of(const sn_panel *panel)
 {
     spread all = {.min = HUGE_VAL, .max = -HUGE_VAL};
     for (size_t trace = 0; trace < panel->count; trace++) {
-        const sn_series *series = panel->traces[trace].series;
+        const sn_chart_series *series = panel->traces[trace].series;
         const sn_distribution *own = &series->distribution;
         for (uint32_t i = 0; i < own->count; i++)
             take_in(&all, own->min, own->max, own->bins[i].weight,
@@ -54,7 +54,7 @@ static bool keep_classes(classes *chosen, const sn_panel *panel, spread all)
     for (uint32_t i = 0; i <= chosen->count; i++)
         chosen->edges[i] = all.min + i * width;
     for (size_t trace = 0; trace < panel->count; trace++) {
-        const sn_series *series = panel->traces[trace].series;
+        const sn_chart_series *series = panel->traces[trace].series;
         for (size_t i = 0; i < series->class_count; i++) {
             const sn_class *given = &series->classes[i];
             const double place = (given->low - all.min) / width;
@@ -73,7 +73,8 @@ static void make_classes(classes *chosen, spread all, double most)
 {
     sn_range_open(&all.min, &all.max);
     const double range = all.max - all.min;
-    const sn_step step = sn_step_from(fmax(range / most, fmin(all.finest * (1 - 1e-6), range / 2)));
+    const sn_axis_step step =
+        sn_step_from(fmax(range / most, fmin(all.finest * (1 - 1e-6), range / 2)));
     double first = round(all.min / sn_step_times(step, 1));
     first -= sn_step_times(step, first) > all.min;
     chosen->count = 0;
@@ -84,7 +85,7 @@ static void make_classes(classes *chosen, spread all, double most)
     }
 }
 
-static void add_weights(const sn_series *series, const classes *chosen, double *weights)
+static void add_weights(const sn_chart_series *series, const classes *chosen, double *weights)
 {
     sn_distribution_histogram(&series->distribution, chosen->edges, chosen->count, weights);
     for (size_t i = 0; i < series->class_count; i++) {

@@ -9,7 +9,8 @@ enum { DOTTED_MAX = 60 }; /* so few points are each marked */
 
 typedef enum { LAYER_BANDS, LAYER_LINES } layer;
 
-static bool continues(const sn_figure *figure, const sn_series *series, size_t cell, layer drawn)
+static bool continues(const sn_figure *figure, const sn_chart_series *series, size_t cell,
+                      layer drawn)
 {
     const sn_timeline *timeline = &series->timeline;
     if (timeline->cells[cell].weight == 0 ||
@@ -29,7 +30,7 @@ static void draw_run(sn_canvas *canvas, const sn_frame *frame, const sn_trace *t
     sn_point *upper = sn_resize(NULL, 2 * count, sizeof *upper);
     sn_point *lower = upper + count;
     for (size_t i = 0; i < count; i++) {
-        const sn_cell *cell = &timeline->cells[first + i];
+        const sn_timeline_cell *cell = &timeline->cells[first + i];
         const double value =
             drawn == LAYER_BANDS ? cell->max : sn_series_mean(trace->series, first + i);
         upper[i] = sn_frame_point(frame, sn_cell_middle_us(cell), value);
@@ -61,7 +62,7 @@ static void draw_trace(const sn_figure *figure, const sn_frame *frame, const sn_
 
 void sn_draw_line(sn_figure *figure, const sn_panel *panel)
 {
-    const sn_cell all = sn_panel_total(panel);
+    const sn_timeline_cell all = sn_panel_total(panel);
     sn_frame frame;
     bool banded = false;
     for (size_t i = 0; i < panel->count; i++)

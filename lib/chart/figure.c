@@ -57,7 +57,7 @@ static sn_panel make_panel(const sn_dataset *data, uint32_t first, uint32_t end)
     };
     for (uint32_t field = first; field < end; field++) {
         for (uint32_t label = 0; label < labels; label++) {
-            const sn_series *series = sn_dataset_series(data, field, label);
+            const sn_chart_series *series = sn_dataset_series(data, field, label);
             if (series != NULL)
                 panel.traces[panel.count++] =
                     (sn_trace){series, trace_name(data, field, label, end - first > 1),
@@ -96,13 +96,13 @@ static sn_status survey(sn_figure *figure, const panel_list *panels, sn_error *e
     size_t traces = 0;
     for (const sn_panel *panel = panels->items; panel < panels->items + panels->count; panel++) {
         for (size_t i = 0; i < panel->count; i++, traces++) {
-            const sn_series *series = panel->traces[i].series;
+            const sn_chart_series *series = panel->traces[i].series;
             if (data->kind == SN_CHART_PIE && series->total.sum < 0)
                 return SN_FAIL(err, SN_EDATA, "%s: %s is negative for %s, so it makes no pie",
                                data->stream, panel->quantity, panel->traces[i].name);
             if (!data->over_time)
                 continue;
-            const sn_cell *cells = series->timeline.cells;
+            const sn_timeline_cell *cells = series->timeline.cells;
             if (cells[0].first_us < figure->first_us)
                 figure->first_us = cells[0].first_us;
             if (cells[series->timeline.count - 1].last_us > figure->last_us)

@@ -7,7 +7,7 @@
 
 /* A series, as a panel shows it. */
 typedef struct {
-    const sn_series *series;
+    const sn_chart_series *series;
     char *name;
     uint32_t ink;
 } sn_trace;

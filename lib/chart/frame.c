@@ -12,9 +12,9 @@ enum {
     TICK_LENGTH = 4,
 };
 
-sn_cell sn_panel_total(const sn_panel *panel)
+sn_timeline_cell sn_panel_total(const sn_panel *panel)
 {
-    sn_cell all = {0};
+    sn_timeline_cell all = {0};
     for (size_t i = 0; i < panel->count; i++)
         sn_cell_merge(&all, &panel->traces[i].series->total);
     return all;

@@ -13,7 +13,7 @@ typedef struct {
 typedef enum { SN_SPREAD_NONE, SN_SPREAD_BAND, SN_SPREAD_WHISKERS } sn_spread;
 
 /* The totals of the panel's series, merged. */
-sn_cell sn_panel_total(const sn_panel *panel);
+sn_timeline_cell sn_panel_total(const sn_panel *panel);
 
 /* Takes the next line of the figure, and returns its middle. */
 double sn_figure_next_line(sn_figure *figure);

@@ -48,7 +48,7 @@ static sn_status require(uint32_t *column, const sn_schema *schema, const char *
 }
 
 /* One record a period, device and field, as snhist --by writes them. */
-static sn_status find_statistic(sn_layout *layout, const sn_schema *schema,
+static sn_status find_statistic(sn_chart_layout *layout, const sn_schema *schema,
                                 const sn_chart_settings *settings, sn_error *err)
 {
     const char *usual = layout->kind == SN_CHART_PIE ? "sum" : "mean";
@@ -66,7 +66,7 @@ static sn_status find_statistic(sn_layout *layout, const sn_schema *schema,
     return require(layout->values, schema, layout->statistic, true, err);
 }
 
-static sn_status find_readings(sn_layout *layout, const sn_schema *schema,
+static sn_status find_readings(sn_chart_layout *layout, const sn_schema *schema,
                                const sn_chart_settings *settings, sn_error *err)
 {
     if (settings->statistic != NULL)
@@ -94,7 +94,7 @@ static sn_status find_readings(sn_layout *layout, const sn_schema *schema,
     return SN_OK;
 }
 
-static sn_status find_labels(sn_layout *layout, const sn_schema *schema,
+static sn_status find_labels(sn_chart_layout *layout, const sn_schema *schema,
                              const sn_chart_settings *settings, sn_error *err)
 {
     if (settings->by != NULL)
@@ -112,7 +112,7 @@ static sn_status find_labels(sn_layout *layout, const sn_schema *schema,
     return SN_OK;
 }
 
-static bool find_classes(sn_layout *layout, const sn_schema *schema)
+static bool find_classes(sn_chart_layout *layout, const sn_schema *schema)
 {
     const uint32_t low = find_number(schema, "low");
     const uint32_t high = find_number(schema, "high");
@@ -126,7 +126,7 @@ static bool find_classes(sn_layout *layout, const sn_schema *schema)
     return true;
 }
 
-static sn_status find_band(sn_layout *layout, const sn_schema *schema,
+static sn_status find_band(sn_chart_layout *layout, const sn_schema *schema,
                            const sn_chart_settings *settings, sn_error *err)
 {
     if (settings->band == NULL)
@@ -135,10 +135,10 @@ static sn_status find_band(sn_layout *layout, const sn_schema *schema,
     return require(&layout->high, schema, sn_dict_text(settings->band, 1).data, true, err);
 }
 
-sn_status sn_layout_find(sn_layout *layout, const sn_schema *schema,
+sn_status sn_layout_find(sn_chart_layout *layout, const sn_schema *schema,
                          const sn_chart_settings *settings, sn_error *err)
 {
-    *layout = (sn_layout){
+    *layout = (sn_chart_layout){
         .kind = settings->kind,
         .low = SN_COLUMN_ABSENT,
         .high = SN_COLUMN_ABSENT,

@@ -17,10 +17,10 @@ typedef struct {
     uint32_t values[SN_COLUMNS_MAX];
     uint32_t label_count;
     uint32_t labels[SN_COLUMNS_MAX]; /* together they tell one series from another */
-} sn_layout;
+} sn_chart_layout;
 
 /* SN_ECONFIG, with the cause, if the stream cannot be drawn as the settings ask. */
-SN_MUST_USE sn_status sn_layout_find(sn_layout *layout, const sn_schema *schema,
+SN_MUST_USE sn_status sn_layout_find(sn_chart_layout *layout, const sn_schema *schema,
                                      const sn_chart_settings *settings, sn_error *err);
 
 #endif

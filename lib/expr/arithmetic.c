@@ -30,7 +30,7 @@ static inline bool int_operation(int32_t operation, int64_t a, int64_t b, int64_
     }
 }
 
-static const sn_vector *int_kernel(const sn_step *step, uint32_t rows)
+static const sn_vector *int_kernel(const sn_expr_step *step, uint32_t rows)
 {
     const int64_t *a = step->args[0]->result->ints;
     const int64_t *b = step->args[1]->result->ints;
@@ -46,7 +46,7 @@ static const sn_vector *int_kernel(const sn_step *step, uint32_t rows)
     return sn_kernel_finish(out, step, rows);
 }
 
-static const sn_vector *float_kernel(const sn_step *step, uint32_t rows)
+static const sn_vector *float_kernel(const sn_expr_step *step, uint32_t rows)
 {
     const double *a = step->args[0]->result->floats;
     const double *b = step->args[1]->result->floats;
@@ -85,7 +85,8 @@ static sn_value move_time(const sn_call *call)
     return sn_time(sn_time_add(call->args[0].integer, written, direction, NULL));
 }
 
-static sn_step *build_time_sum(sn_compiler *compiler, int32_t operation, sn_step *a, sn_step *b)
+static sn_expr_step *build_time_sum(sn_expr_compiler *compiler, int32_t operation, sn_expr_step *a,
+                                    sn_expr_step *b)
 {
     static const sn_function difference = {
         .type = SN_TYPE_INT, .kernel = int_kernel, .variant = SUBTRACT};
@@ -95,12 +96,12 @@ static sn_step *build_time_sum(sn_compiler *compiler, int32_t operation, sn_step
     };
     const bool reversed = operation == ADD && a->type != SN_TYPE_TIME &&
                           (b->type == SN_TYPE_TIME || a->node->duration.months != 0);
-    sn_step *offset = reversed ? a : b;
-    sn_step *args[] = {sn_convert(compiler, reversed ? b : a, SN_TYPE_TIME), offset};
+    sn_expr_step *offset = reversed ? a : b;
+    sn_expr_step *args[] = {sn_convert(compiler, reversed ? b : a, SN_TYPE_TIME), offset};
 
     if (operation == SUBTRACT && (b->type == SN_TYPE_TIME || b->type == SN_TYPE_TEXT)) {
         args[1] = sn_convert(compiler, b, SN_TYPE_TIME);
-        sn_step *apart_us = sn_compile_emit(compiler, &difference, args, 2);
+        sn_expr_step *apart_us = sn_compile_emit(compiler, &difference, args, 2);
         return sn_compile_binary(compiler, "/", apart_us,
                                  sn_compile_constant(compiler, sn_int(SN_SECOND_US)));
     }
@@ -109,8 +110,8 @@ static sn_step *build_time_sum(sn_compiler *compiler, int32_t operation, sn_step
     return sn_compile_emit(compiler, &moves[operation], args, 2);
 }
 
-static sn_step *build_arithmetic(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                                 uint32_t count)
+static sn_expr_step *build_arithmetic(sn_expr_compiler *compiler, const sn_function *function,
+                                      sn_expr_step **args, uint32_t count)
 {
     static const sn_function on_floats[] = {
         [ADD] = {.type = SN_TYPE_FLOAT, .kernel = float_kernel, .variant = ADD},
@@ -129,8 +130,8 @@ static sn_step *build_arithmetic(sn_compiler *compiler, const sn_function *funct
 }
 
 /* As in SQLite, floats lose their fractions first, yet give a float. */
-static sn_step *build_remainder(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                                uint32_t count)
+static sn_expr_step *build_remainder(sn_expr_compiler *compiler, const sn_function *function,
+                                     sn_expr_step **args, uint32_t count)
 {
     const bool real = args[0]->type == SN_TYPE_FLOAT || args[1]->type == SN_TYPE_FLOAT;
 
@@ -141,10 +142,10 @@ static sn_step *build_remainder(sn_compiler *compiler, const sn_function *functi
 }
 
 /* -x is 0 - x, and ~x is -1 - x. */
-static sn_step *build_opposite(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                               uint32_t count)
+static sn_expr_step *build_opposite(sn_expr_compiler *compiler, const sn_function *function,
+                                    sn_expr_step **args, uint32_t count)
 {
-    sn_step *from = sn_compile_constant(compiler, sn_int(function->variant));
+    sn_expr_step *from = sn_compile_constant(compiler, sn_int(function->variant));
     return sn_compile_binary(compiler, "-", from, args[count - 1]);
 }
 

@@ -21,7 +21,7 @@ static sn_value recall(const sn_call *call, sn_value value)
 /* The arguments are the offset, the default and the value. */
 static sn_value lag(const sn_call *call)
 {
-    sn_history *history = call->history;
+    sn_device_history *history = call->history;
     sn_value result = call->args[1];
 
     if (call->args[0].integer == 0)
@@ -36,7 +36,7 @@ static sn_value lag(const sn_call *call)
 
 static sn_value last_known(const sn_call *call)
 {
-    sn_history *history = call->history;
+    sn_device_history *history = call->history;
 
     if (call->args[0].is_null)
         return history->count > 0 ? recall(call, sn_history_at(history, 0)->value) : call->args[0];
@@ -47,7 +47,7 @@ static sn_value last_known(const sn_call *call)
 }
 
 /* After a restart, a column that had widened may begin as an int again. */
-static sn_step *widen_for_history(sn_compiler *compiler, sn_step *value)
+static sn_expr_step *widen_for_history(sn_expr_compiler *compiler, sn_expr_step *value)
 {
     const bool *holds_floats = compiler->lasting->holds_floats;
 
@@ -57,18 +57,18 @@ static sn_step *widen_for_history(sn_compiler *compiler, sn_step *value)
     return value;
 }
 
-static sn_step *build_last_known(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                                 uint32_t count)
+static sn_expr_step *build_last_known(sn_expr_compiler *compiler, const sn_function *function,
+                                      sn_expr_step **args, uint32_t count)
 {
     args[0] = widen_for_history(compiler, args[0]);
     return sn_compile_emit(compiler, function, args, count);
 }
 
 /* lead comes here only to be checked: lookahead.c computes it. */
-static sn_step *build_lag(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                          uint32_t count)
+static sn_expr_step *build_lag(sn_expr_compiler *compiler, const sn_function *function,
+                               sn_expr_step **args, uint32_t count)
 {
-    sn_step *ordered[] = {
+    sn_expr_step *ordered[] = {
         count > 1 ? args[1] : sn_compile_constant(compiler, sn_int(1)),
         count > 2 ? args[2] : sn_compile_constant(compiler, sn_null(SN_TYPE_BOOL)),
         widen_for_history(compiler, args[0]),
@@ -83,31 +83,31 @@ static sn_step *build_lag(sn_compiler *compiler, const sn_function *function, sn
     return sn_compile_emit(compiler, function, ordered, SN_COUNT(ordered));
 }
 
-static sn_step *build_delta(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                            uint32_t count)
+static sn_expr_step *build_delta(sn_expr_compiler *compiler, const sn_function *function,
+                                 sn_expr_step **args, uint32_t count)
 {
-    sn_step *value = args[count - 1];
+    sn_expr_step *value = args[count - 1];
 
     (void)function;
     return sn_compile_binary(compiler, "-", value, sn_compile_unary(compiler, "lag", value));
 }
 
-static sn_step *build_rate(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                           uint32_t count)
+static sn_expr_step *build_rate(sn_expr_compiler *compiler, const sn_function *function,
+                                sn_expr_step **args, uint32_t count)
 {
-    sn_step *change = build_delta(compiler, function, args, count);
-    sn_step *time = sn_compile_column(compiler, SN_COLUMN_TIME);
+    sn_expr_step *change = build_delta(compiler, function, args, count);
+    sn_expr_step *time = sn_compile_column(compiler, SN_COLUMN_TIME);
 
     return sn_compile_binary(compiler, "/", change, sn_compile_unary(compiler, "delta", time));
 }
 
 /* A device's first record is compared with itself. */
-static sn_step *build_changed(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                              uint32_t count)
+static sn_expr_step *build_changed(sn_expr_compiler *compiler, const sn_function *function,
+                                   sn_expr_step **args, uint32_t count)
 {
-    sn_step *value = args[count - 1];
-    sn_step *lag_args[] = {value, sn_compile_constant(compiler, sn_int(1)), value};
-    sn_step *before = sn_compile_apply(compiler, "lag", lag_args, SN_COUNT(lag_args));
+    sn_expr_step *value = args[count - 1];
+    sn_expr_step *lag_args[] = {value, sn_compile_constant(compiler, sn_int(1)), value};
+    sn_expr_step *before = sn_compile_apply(compiler, "lag", lag_args, SN_COUNT(lag_args));
 
     (void)function;
     return sn_compile_unary(compiler, "NOT", sn_compile_binary(compiler, "IS", value, before));

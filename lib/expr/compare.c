@@ -39,7 +39,7 @@ static sn_value compare_texts(const sn_call *call)
     return sn_bool((outcome_of(call->args[0], call->args[1]) & call->step->function->variant) != 0);
 }
 
-static void compare_mixed(int64_t *results, const sn_step *step, uint32_t rows)
+static void compare_mixed(int64_t *results, const sn_expr_step *step, uint32_t rows)
 {
     const bool float_first = step->args[0]->type == SN_TYPE_FLOAT;
     const int64_t *ints = step->args[float_first]->result->ints;
@@ -56,13 +56,13 @@ static void compare_mixed(int64_t *results, const sn_step *step, uint32_t rows)
 
 /* For anything but text. Every comparison is < or =, with its
  * sides perhaps swapped and its answer perhaps inverted. */
-static const sn_vector *compare_kernel(const sn_step *step, uint32_t rows)
+static const sn_vector *compare_kernel(const sn_expr_step *step, uint32_t rows)
 {
     const int32_t holds = step->function->variant;
     const int64_t inverted = holds != LESS && holds != EQUAL && holds != GREATER;
     const int32_t tested = inverted ? ANY - holds : holds;
-    const sn_step *left = step->args[tested == GREATER];
-    const sn_step *right = step->args[tested != GREATER];
+    const sn_expr_step *left = step->args[tested == GREATER];
+    const sn_expr_step *right = step->args[tested != GREATER];
     const uint32_t a_mask = sn_step_mask(left);
     const uint32_t b_mask = sn_step_mask(right);
     sn_vector *out = sn_vector_new(SN_TYPE_BOOL, rows);
@@ -89,7 +89,8 @@ static const sn_vector *compare_kernel(const sn_step *step, uint32_t rows)
 }
 
 /* Converts `side` so that it can be compared with `other`. */
-static sn_step *suit_side(sn_compiler *compiler, sn_step *side, const sn_step *other)
+static sn_expr_step *suit_side(sn_expr_compiler *compiler, sn_expr_step *side,
+                               const sn_expr_step *other)
 {
     if (compiler->failed || sn_step_is_loose(other))
         return side;
@@ -109,7 +110,7 @@ static sn_step *suit_side(sn_compiler *compiler, sn_step *side, const sn_step *o
     return side;
 }
 
-static void suit_sides(sn_compiler *compiler, sn_step **sides)
+static void suit_sides(sn_expr_compiler *compiler, sn_expr_step **sides)
 {
     for (uint32_t i = 0; i < 2 && !compiler->failed; i++)
         if (sides[i]->undecided && sides[1 - i]->type == SN_TYPE_TEXT)
@@ -118,8 +119,8 @@ static void suit_sides(sn_compiler *compiler, sn_step **sides)
     sides[1] = suit_side(compiler, sides[1], sides[0]);
 }
 
-static sn_step *build_comparison(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                                 uint32_t count)
+static sn_expr_step *build_comparison(sn_expr_compiler *compiler, const sn_function *function,
+                                      sn_expr_step **args, uint32_t count)
 {
     static const sn_function of_texts[] = {
         [LESS] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = LESS},
@@ -148,7 +149,7 @@ static sn_value is_same(const sn_call *call)
     return sn_bool(outcome_of(args[0], args[1]) == EQUAL);
 }
 
-static const sn_vector *is_null_kernel(const sn_step *step, uint32_t rows)
+static const sn_vector *is_null_kernel(const sn_expr_step *step, uint32_t rows)
 {
     const sn_vector *values = step->args[0]->result;
     sn_vector *out = sn_vector_new(SN_TYPE_BOOL, rows);
@@ -158,8 +159,8 @@ static const sn_vector *is_null_kernel(const sn_step *step, uint32_t rows)
     return out;
 }
 
-static sn_step *build_is(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                         uint32_t count)
+static sn_expr_step *build_is(sn_expr_compiler *compiler, const sn_function *function,
+                              sn_expr_step **args, uint32_t count)
 {
     static const sn_function is_null = {.type = SN_TYPE_BOOL, .kernel = is_null_kernel};
     const sn_expr *right = args[1]->node;
@@ -173,11 +174,11 @@ static sn_step *build_is(sn_compiler *compiler, const sn_function *function, sn_
     return sn_compile_emit(compiler, function, args, count);
 }
 
-static sn_step *build_between(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                              uint32_t count)
+static sn_expr_step *build_between(sn_expr_compiler *compiler, const sn_function *function,
+                                   sn_expr_step **args, uint32_t count)
 {
-    sn_step *above = sn_compile_binary(compiler, ">=", args[0], args[1]);
-    sn_step *below = sn_compile_binary(compiler, "<=", args[0], args[count - 1]);
+    sn_expr_step *above = sn_compile_binary(compiler, ">=", args[0], args[1]);
+    sn_expr_step *below = sn_compile_binary(compiler, "<=", args[0], args[count - 1]);
 
     (void)function;
     return sn_compile_binary(compiler, "AND", above, below);
@@ -193,8 +194,8 @@ static sn_value extreme(const sn_call *call)
     return best;
 }
 
-static sn_step *build_extreme(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                              uint32_t count)
+static sn_expr_step *build_extreme(sn_expr_compiler *compiler, const sn_function *function,
+                                   sn_expr_step **args, uint32_t count)
 {
     for (uint32_t i = 1; i < count; i++)
         suit_sides(compiler, &args[i - 1]);
@@ -223,16 +224,16 @@ static sn_value is_in_set(const sn_call *call)
 
 /* Constants that can be compared with the value as it is go into a set. Each other item is one
  * more term of an OR. */
-sn_step *sn_compile_in(sn_compiler *compiler, const sn_expr *node)
+sn_expr_step *sn_compile_in(sn_expr_compiler *compiler, const sn_expr *node)
 {
     static const sn_function lookup = {.type = SN_TYPE_BOOL, .scalar = is_in_set};
-    sn_step *value = sn_compile_node(compiler, node->args[0]);
-    sn_step *found = NULL;
-    sn_step *in_set = NULL;
+    sn_expr_step *value = sn_compile_node(compiler, node->args[0]);
+    sn_expr_step *found = NULL;
+    sn_expr_step *in_set = NULL;
 
     for (uint32_t i = 1; i < node->count; i++) {
-        sn_step *sides[] = {value, sn_compile_node(compiler, node->args[i])};
-        sn_step *term = NULL;
+        sn_expr_step *sides[] = {value, sn_compile_node(compiler, node->args[i])};
+        sn_expr_step *term = NULL;
         char room[sizeof(int64_t) + 1];
 
         suit_sides(compiler, sides);

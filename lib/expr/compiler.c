@@ -7,7 +7,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-sn_step *sn_compile_fail(sn_compiler *compiler, const sn_step *step, const char *format, ...)
+sn_expr_step *sn_compile_fail(sn_expr_compiler *compiler, const sn_expr_step *step,
+                              const char *format, ...)
 {
     char problem[sizeof compiler->err->text];
     va_list args;
@@ -22,31 +23,31 @@ sn_step *sn_compile_fail(sn_compiler *compiler, const sn_step *step, const char 
     return NULL;
 }
 
-static sn_step *add_step(sn_compiler *compiler, sn_type type)
+static sn_expr_step *add_step(sn_expr_compiler *compiler, sn_type type)
 {
     sn_program *program = compiler->program;
-    sn_step *step = sn_alloc(1, sizeof *step);
+    sn_expr_step *step = sn_alloc(1, sizeof *step);
 
-    *step = (sn_step){.node = compiler->node, .type = type};
+    *step = (sn_expr_step){.node = compiler->node, .type = type};
     program->steps =
-        sn_grow(program->steps, &program->capacity, program->count + 1, sizeof(sn_step *));
+        sn_grow(program->steps, &program->capacity, program->count + 1, sizeof(sn_expr_step *));
     program->steps[program->count++] = step;
     return step;
 }
 
-sn_step *sn_compile_constant(sn_compiler *compiler, sn_value value)
+sn_expr_step *sn_compile_constant(sn_expr_compiler *compiler, sn_value value)
 {
-    sn_step *step = add_step(compiler, value.type);
+    sn_expr_step *step = add_step(compiler, value.type);
     step->constant = true;
     step->undecided = value.is_null && value.type == SN_TYPE_BOOL;
     step->result = sn_vector_constant(value, 1);
     return step;
 }
 
-sn_step *sn_compile_column(sn_compiler *compiler, uint32_t column)
+sn_expr_step *sn_compile_column(sn_expr_compiler *compiler, uint32_t column)
 {
     const sn_schema *schema = compiler->schema;
-    sn_step *step =
+    sn_expr_step *step =
         add_step(compiler, schema != NULL ? sn_schema_column(schema, column)->type : SN_TYPE_BOOL);
 
     step->unknown = schema == NULL;
@@ -55,7 +56,7 @@ sn_step *sn_compile_column(sn_compiler *compiler, uint32_t column)
     return step;
 }
 
-const sn_zone *sn_compile_zone(sn_compiler *compiler, const sn_step *name)
+const sn_zone *sn_compile_zone(sn_expr_compiler *compiler, const sn_expr_step *name)
 {
     const sn_value text = sn_step_value(name);
     sn_lasting *lasting = compiler->lasting;
@@ -90,18 +91,18 @@ static char letter_of(const char *signature, uint32_t index)
     return '\0';
 }
 
-sn_step *sn_compile_emit(sn_compiler *compiler, const sn_function *function, sn_step *const *args,
-                         uint32_t count)
+sn_expr_step *sn_compile_emit(sn_expr_compiler *compiler, const sn_function *function,
+                              sn_expr_step *const *args, uint32_t count)
 {
     if (compiler->failed)
         return NULL;
-    sn_step *step =
+    sn_expr_step *step =
         add_step(compiler, function->type != 0 ? function->type : args[count - 1]->type);
     bool foldable = !function->has_history;
 
     step->function = function;
     step->count = count;
-    step->args = sn_alloc(count + 1, sizeof(sn_step *));
+    step->args = sn_alloc(count + 1, sizeof(sn_expr_step *));
     for (uint32_t i = 0; i < count; i++) {
         step->args[i] = args[i];
         step->unknown |= args[i]->unknown;
@@ -123,7 +124,7 @@ sn_step *sn_compile_emit(sn_compiler *compiler, const sn_function *function, sn_
     return step;
 }
 
-static void check_count(sn_compiler *compiler, const sn_function *function, uint32_t count)
+static void check_count(sn_expr_compiler *compiler, const sn_function *function, uint32_t count)
 {
     const char *name = function->name;
     const size_t least = strcspn(function->signature, "|*");
@@ -146,8 +147,8 @@ static void check_count(sn_compiler *compiler, const sn_function *function, uint
                         least == 1 ? "" : "s", count);
 }
 
-static sn_step *suit_argument(sn_compiler *compiler, const sn_function *function, sn_step *arg,
-                              char letter)
+static sn_expr_step *suit_argument(sn_expr_compiler *compiler, const sn_function *function,
+                                   sn_expr_step *arg, char letter)
 {
     if (arg->node->duration.months != 0 && !function->takes_months)
         return sn_compile_fail(compiler, arg,
@@ -174,7 +175,8 @@ static sn_step *suit_argument(sn_compiler *compiler, const sn_function *function
     }
 }
 
-sn_step *sn_compile_apply(sn_compiler *compiler, const char *name, sn_step **args, uint32_t count)
+sn_expr_step *sn_compile_apply(sn_expr_compiler *compiler, const char *name, sn_expr_step **args,
+                               uint32_t count)
 {
     const sn_function *function = sn_function_find(name);
 
@@ -187,17 +189,18 @@ sn_step *sn_compile_apply(sn_compiler *compiler, const char *name, sn_step **arg
                                    : sn_compile_emit(compiler, function, args, count);
 }
 
-sn_step *sn_compile_unary(sn_compiler *compiler, const char *name, sn_step *a)
+sn_expr_step *sn_compile_unary(sn_expr_compiler *compiler, const char *name, sn_expr_step *a)
 {
     return sn_compile_apply(compiler, name, &a, 1);
 }
 
-sn_step *sn_compile_binary(sn_compiler *compiler, const char *name, sn_step *a, sn_step *b)
+sn_expr_step *sn_compile_binary(sn_expr_compiler *compiler, const char *name, sn_expr_step *a,
+                                sn_expr_step *b)
 {
-    return sn_compile_apply(compiler, name, (sn_step *[]){a, b}, 2);
+    return sn_compile_apply(compiler, name, (sn_expr_step *[]){a, b}, 2);
 }
 
-static sn_step *compile_duration(sn_compiler *compiler, sn_duration duration)
+static sn_expr_step *compile_duration(sn_expr_compiler *compiler, sn_duration duration)
 {
     const int64_t us = sn_duration_nominal_us(duration);
     return sn_compile_constant(compiler, us % SN_SECOND_US == 0
@@ -205,7 +208,7 @@ static sn_step *compile_duration(sn_compiler *compiler, sn_duration duration)
                                              : sn_float((double)us / (double)SN_SECOND_US));
 }
 
-static sn_step *compile_name(sn_compiler *compiler, const sn_expr *node)
+static sn_expr_step *compile_name(sn_expr_compiler *compiler, const sn_expr *node)
 {
     const sn_schema *schema = compiler->schema;
     if (schema == NULL)
@@ -230,7 +233,7 @@ static sn_step *compile_name(sn_compiler *compiler, const sn_expr *node)
     return compiler->failed ? NULL : sn_compile_column(compiler, column);
 }
 
-static void check_call(sn_compiler *compiler, const sn_expr *node)
+static void check_call(sn_expr_compiler *compiler, const sn_expr *node)
 {
     if (sn_function_find(node->name) == NULL) {
         sn_suggestion nearest = {.wanted = node->name};
@@ -242,7 +245,7 @@ static void check_call(sn_compiler *compiler, const sn_expr *node)
     }
 }
 
-static sn_step *compile_operation(sn_compiler *compiler, const sn_expr *node)
+static sn_expr_step *compile_operation(sn_expr_compiler *compiler, const sn_expr *node)
 {
     if (sn_expr_is_operator(node, "CASE") || sn_expr_is_operator(node, "CASE OF"))
         return sn_compile_case(compiler, node);
@@ -253,19 +256,19 @@ static sn_step *compile_operation(sn_compiler *compiler, const sn_expr *node)
     if (node->kind == SN_EXPR_CALL)
         check_call(compiler, node);
 
-    sn_step **args = sn_alloc(node->count + 1, sizeof(sn_step *));
+    sn_expr_step **args = sn_alloc(node->count + 1, sizeof(sn_expr_step *));
     for (uint32_t i = 0; i < node->count; i++)
         args[i] = sn_compile_node(compiler, node->args[i]);
-    sn_step *step =
+    sn_expr_step *step =
         compiler->failed ? NULL : sn_compile_apply(compiler, node->name, args, node->count);
     free(args);
     return step;
 }
 
-sn_step *sn_compile_node(sn_compiler *compiler, const sn_expr *node)
+sn_expr_step *sn_compile_node(sn_expr_compiler *compiler, const sn_expr *node)
 {
     const sn_expr *outer = compiler->node;
-    sn_step *step = NULL;
+    sn_expr_step *step = NULL;
 
     if (compiler->failed)
         return NULL;

@@ -156,7 +156,7 @@ static sn_value cast(const sn_call *call)
     return sn_cast_value(call->args[0], call->step->type, call->scratch);
 }
 
-static const sn_vector *widen(const sn_step *step, uint32_t rows)
+static const sn_vector *widen(const sn_expr_step *step, uint32_t rows)
 {
     return sn_vector_widen(step->args[0]->result, rows, step->type);
 }
@@ -185,7 +185,7 @@ static const sn_function widenings[] = {
     [SN_TYPE_TEXT] = {.type = SN_TYPE_TEXT, .kernel = widen},
 };
 
-sn_step *sn_cast(sn_compiler *compiler, sn_step *step, sn_type type)
+sn_expr_step *sn_cast(sn_expr_compiler *compiler, sn_expr_step *step, sn_type type)
 {
     if (compiler->failed)
         return NULL;
@@ -196,7 +196,7 @@ sn_step *sn_cast(sn_compiler *compiler, sn_step *step, sn_type type)
     return sn_compile_emit(compiler, widens ? &widenings[type] : &casts[type], &step, 1);
 }
 
-sn_step *sn_convert(sn_compiler *compiler, sn_step *step, sn_type type)
+sn_expr_step *sn_convert(sn_expr_compiler *compiler, sn_expr_step *step, sn_type type)
 {
     if (compiler->failed || sn_step_is_loose(step) || step->type == type || type == SN_TYPE_TEXT)
         return sn_cast(compiler, step, type);
@@ -218,7 +218,7 @@ sn_step *sn_convert(sn_compiler *compiler, sn_step *step, sn_type type)
     return sn_cast(compiler, step, type);
 }
 
-sn_step *sn_convert_to_reading(sn_compiler *compiler, sn_step *step)
+sn_expr_step *sn_convert_to_reading(sn_expr_compiler *compiler, sn_expr_step *step)
 {
     static const sn_function parse = {.type = SN_TYPE_FLOAT, .scalar = whole_text_as_number};
 
@@ -227,7 +227,7 @@ sn_step *sn_convert_to_reading(sn_compiler *compiler, sn_step *step)
     return sn_convert(compiler, step, SN_TYPE_FLOAT);
 }
 
-void sn_unify(sn_compiler *compiler, sn_step **steps, uint32_t count)
+void sn_unify(sn_expr_compiler *compiler, sn_expr_step **steps, uint32_t count)
 {
     sn_type type = SN_TYPE_BOOL;
     bool has_time = false;

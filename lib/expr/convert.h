@@ -5,15 +5,15 @@
 #include "expr/compiler.h"
 
 /* As CAST does it. */
-sn_step *sn_cast(sn_compiler *compiler, sn_step *step, sn_type type);
+sn_expr_step *sn_cast(sn_expr_compiler *compiler, sn_expr_step *step, sn_type type);
 /* The same where the user wrote no CAST: times and numbers do not mix, and a text constant that
  * is no time is an error. */
-sn_step *sn_convert(sn_compiler *compiler, sn_step *step, sn_type type);
+sn_expr_step *sn_convert(sn_expr_compiler *compiler, sn_expr_step *step, sn_type type);
 /* To float, where text that is not wholly a number is null. */
-sn_step *sn_convert_to_reading(sn_compiler *compiler, sn_step *step);
+sn_expr_step *sn_convert_to_reading(sn_expr_compiler *compiler, sn_expr_step *step);
 /* Gives the steps, which are alternatives for one result, the narrowest type that holds them all.
  * A time and text make a time. */
-void sn_unify(sn_compiler *compiler, sn_step **steps, uint32_t count);
+void sn_unify(sn_expr_compiler *compiler, sn_expr_step **steps, uint32_t count);
 
 /* The first `rows` as conditions: a bool vector, which the caller releases. */
 const sn_vector *sn_truth_of(const sn_vector *vector, uint32_t rows);

@@ -131,7 +131,7 @@ static bool parse_modifier(sn_bytes text, modifier *m)
     return m->kind == ADD_SECONDS || m->amount == trunc(m->amount);
 }
 
-static void plan_modifier(sn_compiler *compiler, const sn_step *arg, modifier *m)
+static void plan_modifier(sn_expr_compiler *compiler, const sn_expr_step *arg, modifier *m)
 {
     const sn_bytes text = sn_step_value(arg).text;
 
@@ -147,7 +147,7 @@ static void plan_modifier(sn_compiler *compiler, const sn_step *arg, modifier *m
     }
 }
 
-static void plan_date(sn_compiler *compiler, sn_step *step)
+static void plan_date(sn_expr_compiler *compiler, sn_expr_step *step)
 {
     const uint32_t first = time_index(step->function);
     modifier *modifiers = step->plan = sn_alloc(step->count, sizeof *modifiers);
@@ -174,17 +174,17 @@ static sn_value from_julian_day(const sn_call *call)
 }
 
 /* A number is a Julian day, unless the first modifier is 'unixepoch'. */
-static sn_step *build_date(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                           uint32_t count)
+static sn_expr_step *build_date(sn_expr_compiler *compiler, const sn_function *function,
+                                sn_expr_step **args, uint32_t count)
 {
     static const sn_function julian = {.type = SN_TYPE_TIME, .scalar = from_julian_day};
     const uint32_t first = time_index(function);
-    sn_step **time = &args[first];
+    sn_expr_step **time = &args[first];
 
     if (count > first + 1 && sn_bytes_is_word(sn_step_value(time[1]).text, "unixepoch")) {
         *time = sn_cast(compiler, sn_convert_to_reading(compiler, *time), SN_TYPE_TIME);
         count--;
-        memmove(time + 1, time + 2, (count - first - 1) * sizeof(sn_step *));
+        memmove(time + 1, time + 2, (count - first - 1) * sizeof(sn_expr_step *));
     } else if ((*time)->type == SN_TYPE_TEXT || (*time)->type == SN_TYPE_TIME) {
         *time = sn_convert(compiler, *time, SN_TYPE_TIME);
     } else {

@@ -7,7 +7,7 @@ enum { SAVED_VERSION = 1 };
 struct sn_device_histories {
     uint32_t each;
     sn_dict *names;
-    sn_history **sets; /* by the code of the name */
+    sn_device_history **sets; /* by the code of the name */
     size_t capacity;
     size_t memory; /* of the sets and what they hold */
 };
@@ -21,35 +21,35 @@ sn_device_histories *sn_device_histories_new(uint32_t each)
     return all;
 }
 
-sn_history *sn_device_histories_of(sn_device_histories *all, sn_bytes device)
+sn_device_history *sn_device_histories_of(sn_device_histories *all, sn_bytes device)
 {
     const uint32_t code = sn_dict_add(all->names, device);
 
-    all->sets = sn_grow(all->sets, &all->capacity, code + 1, sizeof(sn_history *));
+    all->sets = sn_grow(all->sets, &all->capacity, code + 1, sizeof(sn_device_history *));
     if (all->sets[code] == NULL) {
-        all->sets[code] = sn_alloc(all->each, sizeof(sn_history));
+        all->sets[code] = sn_alloc(all->each, sizeof(sn_device_history));
         for (uint32_t i = 0; i < all->each; i++)
             all->sets[code][i].memory = &all->memory;
-        all->memory += all->each * sizeof(sn_history) + sizeof(sn_history *);
+        all->memory += all->each * sizeof(sn_device_history) + sizeof(sn_device_history *);
     }
     return all->sets[code];
 }
 
-const sn_history *sn_device_histories_find(const sn_device_histories *all, sn_bytes device)
+const sn_device_history *sn_device_histories_find(const sn_device_histories *all, sn_bytes device)
 {
     const uint32_t code = sn_dict_find(all->names, device);
     return code != SN_DICT_ABSENT ? all->sets[code] : NULL;
 }
 
-sn_history **sn_device_histories_by_row(sn_device_histories *all, const sn_batch *batch)
+sn_device_history **sn_device_histories_by_row(sn_device_histories *all, const sn_batch *batch)
 {
     /* Saves looking a name up for every row, however large the batch's dictionary is. */
     struct {
         uint32_t code;
-        sn_history *set;
+        sn_device_history *set;
     } recent[256] = {{0}};
     const uint32_t *codes = batch->columns[SN_COLUMN_DEVICE]->codes;
-    sn_history **sets = sn_resize(NULL, batch->rows, sizeof(sn_history *));
+    sn_device_history **sets = sn_resize(NULL, batch->rows, sizeof(sn_device_history *));
 
     for (uint32_t row = 0; row < batch->rows; row++) {
         const size_t slot = codes[row] % SN_COUNT(recent);
@@ -74,8 +74,8 @@ size_t sn_device_histories_memory(const sn_device_histories *all)
 
 void sn_device_histories_save(const sn_device_histories *all, sn_bytes device, sn_buffer *out)
 {
-    const sn_history *set = sn_device_histories_find(all, device);
-    const sn_history empty = {0};
+    const sn_device_history *set = sn_device_histories_find(all, device);
+    const sn_device_history empty = {0};
 
     sn_buffer_put_u8(out, SAVED_VERSION);
     for (uint32_t i = 0; i < all->each; i++)
@@ -87,7 +87,7 @@ sn_status sn_device_histories_restore(sn_device_histories *all, sn_bytes device,
 {
     sn_cursor cursor = {.rest = saved};
     const uint8_t version = sn_cursor_u8(&cursor);
-    sn_history *set = all->each > 0 ? sn_device_histories_of(all, device) : NULL;
+    sn_device_history *set = all->each > 0 ? sn_device_histories_of(all, device) : NULL;
 
     cursor.failed |= version != SAVED_VERSION;
     for (uint32_t i = 0; i < all->each; i++) {

@@ -9,11 +9,11 @@ typedef struct sn_device_histories sn_device_histories;
 
 sn_device_histories *sn_device_histories_new(uint32_t each);
 /* The `each` histories of a device, which start empty and never move. */
-sn_history *sn_device_histories_of(sn_device_histories *all, sn_bytes device);
+sn_device_history *sn_device_histories_of(sn_device_histories *all, sn_bytes device);
 /* The same, or NULL for a device not yet seen. */
-const sn_history *sn_device_histories_find(const sn_device_histories *all, sn_bytes device);
+const sn_device_history *sn_device_histories_find(const sn_device_histories *all, sn_bytes device);
 /* Those of each row's device, in an array that the caller frees. */
-sn_history **sn_device_histories_by_row(sn_device_histories *all, const sn_batch *batch);
+sn_device_history **sn_device_histories_by_row(sn_device_histories *all, const sn_batch *batch);
 const sn_dict *sn_device_histories_names(const sn_device_histories *all);
 size_t sn_device_histories_memory(const sn_device_histories *all);
 

@@ -52,7 +52,7 @@ sn_status sn_evaluator_bind(sn_evaluator *evaluator, const sn_schema *schema, sn
     evaluator->program = program;
     sn_schema_hold(&evaluator->schema, schema);
     for (size_t i = 0; i < program.count; i++) {
-        const sn_step *step = program.steps[i];
+        const sn_expr_step *step = program.steps[i];
         if (step->function != NULL && step->function->has_history)
             evaluator->lasting.holds_floats[step->index] |= step->type == SN_TYPE_FLOAT;
     }
@@ -61,7 +61,7 @@ sn_status sn_evaluator_bind(sn_evaluator *evaluator, const sn_schema *schema, sn
 
 sn_column sn_evaluator_result(const sn_evaluator *evaluator)
 {
-    const sn_step *root = evaluator->program.root;
+    const sn_expr_step *root = evaluator->program.root;
 
     if (evaluator->expr->kind != SN_EXPR_COLUMN)
         return (sn_column){.type = root->type, .units = ""};
@@ -72,9 +72,9 @@ sn_column sn_evaluator_result(const sn_evaluator *evaluator)
 
 const sn_vector *sn_evaluator_run(sn_evaluator *evaluator, const sn_batch *batch)
 {
-    sn_history **histories = evaluator->program.histories > 0
-                                 ? sn_device_histories_by_row(evaluator->histories, batch)
-                                 : NULL;
+    sn_device_history **histories = evaluator->program.histories > 0
+                                        ? sn_device_histories_by_row(evaluator->histories, batch)
+                                        : NULL;
     const sn_vector *result = sn_program_run(&evaluator->program, batch, histories);
 
     free(histories);
@@ -125,7 +125,7 @@ sn_status sn_evaluator_restore(sn_evaluator *evaluator, sn_bytes device, sn_byte
 {
     SN_TRY(sn_device_histories_restore(evaluator->histories, device, saved, err));
 
-    const sn_history *set = sn_device_histories_find(evaluator->histories, device);
+    const sn_device_history *set = sn_device_histories_find(evaluator->histories, device);
     for (uint32_t i = 0; i < evaluator->program.histories; i++)
         evaluator->lasting.holds_floats[i] |= sn_history_spread(&set[i]).count > 0;
     return SN_OK;

@@ -123,7 +123,7 @@ static sn_value format(const sn_call *call)
     return sn_call_text(call);
 }
 
-static void check_format(sn_compiler *compiler, sn_step *step)
+static void check_format(sn_expr_compiler *compiler, sn_expr_step *step)
 {
     const sn_value text = sn_step_value(step->args[0]);
     conversion c;

@@ -8,13 +8,13 @@ static bool owns_text(sn_value value)
     return value.type == SN_TYPE_TEXT && !value.is_null;
 }
 
-static size_t memory_of_arrays(const sn_history *history)
+static size_t memory_of_arrays(const sn_device_history *history)
 {
     return history->capacity *
            (sizeof(sn_sample) + (history->stack != NULL ? sizeof(sn_spread) : 0));
 }
 
-static void grow(sn_history *history)
+static void grow(sn_device_history *history)
 {
     const uint32_t capacity = history->capacity > 0 ? 2 * history->capacity : 1;
     sn_sample *samples = sn_alloc(capacity, sizeof *samples);
@@ -31,7 +31,7 @@ static void grow(sn_history *history)
     *history->memory += memory_of_arrays(history);
 }
 
-void sn_history_push(sn_history *history, int64_t time_us, sn_value value)
+void sn_history_push(sn_device_history *history, int64_t time_us, sn_value value)
 {
     if (history->count == history->capacity)
         grow(history);
@@ -43,7 +43,7 @@ void sn_history_push(sn_history *history, int64_t time_us, sn_value value)
     history->samples[slot] = (sn_sample){time_us, value};
 }
 
-void sn_history_pop(sn_history *history)
+void sn_history_pop(sn_device_history *history)
 {
     const sn_value oldest = sn_history_at(history, 0)->value;
 
@@ -79,13 +79,13 @@ static sn_spread spread_of(sn_value value)
     return (sn_spread){.count = 1, .min = value.real, .max = value.real, .mean = value.real};
 }
 
-void sn_history_push_reading(sn_history *history, int64_t time_us, sn_value value)
+void sn_history_push_reading(sn_device_history *history, int64_t time_us, sn_value value)
 {
     sn_history_push(history, time_us, value);
     history->newer = merge(history->newer, spread_of(value));
 }
 
-static void stack_all(sn_history *history)
+static void stack_all(sn_device_history *history)
 {
     sn_spread spread = {0};
 
@@ -101,7 +101,7 @@ static void stack_all(sn_history *history)
     history->newer = (sn_spread){0};
 }
 
-void sn_history_pop_reading(sn_history *history)
+void sn_history_pop_reading(sn_device_history *history)
 {
     if (history->stacked == 0)
         stack_all(history);
@@ -109,14 +109,14 @@ void sn_history_pop_reading(sn_history *history)
     sn_history_pop(history);
 }
 
-sn_spread sn_history_spread(const sn_history *history)
+sn_spread sn_history_spread(const sn_device_history *history)
 {
     return history->stacked > 0 ? merge(history->stack[history->stacked - 1], history->newer)
                                 : history->newer;
 }
 
 /* A sample is its time, its type or 0 for null, and then its text or its eight bytes. */
-void sn_history_save(const sn_history *history, sn_buffer *out)
+void sn_history_save(const sn_device_history *history, sn_buffer *out)
 {
     sn_buffer_put_u32(out, history->count);
     sn_buffer_put_u32(out, history->stacked);
@@ -150,7 +150,7 @@ static sn_value restore_value(sn_cursor *cursor)
     return value;
 }
 
-void sn_history_restore(sn_history *history, sn_cursor *cursor)
+void sn_history_restore(sn_device_history *history, sn_cursor *cursor)
 {
     const uint32_t count = sn_cursor_u32(cursor);
     const uint32_t stacked = sn_cursor_u32(cursor);
@@ -168,12 +168,12 @@ void sn_history_restore(sn_history *history, sn_cursor *cursor)
     }
 }
 
-void sn_history_clear(sn_history *history)
+void sn_history_clear(sn_device_history *history)
 {
     while (history->count > 0)
         sn_history_pop(history);
     *history->memory -= memory_of_arrays(history);
     free(history->samples);
     free(history->stack);
-    *history = (sn_history){.memory = history->memory};
+    *history = (sn_device_history){.memory = history->memory};
 }

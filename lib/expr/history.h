@@ -29,26 +29,26 @@ typedef struct {
     uint32_t stacked;
     sn_spread *stack;
     sn_spread newer;
-} sn_history;
+} sn_device_history;
 
 /* The oldest is 0. */
-static inline const sn_sample *sn_history_at(const sn_history *history, uint32_t index)
+static inline const sn_sample *sn_history_at(const sn_device_history *history, uint32_t index)
 {
     return &history->samples[(history->first + index) & (history->capacity - 1)];
 }
 
 /* A history is changed either by these, */
-void sn_history_push(sn_history *history, int64_t time_us, sn_value value);
-void sn_history_pop(sn_history *history);
+void sn_history_push(sn_device_history *history, int64_t time_us, sn_value value);
+void sn_history_pop(sn_device_history *history);
 /* or by these, which keep its spread as well. */
-void sn_history_push_reading(sn_history *history, int64_t time_us, sn_value value);
-void sn_history_pop_reading(sn_history *history);
-sn_spread sn_history_spread(const sn_history *history);
+void sn_history_push_reading(sn_device_history *history, int64_t time_us, sn_value value);
+void sn_history_pop_reading(sn_device_history *history);
+sn_spread sn_history_spread(const sn_device_history *history);
 
-void sn_history_save(const sn_history *history, sn_buffer *out);
+void sn_history_save(const sn_device_history *history, sn_buffer *out);
 /* Fills an empty history, so that it goes on exactly as the saved one would have. Sets
  * cursor->failed on damage. */
-void sn_history_restore(sn_history *history, sn_cursor *cursor);
-void sn_history_clear(sn_history *history);
+void sn_history_restore(sn_device_history *history, sn_cursor *cursor);
+void sn_history_clear(sn_device_history *history);
 
 #endif

@@ -3,7 +3,7 @@
 #include "expr/convert.h"
 
 /* One side settles an AND by being false, and an OR by being true: that is the variant. */
-static const sn_vector *junction_kernel(const sn_step *step, uint32_t rows)
+static const sn_vector *junction_kernel(const sn_expr_step *step, uint32_t rows)
 {
     const sn_vector *left = step->args[0]->result;
     const sn_vector *right = step->args[1]->result;
@@ -32,7 +32,7 @@ static const sn_vector *junction_kernel(const sn_step *step, uint32_t rows)
     return out;
 }
 
-static const sn_vector *not_kernel(const sn_step *step, uint32_t rows)
+static const sn_vector *not_kernel(const sn_expr_step *step, uint32_t rows)
 {
     const int64_t *values = step->args[0]->result->ints;
     sn_vector *out = sn_vector_new(SN_TYPE_BOOL, rows);
@@ -49,7 +49,7 @@ static sn_value choose(const sn_call *call)
 }
 
 /* The same for anything but text, whose codes differ from vector to vector. */
-static const sn_vector *choose_kernel(const sn_step *step, uint32_t rows)
+static const sn_vector *choose_kernel(const sn_expr_step *step, uint32_t rows)
 {
     const int64_t *conditions = step->args[0]->result->ints;
     const uint32_t condition_mask = sn_step_mask(step->args[0]);
@@ -66,8 +66,8 @@ static const sn_vector *choose_kernel(const sn_step *step, uint32_t rows)
     return out;
 }
 
-static sn_step *build_choice(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                             uint32_t count)
+static sn_expr_step *build_choice(sn_expr_compiler *compiler, const sn_function *function,
+                                  sn_expr_step **args, uint32_t count)
 {
     static const sn_function not_text = {.kernel = choose_kernel};
 
@@ -78,21 +78,21 @@ static sn_step *build_choice(sn_compiler *compiler, const sn_function *function,
                            count);
 }
 
-static sn_step *compile_choice(sn_compiler *compiler, sn_step *condition, sn_step *chosen,
-                               sn_step *otherwise)
+static sn_expr_step *compile_choice(sn_expr_compiler *compiler, sn_expr_step *condition,
+                                    sn_expr_step *chosen, sn_expr_step *otherwise)
 {
-    return sn_compile_apply(compiler, "iif", (sn_step *[]){condition, chosen, otherwise}, 3);
+    return sn_compile_apply(compiler, "iif", (sn_expr_step *[]){condition, chosen, otherwise}, 3);
 }
 
 /* A chain of choices, from the last branch to the first. */
-sn_step *sn_compile_case(sn_compiler *compiler, const sn_expr *node)
+sn_expr_step *sn_compile_case(sn_expr_compiler *compiler, const sn_expr *node)
 {
     const uint32_t first = sn_expr_is_operator(node, "CASE OF");
-    sn_step *value = first > 0 ? sn_compile_node(compiler, node->args[0]) : NULL;
-    sn_step *result = sn_compile_node(compiler, node->args[node->count - 1]);
+    sn_expr_step *value = first > 0 ? sn_compile_node(compiler, node->args[0]) : NULL;
+    sn_expr_step *result = sn_compile_node(compiler, node->args[node->count - 1]);
 
     for (uint32_t end = node->count - 1; end > first; end -= 2) {
-        sn_step *condition = sn_compile_node(compiler, node->args[end - 2]);
+        sn_expr_step *condition = sn_compile_node(compiler, node->args[end - 2]);
         if (first > 0)
             condition = sn_compile_binary(compiler, "=", value, condition);
         result = compile_choice(compiler, condition, sn_compile_node(compiler, node->args[end - 1]),
@@ -101,24 +101,25 @@ sn_step *sn_compile_case(sn_compiler *compiler, const sn_expr *node)
     return result;
 }
 
-static sn_step *build_coalesce(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                               uint32_t count)
+static sn_expr_step *build_coalesce(sn_expr_compiler *compiler, const sn_function *function,
+                                    sn_expr_step **args, uint32_t count)
 {
-    sn_step *null = sn_compile_constant(compiler, sn_null(SN_TYPE_BOOL));
+    sn_expr_step *null = sn_compile_constant(compiler, sn_null(SN_TYPE_BOOL));
 
     (void)function;
     sn_unify(compiler, args, count);
-    sn_step *result = args[count - 1];
+    sn_expr_step *result = args[count - 1];
     for (uint32_t i = count - 1; i-- > 0;)
         result = compile_choice(compiler, sn_compile_binary(compiler, "IS", args[i], null), result,
                                 args[i]);
     return result;
 }
 
-static sn_step *build_nullif(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                             uint32_t count)
+static sn_expr_step *build_nullif(sn_expr_compiler *compiler, const sn_function *function,
+                                  sn_expr_step **args, uint32_t count)
 {
-    sn_step *equal = sn_compile_apply(compiler, "=", (sn_step *[]){args[0], args[1]}, count);
+    sn_expr_step *equal =
+        sn_compile_apply(compiler, "=", (sn_expr_step *[]){args[0], args[1]}, count);
 
     (void)function;
     return compile_choice(compiler, equal, sn_compile_constant(compiler, sn_null(SN_TYPE_BOOL)),

@@ -61,7 +61,7 @@ static void pad_held_records(sn_lookahead *stage, uint32_t width)
     const sn_dict *devices = sn_lookahead_devices(stage);
 
     for (uint32_t code = 0; code < sn_dict_count(devices); code++) {
-        sn_history *held = sn_device_histories_of(stage->held, sn_dict_text(devices, code));
+        sn_device_history *held = sn_device_histories_of(stage->held, sn_dict_text(devices, code));
         for (uint32_t left = held->count; left > 0; left -= stage->width) {
             for (uint32_t column = 0; column < stage->width; column++) {
                 sn_history_push(held, 0, sn_history_at(held, 0)->value);
@@ -152,7 +152,7 @@ static const sn_batch *extend(sn_lookahead *stage, const sn_batch *batch)
     return conformed;
 }
 
-static void hold(sn_history *held, const sn_batch *batch, uint32_t row)
+static void hold(sn_device_history *held, const sn_batch *batch, uint32_t row)
 {
     const uint32_t width = sn_schema_count(batch->schema);
 
@@ -160,7 +160,7 @@ static void hold(sn_history *held, const sn_batch *batch, uint32_t row)
         sn_history_push(held, 0, sn_vector_get(batch->columns[column], row));
 }
 
-static sn_status send_oldest(sn_lookahead *stage, sn_history *held, sn_error *err)
+static sn_status send_oldest(sn_lookahead *stage, sn_device_history *held, sn_error *err)
 {
     const uint32_t last = held->count / stage->width - 1;
 
@@ -183,7 +183,7 @@ sn_status sn_lookahead_put(sn_lookahead *stage, const sn_batch *batch, sn_error 
 
     SN_TRY(sn_lookahead_bind(stage, batch->schema, &output, err));
     const sn_batch *extended = extend(stage, batch);
-    sn_history **held = sn_device_histories_by_row(stage->held, batch);
+    sn_device_history **held = sn_device_histories_by_row(stage->held, batch);
     for (uint32_t row = 0; st == SN_OK && row < batch->rows; row++) {
         hold(held[row], extended, row);
         if (held[row]->count / stage->width > stage->reach)
@@ -196,7 +196,7 @@ sn_status sn_lookahead_put(sn_lookahead *stage, const sn_batch *batch, sn_error 
 
 bool sn_lookahead_holds(const sn_lookahead *stage, sn_bytes device)
 {
-    const sn_history *held = sn_device_histories_find(stage->held, device);
+    const sn_device_history *held = sn_device_histories_find(stage->held, device);
     return held != NULL && held->count > 0;
 }
 
@@ -260,8 +260,8 @@ static sn_status save_message(void *context, const sn_message *message, sn_error
     return sn_encoder_put(s->encoder, message, s->out, err);
 }
 
-static sn_status save_records(const sn_lookahead *stage, const sn_history *held, sn_buffer *out,
-                              sn_error *err)
+static sn_status save_records(const sn_lookahead *stage, const sn_device_history *held,
+                              sn_buffer *out, sn_error *err)
 {
     saver s = {sn_encoder_new(), out};
     sn_builder *builder = sn_builder_new(stage->output, (sn_sink){&s, save_message});
@@ -298,7 +298,7 @@ void sn_lookahead_save(const sn_lookahead *stage, sn_bytes device, sn_buffer *ou
     sn_buffer_free(&part);
 }
 
-static sn_status restore_batch(sn_lookahead *stage, sn_history *held, const sn_batch *batch,
+static sn_status restore_batch(sn_lookahead *stage, sn_device_history *held, const sn_batch *batch,
                                sn_error *err)
 {
     SN_TRY(widen_output(stage, batch->schema, err));
@@ -315,7 +315,7 @@ static sn_status restore_batch(sn_lookahead *stage, sn_history *held, const sn_b
 sn_status sn_lookahead_restore(sn_lookahead *stage, sn_bytes device, sn_bytes saved, sn_error *err)
 {
     sn_cursor cursor = {.rest = saved};
-    sn_history *held = sn_device_histories_of(stage->held, device);
+    sn_device_history *held = sn_device_histories_of(stage->held, device);
     sn_message message;
     sn_status st;
 

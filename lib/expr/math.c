@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static const sn_vector *math_kernel(const sn_step *step, uint32_t rows)
+static const sn_vector *math_kernel(const sn_expr_step *step, uint32_t rows)
 {
     const double *values = step->args[0]->result->floats;
     double (*const math)(double) = step->function->math;
@@ -82,8 +82,8 @@ static sn_value absolute_int(const sn_call *call)
     return value != INT64_MIN ? sn_int(value < 0 ? -value : value) : sn_null(SN_TYPE_INT);
 }
 
-static sn_step *build_absolute(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                               uint32_t count)
+static sn_expr_step *build_absolute(sn_expr_compiler *compiler, const sn_function *function,
+                                    sn_expr_step **args, uint32_t count)
 {
     static const sn_function of_int = {.type = SN_TYPE_INT, .scalar = absolute_int};
 
@@ -94,8 +94,8 @@ static sn_step *build_absolute(sn_compiler *compiler, const sn_function *functio
 }
 
 /* An int is whole already, and stays an int. */
-static sn_step *build_whole(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                            uint32_t count)
+static sn_expr_step *build_whole(sn_expr_compiler *compiler, const sn_function *function,
+                                 sn_expr_step **args, uint32_t count)
 {
     if (sn_type_is_whole(args[0]->type))
         return sn_cast(compiler, args[0], SN_TYPE_INT);

@@ -89,10 +89,10 @@ static sn_value match(const sn_call *call)
     return sn_bool(matches(&d, call->args[0].text, call->args[1].text));
 }
 
-static void check_pattern(sn_compiler *compiler, sn_step *step)
+static void check_pattern(sn_expr_compiler *compiler, sn_expr_step *step)
 {
-    const sn_step *pattern = step->args[1];
-    const sn_step *escape = step->count > 2 ? step->args[2] : NULL;
+    const sn_expr_step *pattern = step->args[1];
+    const sn_expr_step *escape = step->count > 2 ? step->args[2] : NULL;
 
     if (pattern->constant && sn_step_value(pattern).text.size > PATTERN_MAX)
         sn_compile_fail(compiler, pattern, "the pattern is over %d bytes long", PATTERN_MAX);

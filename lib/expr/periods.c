@@ -89,9 +89,9 @@ static sn_value period_start(const sn_call *call)
     return valid_time(plan->latest.start_us);
 }
 
-static void plan_period(sn_compiler *compiler, sn_step *step)
+static void plan_period(sn_expr_compiler *compiler, sn_expr_step *step)
 {
-    const sn_step *length = step->args[0];
+    const sn_expr_step *length = step->args[0];
     bucket_plan *plan = step->plan = sn_alloc(1, sizeof *plan);
 
     if (length->type == SN_TYPE_TEXT) {

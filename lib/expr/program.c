@@ -17,7 +17,7 @@ static void mark_last_users(sn_program *program)
 {
     program->root->last_user = program->root;
     for (size_t i = program->count; i-- > 0;) {
-        const sn_step *step = program->steps[i];
+        const sn_expr_step *step = program->steps[i];
         for (uint32_t a = 0; step->last_user != NULL && a < step->count; a++)
             if (step->args[a]->last_user == NULL && !step->args[a]->constant)
                 step->args[a]->last_user = step;
@@ -27,7 +27,7 @@ static void mark_last_users(sn_program *program)
 sn_status sn_program_compile(sn_program *out, const sn_expr *expr, const sn_schema *schema,
                              sn_lasting *lasting, sn_error *err)
 {
-    sn_compiler compiler = {.program = out, .schema = schema, .lasting = lasting, .err = err};
+    sn_expr_compiler compiler = {.program = out, .schema = schema, .lasting = lasting, .err = err};
 
     *out = (sn_program){0};
     SN_TRY(sn_expr_check_size(expr, err));
@@ -66,13 +66,13 @@ sn_status sn_expr_constant(const sn_vector **out, const sn_expr *expr, sn_error 
 }
 
 const sn_vector *sn_program_run(sn_program *program, const sn_batch *batch,
-                                sn_history *const *histories)
+                                sn_device_history *const *histories)
 {
     if (program->root->constant)
         return sn_vector_constant(sn_step_value(program->root), batch->rows);
 
     for (size_t i = 0; i < program->count; i++) {
-        sn_step *step = program->steps[i];
+        sn_expr_step *step = program->steps[i];
         if (step->last_user == NULL)
             continue;
         step->result = step->function != NULL ? sn_step_run(step, batch->rows, batch, histories)
@@ -93,7 +93,7 @@ const sn_vector *sn_program_run(sn_program *program, const sn_batch *batch,
 void sn_program_free(sn_program *program)
 {
     for (size_t i = 0; i < program->count; i++) {
-        sn_step *step = program->steps[i];
+        sn_expr_step *step = program->steps[i];
         sn_vector_release(step->result);
         sn_dict_release(step->set);
         free(step->plan);

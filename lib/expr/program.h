@@ -15,9 +15,9 @@ typedef struct {
 void sn_lasting_free(sn_lasting *lasting);
 
 typedef struct {
-    sn_step **steps; /* each after its arguments */
+    sn_expr_step **steps; /* each after its arguments */
     size_t count, capacity;
-    sn_step *root;
+    sn_expr_step *root;
     uint32_t histories; /* how many each device needs; the same for every schema */
 } sn_program;
 
@@ -31,7 +31,7 @@ SN_MUST_USE sn_status sn_program_check(const sn_expr *expr, sn_error *err);
 /* `histories` gives each row its device's, if the program has any. The caller releases the result.
  */
 const sn_vector *sn_program_run(sn_program *program, const sn_batch *batch,
-                                sn_history *const *histories);
+                                sn_device_history *const *histories);
 void sn_program_free(sn_program *program); /* leaves it empty */
 
 #endif

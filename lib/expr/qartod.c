@@ -50,14 +50,14 @@ static sn_value gross_range(const sn_call *call)
     return is_missing(call->args[0]) ? sn_int(MISSING) : flag_by_spans(call, 1);
 }
 
-static void check_spans(sn_compiler *compiler, sn_step *step)
+static void check_spans(sn_expr_compiler *compiler, sn_expr_step *step)
 {
     if (step->count == 4)
         sn_compile_fail(compiler, step->args[3], "the suspect span needs both of its ends");
     if (!step->args[1]->constant || !step->args[2]->constant)
         return;
     for (uint32_t i = 3; i < step->count; i++) {
-        const sn_step *end = step->args[i];
+        const sn_expr_step *end = step->args[i];
         if (end->constant && !sn_step_is_loose(end) &&
             is_outside(sn_step_value(end).real, sn_step_value(step->args[1]),
                        sn_step_value(step->args[2])))
@@ -84,7 +84,7 @@ static bool names_option(const sn_call *call, uint32_t index, const char *option
     return index < call->count && sn_bytes_is_word(call->args[index].text, option);
 }
 
-static void check_option(sn_compiler *compiler, const sn_step *step, uint32_t index,
+static void check_option(sn_expr_compiler *compiler, const sn_expr_step *step, uint32_t index,
                          const char *usual, const char *other)
 {
     if (index >= step->count)
@@ -115,14 +115,14 @@ static sn_value spike(const sn_call *call)
                 fail.real != 0 && is_above(size, fail));
 }
 
-static void check_spike(sn_compiler *compiler, sn_step *step)
+static void check_spike(sn_expr_compiler *compiler, sn_expr_step *step)
 {
     check_option(compiler, step, 3, "average", "differential");
 }
 
 static sn_value rate_of_change(const sn_call *call)
 {
-    sn_history *history = call->history;
+    sn_device_history *history = call->history;
     const sn_value value = call->args[0];
     sn_sample before = {.value = sn_null(SN_TYPE_FLOAT)};
 
@@ -161,7 +161,7 @@ static double age_of(const sn_call *call, uint32_t index)
     return fabs((double)apart_us) / (double)SN_SECOND_US;
 }
 
-static double range_of(const sn_history *history)
+static double range_of(const sn_device_history *history)
 {
     const sn_spread spread = sn_history_spread(history);
     return spread.max - spread.min;
@@ -185,7 +185,7 @@ static sn_value flat_line(const sn_call *call)
 {
     const sn_value *args = call->args;
     const sn_value longest = sn_float(fmax(args[1].real, args[2].real));
-    sn_history *history = call->history;
+    sn_device_history *history = call->history;
     const bool present = remember(call);
 
     while (history->count > 0 && (!is_below(range_of(history), args[3]) || lasts(call, 1, longest)))
@@ -193,14 +193,14 @@ static sn_value flat_line(const sn_call *call)
     return present ? flag(lasts(call, 0, args[1]), lasts(call, 0, args[2])) : sn_int(MISSING);
 }
 
-static void check_positive(sn_compiler *compiler, const sn_step *step, uint32_t index)
+static void check_positive(sn_expr_compiler *compiler, const sn_expr_step *step, uint32_t index)
 {
     if (index < step->count && !(sn_step_value(step->args[index]).real > 0))
         sn_compile_fail(compiler, NULL, "argument %u of %s must be a duration above 0", index + 1,
                         step->function->name);
 }
 
-static void check_flat_line(sn_compiler *compiler, sn_step *step)
+static void check_flat_line(sn_expr_compiler *compiler, sn_expr_step *step)
 {
     check_positive(compiler, step, 4);
 }
@@ -213,7 +213,7 @@ static double size_of(sn_spread spread, bool by_range)
 /* The arguments are the value, the two thresholds, the period, the method and the fewest values. */
 static sn_value attenuated_signal(const sn_call *call)
 {
-    sn_history *history = call->history;
+    sn_device_history *history = call->history;
     const bool by_range = names_option(call, 4, "range");
     const bool present = remember(call);
 
@@ -230,7 +230,7 @@ static sn_value attenuated_signal(const sn_call *call)
     return flag(is_below(size, call->args[1]), is_below(size, call->args[2]));
 }
 
-static void check_attenuated_signal(sn_compiler *compiler, sn_step *step)
+static void check_attenuated_signal(sn_expr_compiler *compiler, sn_expr_step *step)
 {
     check_positive(compiler, step, 3);
     check_option(compiler, step, 4, "std", "range");
@@ -253,7 +253,7 @@ static sn_value attenuated_by_spread(const sn_call *call)
     return flag(is_below(args[1].real, args[2]), is_below(args[1].real, args[3]));
 }
 
-static void check_attenuated_series(sn_compiler *compiler, sn_step *step)
+static void check_attenuated_series(sn_expr_compiler *compiler, sn_expr_step *step)
 {
     check_option(compiler, step, 3, "std", "range");
 }

@@ -11,7 +11,7 @@ typedef struct {
     sn_buffer scratch;
 } caller;
 
-static void caller_start(caller *c, const sn_step *step)
+static void caller_start(caller *c, const sn_expr_step *step)
 {
     *c = (caller){.args = sn_alloc(step->count + 1, sizeof(sn_value))};
     c->call =
@@ -62,8 +62,8 @@ static inline void load(sn_value *value, const sn_vector *vector, uint32_t row)
             value->is_null ? (sn_bytes){0} : sn_dict_text(vector->dict, vector->codes[row]);
 }
 
-static const sn_vector *run_by_row(const sn_step *step, uint32_t rows, const sn_batch *batch,
-                                   sn_history *const *histories)
+static const sn_vector *run_by_row(const sn_expr_step *step, uint32_t rows, const sn_batch *batch,
+                                   sn_device_history *const *histories)
 {
     sn_vector *out = sn_vector_new(step->type, rows);
     caller c;
@@ -84,7 +84,7 @@ static const sn_vector *run_by_row(const sn_step *step, uint32_t rows, const sn_
 }
 
 /* Calls the function once for each distinct text of the one argument that varies. */
-static const sn_vector *run_by_text(const sn_step *step, uint32_t varying, uint32_t rows)
+static const sn_vector *run_by_text(const sn_expr_step *step, uint32_t varying, uint32_t rows)
 {
     const sn_vector *texts = step->args[varying]->result;
     const uint32_t distinct = sn_dict_count(texts->dict);
@@ -111,8 +111,8 @@ static const sn_vector *run_by_text(const sn_step *step, uint32_t varying, uint3
     return out;
 }
 
-const sn_vector *sn_step_run(const sn_step *step, uint32_t rows, const sn_batch *batch,
-                             sn_history *const *histories)
+const sn_vector *sn_step_run(const sn_expr_step *step, uint32_t rows, const sn_batch *batch,
+                             sn_device_history *const *histories)
 {
     if (step->function->kernel != NULL)
         return step->function->kernel(step, rows);
@@ -133,7 +133,7 @@ const sn_vector *sn_step_run(const sn_step *step, uint32_t rows, const sn_batch 
     return run_by_row(step, rows, NULL, NULL);
 }
 
-const sn_vector *sn_kernel_finish(sn_vector *out, const sn_step *step, uint32_t rows)
+const sn_vector *sn_kernel_finish(sn_vector *out, const sn_expr_step *step, uint32_t rows)
 {
     for (uint32_t i = 0; i < step->count; i++) {
         const uint8_t *from = step->args[i]->result->nulls;
@@ -152,7 +152,7 @@ const sn_vector *sn_kernel_finish(sn_vector *out, const sn_step *step, uint32_t 
     return out;
 }
 
-const sn_vector *sn_kernel_finish_floats(sn_vector *out, const sn_step *step, uint32_t rows)
+const sn_vector *sn_kernel_finish_floats(sn_vector *out, const sn_expr_step *step, uint32_t rows)
 {
     const double *values = out->floats;
 

@@ -9,14 +9,14 @@
 
 enum { SN_ARGUMENTS_MAX = 1000 };
 
-typedef struct sn_compiler sn_compiler;
+typedef struct sn_expr_compiler sn_expr_compiler;
 typedef struct sn_function sn_function;
-typedef struct sn_step sn_step;
+typedef struct sn_expr_step sn_expr_step;
 
-struct sn_step {
+struct sn_expr_step {
     const sn_expr *node;         /* what it was compiled from */
     const sn_function *function; /* NULL in a column or a constant */
-    sn_step **args;
+    sn_expr_step **args;
     uint32_t count;
     sn_type type;
     bool constant;
@@ -31,17 +31,17 @@ struct sn_step {
 
     /* A constant's one row; or, while the program runs, the batch's rows. */
     const sn_vector *result;
-    const sn_step *last_user;
+    const sn_expr_step *last_user;
 };
 
 /* One row's call of a function. Text arguments end in NUL. */
 typedef struct {
-    const sn_step *step;
+    const sn_expr_step *step;
     const sn_value *args;
     uint32_t count;
-    sn_buffer *scratch;  /* empty; holds a text result */
-    sn_history *history; /* of a by-device function, for the row's device */
-    int64_t time_us;     /* of the row, for a by-device function */
+    sn_buffer *scratch;         /* empty; holds a text result */
+    sn_device_history *history; /* of a by-device function, for the row's device */
+    int64_t time_us;            /* of the row, for a by-device function */
 } sn_call;
 
 struct sn_function {
@@ -57,12 +57,12 @@ struct sn_function {
 
     /* One of these computes it, a row or a batch at a time. */
     sn_value (*scalar)(const sn_call *call);
-    const sn_vector *(*kernel)(const sn_step *step, uint32_t rows);
+    const sn_vector *(*kernel)(const sn_expr_step *step, uint32_t rows);
     /* Or this compiles it into other steps, chosen by its arguments' types. */
-    sn_step *(*build)(sn_compiler *compiler, const sn_function *function, sn_step **args,
-                      uint32_t count);
+    sn_expr_step *(*build)(sn_expr_compiler *compiler, const sn_function *function,
+                           sn_expr_step **args, uint32_t count);
     /* If not NULL, checks the constants of a new step. It fails through sn_compile_fail. */
-    void (*prepare)(sn_compiler *compiler, sn_step *step);
+    void (*prepare)(sn_expr_compiler *compiler, sn_expr_step *step);
 
     double (*math)(double); /* tells apart the rows that share their code */
     int32_t variant;        /* likewise */
@@ -82,19 +82,19 @@ const sn_function *sn_function_find(const char *name);
 bool sn_call_looks_ahead(const sn_expr *node);
 
 /* For kernels: a step's value in row r is at index `r & sn_step_mask(step)` of its result. */
-static inline uint32_t sn_step_mask(const sn_step *step)
+static inline uint32_t sn_step_mask(const sn_expr_step *step)
 {
     return step->constant ? 0 : UINT32_MAX;
 }
 
 /* A constant's value. */
-static inline sn_value sn_step_value(const sn_step *step)
+static inline sn_value sn_step_value(const sn_expr_step *step)
 {
     return sn_vector_get(step->result, 0);
 }
 
 /* Whether it fits any type. */
-static inline bool sn_step_is_loose(const sn_step *step)
+static inline bool sn_step_is_loose(const sn_expr_step *step)
 {
     return step->unknown || (step->constant && sn_vector_is_null(step->result, 0));
 }
@@ -113,11 +113,11 @@ static inline sn_value sn_call_text(const sn_call *call)
 
 /* Computes a function step from its arguments' results. A by-device function needs the batch, and
  * for each row the histories of its device; otherwise both may be NULL. */
-const sn_vector *sn_step_run(const sn_step *step, uint32_t rows, const sn_batch *batch,
-                             sn_history *const *histories);
+const sn_vector *sn_step_run(const sn_expr_step *step, uint32_t rows, const sn_batch *batch,
+                             sn_device_history *const *histories);
 /* Ends a kernel: makes null the rows of `out` where an argument is null, and returns it. */
-const sn_vector *sn_kernel_finish(sn_vector *out, const sn_step *step, uint32_t rows);
+const sn_vector *sn_kernel_finish(sn_vector *out, const sn_expr_step *step, uint32_t rows);
 /* The same for floats, of which NaN becomes null too. */
-const sn_vector *sn_kernel_finish_floats(sn_vector *out, const sn_step *step, uint32_t rows);
+const sn_vector *sn_kernel_finish_floats(sn_vector *out, const sn_expr_step *step, uint32_t rows);
 
 #endif

@@ -10,7 +10,8 @@ enum { SHIFT_MAX = 62 };
 static void wavelet_add(const sn_aggregate *aggregate, void *state, const sn_row *row)
 {
     (void)aggregate;
-    const sn_cell cell = sn_cell_of(row->time_us, sn_number_of(row->inputs[0]), row->weight);
+    const sn_timeline_cell cell =
+        sn_cell_of(row->time_us, sn_number_of(row->inputs[0]), row->weight);
     if (isfinite(cell.sum))
         sn_timeline_add(state, &cell, SN_WAVELET_CELLS);
 }
@@ -28,7 +29,7 @@ static void wavelet_save(const sn_aggregate *aggregate, const void *state, sn_bu
     sn_pack_unsigned(out, timeline->shift);
     sn_pack_unsigned(out, timeline->count);
     for (size_t i = 0; i < timeline->count; i++) {
-        const sn_cell *cell = &timeline->cells[i];
+        const sn_timeline_cell *cell = &timeline->cells[i];
         sn_pack_signed(out, cell->first_us);
         sn_pack_signed(out, cell->last_us);
         sn_pack_float(out, cell->weight);
@@ -44,7 +45,7 @@ static void wavelet_restore(const sn_aggregate *aggregate, void *state, sn_curso
     sn_timeline *timeline = state;
     timeline->shift = sn_unpack_count(in, SHIFT_MAX);
     for (uint32_t left = sn_unpack_count(in, SN_WAVELET_CELLS); left > 0; left--) {
-        sn_cell cell;
+        sn_timeline_cell cell;
         cell.first_us = sn_unpack_time(in);
         cell.last_us = sn_unpack_time(in);
         cell.weight = sn_unpack_weight(in);
@@ -58,7 +59,7 @@ static void wavelet_restore(const sn_aggregate *aggregate, void *state, sn_curso
 
 static size_t wavelet_memory(const void *state)
 {
-    return ((const sn_timeline *)state)->capacity * sizeof(sn_cell);
+    return ((const sn_timeline *)state)->capacity * sizeof(sn_timeline_cell);
 }
 
 static void wavelet_release(void *state)
@@ -104,7 +105,7 @@ static void fill_grid(grid *series, const sn_timeline *timeline)
     double value = 0;
     for (size_t next = 0; next < timeline->count || (at & (at - 1)) != 0; at++) {
         const int64_t end_us = series->start_us + (at + 1) * series->step_us;
-        sn_cell joined = {0};
+        sn_timeline_cell joined = {0};
         for (; next < timeline->count && timeline->cells[next].first_us < end_us; next++)
             sn_cell_merge(&joined, &timeline->cells[next]);
         value = joined.weight > 0 ? sn_cell_mean(&joined) : value;

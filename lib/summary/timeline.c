@@ -3,12 +3,12 @@
 #include "base/memory.h"
 #include "base/time.h"
 
-double sn_cell_mean(const sn_cell *cell)
+double sn_cell_mean(const sn_timeline_cell *cell)
 {
     return cell->min == cell->max ? cell->min : cell->sum / cell->weight;
 }
 
-void sn_cell_merge(sn_cell *cell, const sn_cell *other)
+void sn_cell_merge(sn_timeline_cell *cell, const sn_timeline_cell *other)
 {
     if (other->weight > 0) {
         cell->min = cell->weight == 0 || other->min < cell->min ? other->min : cell->min;
@@ -20,14 +20,14 @@ void sn_cell_merge(sn_cell *cell, const sn_cell *other)
     cell->last_us = other->last_us > cell->last_us ? other->last_us : cell->last_us;
 }
 
-static int64_t span_of(const sn_timeline *timeline, const sn_cell *cell)
+static int64_t span_of(const sn_timeline *timeline, const sn_timeline_cell *cell)
 {
     return (cell->first_us - SN_TIME_MIN_US) >> timeline->shift;
 }
 
 static void coarsen(sn_timeline *timeline, uint32_t shift)
 {
-    sn_cell *cells = timeline->cells;
+    sn_timeline_cell *cells = timeline->cells;
     size_t kept = 0;
     timeline->shift = shift;
     for (size_t i = 0; i < timeline->count; i++) {
@@ -56,7 +56,7 @@ static size_t place_of(const sn_timeline *timeline, int64_t span)
     return first;
 }
 
-void sn_timeline_add(sn_timeline *timeline, const sn_cell *cell, size_t limit)
+void sn_timeline_add(sn_timeline *timeline, const sn_timeline_cell *cell, size_t limit)
 {
     for (;; coarsen(timeline, timeline->shift + 1)) {
         const int64_t span = span_of(timeline, cell);
@@ -68,7 +68,7 @@ void sn_timeline_add(sn_timeline *timeline, const sn_cell *cell, size_t limit)
         if (timeline->count < limit) {
             timeline->cells =
                 sn_grow(timeline->cells, &timeline->capacity, timeline->count + 1, sizeof *cell);
-            sn_cell *place = timeline->cells + at;
+            sn_timeline_cell *place = timeline->cells + at;
             memmove(place + 1, place, (timeline->count++ - at) * sizeof *cell);
             *place = *cell;
             return;

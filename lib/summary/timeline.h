@@ -14,30 +14,30 @@ typedef struct {
     int64_t first_us, last_us; /* of the readings in it */
     double weight;             /* 0 if it has only missing readings */
     double sum, min, max;
-} sn_cell;
+} sn_timeline_cell;
 
 typedef struct {
-    sn_cell *cells; /* in time order */
+    sn_timeline_cell *cells; /* in time order */
     size_t count, capacity;
     uint32_t shift; /* a cell spans 2^shift microseconds */
 } sn_timeline;
 
 /* The cell of one reading. */
-static inline sn_cell sn_cell_of(int64_t time_us, double value, double weight)
+static inline sn_timeline_cell sn_cell_of(int64_t time_us, double value, double weight)
 {
-    return (sn_cell){time_us, time_us, weight, value * weight, value, value};
+    return (sn_timeline_cell){time_us, time_us, weight, value * weight, value, value};
 }
 
-static inline double sn_cell_middle_us(const sn_cell *cell)
+static inline double sn_cell_middle_us(const sn_timeline_cell *cell)
 {
     return ((double)cell->first_us + (double)cell->last_us) / 2;
 }
 
-double sn_cell_mean(const sn_cell *cell);
-void sn_cell_merge(sn_cell *cell, const sn_cell *other);
+double sn_cell_mean(const sn_timeline_cell *cell);
+void sn_cell_merge(sn_timeline_cell *cell, const sn_timeline_cell *other);
 
 /* `cell` lies within one of the timeline's spans, as one reading does. */
-void sn_timeline_add(sn_timeline *timeline, const sn_cell *cell, size_t limit);
+void sn_timeline_add(sn_timeline *timeline, const sn_timeline_cell *cell, size_t limit);
 void sn_timeline_merge(sn_timeline *timeline, const sn_timeline *other, size_t limit);
 /* Whether any cell holds different values. */
 bool sn_timeline_has_spread(const sn_timeline *timeline);

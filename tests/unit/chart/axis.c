@@ -78,7 +78,7 @@ static size_t count_gaps(const int64_t *waits, size_t count)
     int64_t time_us = 0;
     size_t gaps = 0;
     for (size_t i = 0; i <= count; time_us += i < count ? waits[i] : 0, i++) {
-        const sn_cell cell = sn_cell_of(time_us, 1, 1);
+        const sn_timeline_cell cell = sn_cell_of(time_us, 1, 1);
         sn_timeline_add(&timeline, &cell, 2048);
     }
     for (size_t i = 1; i < timeline.count; i++)
