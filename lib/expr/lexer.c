@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <strings.h>
 
+#define NO_BREAK_SPACE "\xC2\xA0" /* text pasted from a web page or a mail has them */
+
 enum { QUOTED_IN_ERRORS = 40 }; /* bytes of a token */
 
 typedef struct {
@@ -34,9 +36,16 @@ static const char *const symbols[] = {
     ";",  ".",  "+",  "-",  "*",  "/",  "%",  "<",  ">", "=", "&", "|", "~",
 };
 
-static bool is_word_byte(char c)
+static bool is_no_break_space(const char *at)
 {
-    return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80;
+    return strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0;
+}
+
+static bool is_word_byte(const char *at)
+{
+    const unsigned char c = (unsigned char)*at;
+
+    return isalnum(c) || c == '_' || (c >= 0x80 && !is_no_break_space(at));
 }
 
 static bool is_reserved(const char *word)
@@ -56,7 +65,9 @@ static sn_status skip_space(const sn_lexer *lexer, const char **at, sn_error *er
 {
     for (;;) {
         *at += strspn(*at, " \t\r\n\f\v");
-        if (strncmp(*at, "--", 2) == 0) {
+        if (is_no_break_space(*at)) {
+            *at += strlen(NO_BREAK_SPACE);
+        } else if (strncmp(*at, "--", 2) == 0) {
             *at += strcspn(*at, "\r\n");
         } else if (strncmp(*at, "/*", 2) == 0) {
             const char *end = strstr(*at + 2, "*/");
@@ -104,7 +115,7 @@ static sn_status scan_number(sn_token *token, const char **at, sn_buffer *text, 
     int64_t integer;
     double real;
 
-    while (is_word_byte(**at) || **at == '.' ||
+    while (is_word_byte(*at) || **at == '.' ||
            (!hex && (**at == '+' || **at == '-') && tolower((unsigned char)(*at)[-1]) == 'e'))
         sn_buffer_put_char(text, *(*at)++);
 
@@ -149,10 +160,10 @@ static sn_status scan_token(sn_token *token, const char **at, sn_buffer *text, s
         return scan_quoted(token, at, text, err);
     if (sn_is_digit(first) || (first == '.' && sn_is_digit((*at)[1])))
         return scan_number(token, at, text, err);
-    if (!is_word_byte(first))
+    if (!is_word_byte(*at))
         return scan_symbol(token, at, text, err);
     token->kind = SN_TOKEN_WORD;
-    while (is_word_byte(**at))
+    while (is_word_byte(*at))
         sn_buffer_put_char(text, *(*at)++);
     return SN_OK;
 }
@@ -243,7 +254,7 @@ sn_status sn_lexer_expect(sn_lexer *lexer, const char *words, sn_error *err)
 {
     if (sn_lexer_accept(lexer, words))
         return SN_OK;
-    char *what = is_word_byte(words[0]) ? sn_strdup(words) : sn_format("'%s'", words);
+    char *what = is_word_byte(words) ? sn_strdup(words) : sn_format("'%s'", words);
     sn_lexer_set_expected(lexer, what, err);
     free(what);
     return SN_ECONFIG;
@@ -316,7 +327,7 @@ bool sn_token_is_name(const sn_token *token)
 bool sn_name_is_bare(const char *name)
 {
     for (const char *at = name; *at != '\0'; at++)
-        if (!is_word_byte(*at))
+        if (!is_word_byte(at))
             return false;
     return name[0] != '\0' && !sn_is_digit(name[0]) && !is_reserved(name) &&
            strcasecmp(name, "true") != 0 && strcasecmp(name, "false") != 0;

@@ -17,7 +17,7 @@ static void assert_prints(const sn_expr *expr, const char *expected)
 TEST(a_statement_can_be_walked_token_by_token)
 {
     const char *text = "\xEF\xBB\xBFselect x+1 /* why */ AS \"a \"\"b\"\r\n"
-                       "FROM s [tumble 1.5h] -- note\r\ngroup  by device;";
+                       "FROM\xC2\xA0s [tumble 1.5h] -- note\r\ngroup  by device;";
     const sn_token *token;
     const sn_expr *expr;
     sn_lexer *lexer;
