@@ -87,21 +87,21 @@ check: all unit-tests
 	@tests/run $(BUILD) $(UNIT_TESTS)
 
 check-sanitized:
-	@$(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g1 $(SANITIZERS)' check
+	+@$(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g1 $(SANITIZERS)' check
 
 test:
 	@tests/setup build test
-	@$(SUBMAKE) check
-	@$(SUBMAKE) check-sanitized
+	+@$(SUBMAKE) check
+	+@$(SUBMAKE) check-sanitized
 
 demo:
 	@tests/setup build
-	@$(SUBMAKE) all
+	+@$(SUBMAKE) all
 	@PATH='$(abspath $(BUILD))/bin':"$$PATH" adapters/seafloor/demo $(BUILD)/demo
 
 bench:
 	@BUILD=$(BUILD) tests/setup build bench
-	@$(SUBMAKE) all
+	+@$(SUBMAKE) all
 	@python3 tests/bench/run.py $(BUILD) $(ONLY)
 
 # `make lint FILES='...'` and `make format FILES='...'` take only those C files.
