@@ -10,23 +10,40 @@ SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-rec
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
-# The pkg-config packages that each folder of lib/ and each tool needs, beyond zlib.
+# The libraries, by their pkg-config names, that each folder of lib/ and each tool needs, beyond zlib.
 NEEDS_adapt := libxml-2.0 libpcre2-8 jansson
 NEEDS_ingest := $(NEEDS_adapt)
 NEEDS_sim := $(NEEDS_adapt)
 NEEDS_store := sqlite3
+NEEDS_load := lpsolve
+NEEDS_place := jansson
+NEEDS_site := $(NEEDS_store)
+NEEDS_alert := $(NEEDS_site) libxml-2.0 jansson libcurl
+NEEDS_web := $(NEEDS_site) jansson libmicrohttpd
+NEEDS_cluster := $(NEEDS_load) libnats
 NEEDS_snadapt := $(NEEDS_ingest)
 NEEDS_snplay := $(NEEDS_ingest)
 NEEDS_snsim := $(NEEDS_sim)
 NEEDS_snstore := $(NEEDS_store)
 NEEDS_snrollup := $(NEEDS_store)
 NEEDS_snhist := $(NEEDS_store)
+NEEDS_snmon := $(NEEDS_load)
+NEEDS_snplace := $(NEEDS_place)
+NEEDS_snsite := $(NEEDS_site)
+NEEDS_snalert := $(NEEDS_alert)
+NEEDS_snweb := $(NEEDS_web)
+NEEDS_snbus := $(NEEDS_cluster)
+NEEDS_snnode := $(NEEDS_cluster)
+
+# lp_solve has no pkg-config file, so it is known by its header.
+LPSOLVE := $(shell $(CC) $(CPPFLAGS) -E -include lpsolve/lp_lib.h -x c /dev/null >/dev/null 2>&1 && echo lpsolve)
+LPSOLVE_LIBS := $(if $(LPSOLVE),-llpsolve55 -lcolamd -ldl)
 
 ALL_FOLDERS := $(notdir $(patsubst %/,%,$(wildcard lib/*/)))
 ALL_TOOLS := $(basename $(notdir $(wildcard cmd/sn*.c)))
 PACKAGES := $(sort zlib $(foreach name,$(ALL_FOLDERS),$(NEEDS_$(name))))
 PRESENT := $(shell for p in $(PACKAGES); do pkg-config --exists $$p 2>/dev/null && echo $$p; done)
-missing = $(filter-out $(PRESENT),zlib $(NEEDS_$(1)))
+missing = $(filter-out $(PRESENT) $(LPSOLVE),zlib $(NEEDS_$(1)))
 buildable = $(foreach name,$(1),$(if $(call missing,$(name)),,$(name)))
 FOLDERS := $(call buildable,$(ALL_FOLDERS))
 TOOLS := $(call buildable,$(ALL_TOOLS))
@@ -35,7 +52,7 @@ SN_CPPFLAGS := -std=c11 -D_GNU_SOURCE -DSN_VERSION='"$(VERSION)"' -Ilib \
 	$(patsubst -I%,-isystem %,$(if $(PRESENT),$(shell pkg-config --cflags $(PRESENT))))
 # Without contraction, floating-point results are the same on every processor.
 SN_CFLAGS := -fPIC -fno-semantic-interposition -pthread -ffp-contract=off $(WARNINGS)
-LIBS := -Wl,--as-needed $(if $(PRESENT),$(shell pkg-config --libs $(PRESENT))) -lm
+LIBS := -Wl,--as-needed $(if $(PRESENT),$(shell pkg-config --libs $(PRESENT))) $(LPSOLVE_LIBS) -lm
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -51,7 +68,7 @@ SHIPPED := $(BUILD)/share/sntools/adapters
 
 all: $(TOOLS:%=$(BUILD)/bin/%) $(SHIPPED)
 	@$(foreach tool,$(filter-out $(TOOLS),$(ALL_TOOLS)), \
-		echo 'skipped $(tool): pkg-config finds no $(call missing,$(tool))';) :
+		echo 'skipped $(tool): it needs $(call missing,$(tool))';) :
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -118,5 +135,5 @@ clean:
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
-# A rule of its own builds the SQLite extension.
--include cmd/sqlite_ext.mk
+# Parts with rules of their own.
+include $(wildcard cmd/*.mk lib/*/*.mk tests/*/*.mk)

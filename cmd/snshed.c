@@ -1,6 +1,6 @@
 /* snshed - keep a weighted sample of a record stream. */
-#include "load/shedder.h"
 #include "record/sampler.h"
+#include "shed/shedder.h"
 #include "tool/tool.h"
 
 int main(int argc, char **argv)

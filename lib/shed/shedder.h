@@ -1,6 +1,6 @@
 /* shedder.h - the job of snshed: keep a weighted sample of each stream that may be sampled. */
-#ifndef SN_LOAD_SHEDDER_H
-#define SN_LOAD_SHEDDER_H
+#ifndef SN_SHED_SHEDDER_H
+#define SN_SHED_SHEDDER_H
 
 #include "record/run.h"
 

@@ -1,4 +1,4 @@
-#include "load/shedder.h"
+#include "shed/shedder.h"
 
 #include "base/map.h"
 #include "base/memory.h"
