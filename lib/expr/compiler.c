@@ -221,6 +221,11 @@ static sn_expr_step *compile_name(sn_expr_compiler *compiler, const sn_expr *nod
     if (column == SN_COLUMN_ABSENT && qualified &&
         sn_bytes_is_word(sn_bytes_of(node->qualifier), sn_schema_stream(schema)))
         column = sn_schema_find_typed(schema, node->name);
+    if (column == SN_COLUMN_ABSENT &&
+        sn_schema_find(schema, SN_COLUMNS_TO_COME) != SN_COLUMN_ABSENT) {
+        free(name);
+        return sn_compile_constant(compiler, sn_null(SN_TYPE_BOOL));
+    }
     if (column == SN_COLUMN_ABSENT) {
         sn_suggestion nearest = {.wanted = name};
         sn_suggest_column(&nearest, schema);

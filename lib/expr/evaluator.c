@@ -65,6 +65,10 @@ sn_column sn_evaluator_result(const sn_evaluator *evaluator)
 
     if (evaluator->expr->kind != SN_EXPR_COLUMN)
         return (sn_column){.type = root->type, .units = ""};
+    if (root->constant) /* a column that is still to come */
+        return (sn_column){evaluator->expr->qualifier == NULL ? evaluator->expr->name : NULL,
+                           root->type, .units = ""};
+
     sn_column column = *sn_schema_column(evaluator->schema, root->index);
     column.marks &= SN_MARK_ANGLE;
     return column;

@@ -25,6 +25,9 @@ void sn_suggest_function(sn_suggestion *suggestion);
 /* The value of an expression without columns, as row 0 of *out, which the caller releases. */
 SN_MUST_USE sn_status sn_expr_constant(const sn_vector **out, const sn_expr *expr, sn_error *err);
 
+/* A schema with a column of this name has more to come, so a name that it lacks is null. */
+#define SN_COLUMNS_TO_COME "*.*"
+
 typedef struct sn_evaluator sn_evaluator;
 
 /* Retains `expr`, and checks what it can without a schema. SN_ECONFIG for an unknown function

@@ -25,19 +25,42 @@ static sn_status add_right_column(sn_schema *schema, const char *alias, sn_colum
     return st;
 }
 
+static sn_schema *start_layout(sn_joined *layout, const sn_schema *left)
+{
+    sn_schema *schema = sn_schema_copy(left, NULL);
+
+    sn_schema_set_flags(schema, sn_schema_flags(left) & ~(uint32_t)SN_STREAM_KEYED);
+    *layout = (sn_joined){.left_count = sn_schema_count(left), .places = layout->places};
+    return schema;
+}
+
+sn_status sn_joined_bind_alone(sn_joined *layout, sn_operator *op, const sn_schema *left,
+                               sn_error *err)
+{
+    const sn_column mark = {SN_COLUMNS_TO_COME, SN_TYPE_BOOL, .marks = SN_MARK_HIDDEN};
+    sn_schema *schema = start_layout(layout, left);
+
+    layout->alone = sn_schema_find(left, mark.name) == SN_COLUMN_ABSENT;
+
+    const sn_status st = layout->alone ? sn_schema_add(schema, mark, err) : SN_OK;
+    if (st == SN_OK)
+        sn_emit_schema(op, schema);
+    else
+        sn_schema_release(schema);
+    return st;
+}
+
 sn_status sn_joined_bind(sn_joined *layout, sn_operator *op, const sn_from *from,
                          const sn_schema *left, const sn_schema *right, sn_error *err)
 {
-    sn_schema *schema = sn_schema_copy(left, NULL);
+    sn_schema *schema = start_layout(layout, left);
     sn_error cause;
 
-    sn_schema_set_flags(schema, sn_schema_flags(left) & ~(uint32_t)SN_STREAM_KEYED);
     layout->weighs_both =
         from->join == SN_JOIN_WITHIN && (sn_schema_flags(right) & SN_STREAM_SAMPLED) != 0;
     if (layout->weighs_both && (sn_schema_flags(left) & SN_STREAM_SAMPLED) == 0)
         sn_schema_set_sampled(schema, sn_schema_seed(right));
     layout->one_stream = strcmp(sn_schema_stream(left), sn_schema_stream(right)) == 0;
-    layout->left_count = sn_schema_count(left);
     layout->right_count = sn_schema_count(right);
     layout->places = sn_resize(layout->places, layout->right_count, sizeof *layout->places);
     for (uint32_t i = 0; i < layout->right_count; i++) {
@@ -72,6 +95,8 @@ void sn_joined_emit(const sn_joined *layout, sn_operator *op, const sn_held *lef
 
     sn_emit_beat(op, left->beat);
     sn_emit_packed(op, 0, layout->left_count, &values);
+    if (layout->alone)
+        sn_emit_value(op, layout->left_count, sn_null(SN_TYPE_BOOL));
     values = (sn_cursor){.rest = right != NULL ? right->values : sn_bytes_of("")};
     for (uint32_t i = 0; i < layout->right_count; i++) {
         const struct sn_joined_place place = layout->places[i];

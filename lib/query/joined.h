@@ -13,6 +13,7 @@ typedef struct {
     struct sn_joined_place {
         uint32_t qualified, plain; /* or SN_COLUMN_ABSENT */
     } * places;                    /* of each right column */
+    bool alone;                    /* the last column is SN_COLUMNS_TO_COME */
     bool weighs_both;              /* a pair is lost if either of its records was shed */
     bool one_stream;               /* so a record may be its own partner */
 } sn_joined;
@@ -20,6 +21,9 @@ typedef struct {
 /* Lays the output out, and announces its schema. */
 SN_MUST_USE sn_status sn_joined_bind(sn_joined *layout, sn_operator *op, const sn_from *from,
                                      const sn_schema *left, const sn_schema *right, sn_error *err);
+/* The same while nothing is known of the right side: whatever is asked of it is null. */
+SN_MUST_USE sn_status sn_joined_bind_alone(sn_joined *layout, sn_operator *op,
+                                           const sn_schema *left, sn_error *err);
 /* `right` is NULL for a row without a partner. */
 void sn_joined_emit(const sn_joined *layout, sn_operator *op, const sn_held *left,
                     const sn_held *right);

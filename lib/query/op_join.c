@@ -296,6 +296,8 @@ static sn_status finish(sn_operator *op, sn_error *err)
 {
     join *j = (join *)op;
 
+    if (j->spec->from->outer && op->schema == NULL && op->inputs[LEFT].schema != NULL)
+        SN_TRY(sn_joined_bind_alone(&j->layout, op, op->inputs[LEFT].schema, err));
     SN_TRY(serve_line(j, true, err));
     if (!j->spec->to_table)
         sn_partners_sweep(&j->partners, all_but_last, j);
@@ -333,6 +335,9 @@ static sn_status bind(sn_operator *op, uint32_t port, const sn_schema *schema, s
     else
         sn_partners_conform(&j->partners, sides[RIGHT], schema);
     sides[port] = schema;
+    /* A rule must not wait for limits that may never be sent. */
+    if (sides[RIGHT] == NULL && j->spec->from->outer && j->spec->prompt)
+        return sn_joined_bind_alone(&j->layout, op, sides[LEFT], err);
     if (sides[LEFT] == NULL || sides[RIGHT] == NULL)
         return SN_OK;
     SN_TRY(check_key_types(j, err));
