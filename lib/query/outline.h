@@ -1,0 +1,29 @@
+/* outline.h - a plain description of a planned spec, for those who place or model its operators. */
+#ifndef SN_QUERY_OUTLINE_H
+#define SN_QUERY_OUTLINE_H
+
+#include "query/query.h"
+
+typedef struct {
+    uint64_t id;      /* the same in every process that plans the same statements */
+    const char *kind; /* "source", "filter", "window" and so on, as --explain names it */
+    char *label;      /* its definition in one line, cut short and safe for a terminal; may be "" */
+    char *stream;     /* that a source reads or an output writes; otherwise NULL */
+    uint32_t *inputs; /* indexes of earlier operators, by port */
+    uint32_t input_count; /* 0 for a source or a table */
+    uint32_t rule_count;  /* that it checks */
+    /* Of a window that answers every so often: how often, in time or in records. Otherwise 0. */
+    int64_t slide_us, slide_rows;
+    bool by_device; /* a window answers for each device */
+} sn_outline_operator;
+
+typedef struct {
+    sn_outline_operator *operators; /* each after its inputs; --explain numbers them from 1 */
+    uint32_t count;
+} sn_outline;
+
+/* Describes the query's present plan. The outline borrows nothing from the query. */
+sn_outline sn_query_outline(const sn_query *query);
+void sn_outline_free(sn_outline *outline); /* accepts a zeroed one */
+
+#endif
