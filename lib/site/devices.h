@@ -1,0 +1,50 @@
+/* devices.h - the register of a store's devices. To read it, see site.h.
+ *
+ * Each change is one transaction on a connection that may write, and changes nothing if it fails.
+ * A refused change is SN_ECONFIG, with a sentence for the user. */
+#ifndef SN_SITE_DEVICES_H
+#define SN_SITE_DEVICES_H
+
+#include "store/database.h"
+
+enum {
+    SN_DEVICES_MAX = 100000,
+    SN_DEVICE_DEPTH_MAX = 64,  /* of the tree */
+    SN_DEVICE_TEXT_MAX = 1024, /* bytes in a name or class */
+    SN_DEVICE_PORT_MAX = 100000,
+};
+
+/* Strings are borrowed, and never NULL. */
+typedef struct {
+    const char *name;
+    const char *class;                   /* or "" */
+    const char *parent;                  /* "" at the top of a tree */
+    int64_t port;                        /* of the parent, from 1; 0 if unknown */
+    double latitude, longitude, depth_m; /* degrees north and east; NAN if unknown */
+    int64_t period_us;                   /* between its reports; 0 if unknown */
+} sn_device;
+
+/* A device of which only the name is known. */
+sn_device sn_device_named(const char *name);
+
+/* The name of each attribute in turn, then NULL: class, parent, port, latitude, longitude, depth
+ * and period. */
+const char *sn_device_attribute(size_t index);
+/* Sets an attribute from text as a user types it, which is borrowed. "" makes it unknown. */
+SN_MUST_USE sn_status sn_device_set(sn_device *device, const char *attribute, const char *text,
+                                    sn_error *err);
+/* Appends an attribute as sn_device_set reads it. */
+void sn_device_print(sn_buffer *out, const sn_device *device, const char *attribute);
+
+/* Both refuse a parent that is not registered, and a loop. */
+SN_MUST_USE sn_status sn_devices_add(sn_db *db, const sn_device *device, sn_error *err);
+/* Replaces the device called `name`. If that renames it, its children and windows follow. */
+SN_MUST_USE sn_status sn_devices_change(sn_db *db, const char *name, const sn_device *device,
+                                        sn_error *err);
+/* Refuses one that has children, unless they are to go too. Records and faults stay. */
+SN_MUST_USE sn_status sn_devices_remove(sn_db *db, const char *name, bool subtree, sn_error *err);
+/* Adds the devices of a CSV file, and changes the attributes that it gives of those already
+ * there. If `replace`, the others are removed. */
+SN_MUST_USE sn_status sn_devices_import(sn_db *db, const char *path, bool replace, sn_error *err);
+
+#endif
