@@ -73,9 +73,9 @@ static sn_status compile_values(sn_compiler *c, sn_element *element, const char 
 
 static size_t count_items(const char *list, char separator)
 {
-    size_t count = 0;
-    for (; list != NULL; list = strchr(list, separator), list += list != NULL)
-        count++;
+    size_t count = list != NULL;
+    for (; list != NULL && *list != '\0'; list++)
+        count += *list == separator;
     return count;
 }
 
