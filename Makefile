@@ -136,4 +136,4 @@ clean:
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 # Parts with rules of their own.
-include $(wildcard cmd/*.mk lib/*/*.mk tests/*/*.mk)
+include $(wildcard cmd/*.mk cmd/*/*.mk lib/*/*.mk tests/*/*.mk)
