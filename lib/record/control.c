@@ -2,14 +2,16 @@
 
 #include "base/memory.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* A tool of another release, whose block differs, is passed over. */
-#define FORMAT (UINT64_C(0x534E4354) << 32U | 1U << 16U | sizeof(sn_control))
+#define FORMAT (UINT64_C(0x534E4354) << 32U | 2U << 24U | sizeof(sn_control))
 
 static uint64_t pipe_inode(int fd)
 {
@@ -33,13 +35,12 @@ static sn_status map(sn_control **out, int fd, const char *name, sn_error *err)
     return st;
 }
 
-/* Writing the zeros now means that a full disk cannot later fault the mapping. */
+/* Taking the space now means that a full disk cannot later fault the mapping. */
 static sn_status map_new_file(sn_control **out, const char *path, sn_error *err)
 {
-    static const sn_control zeros;
     const int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-    if (fd >= 0 && write(fd, &zeros, sizeof zeros) == sizeof zeros)
+    if (fd >= 0 && (errno = posix_fallocate(fd, 0, sizeof **out)) == 0)
         return map(out, fd, path, err);
     sn_error_set_errno(err, "%s", path);
     if (fd >= 0)
@@ -64,7 +65,7 @@ sn_status sn_control_create(sn_control **out, const char *directory, const char 
     control->started_us = now_us;
     control->input_pipe = pipe_inode(STDIN_FILENO);
     control->output_pipe = pipe_inode(STDOUT_FILENO);
-    control->keep = 1;
+    control->threads = 1;
     control->format = FORMAT;
     return SN_OK;
 }
@@ -87,4 +88,38 @@ void sn_control_close(sn_control *control)
 {
     if (control != NULL)
         munmap(control, sizeof *control);
+}
+
+sn_slot *sn_control_add_slot(sn_control *control, const sn_slot_label *label)
+{
+    if (control->slot_count == SN_CONTROL_SLOTS)
+        return NULL;
+
+    sn_slot *slot = &control->slots[control->slot_count];
+    slot->label = *label;
+    slot->taken = slot->sent = slot->backlog = 0;
+    slot->busy_ns = 0;
+    slot->applied = slot->keep = 1;
+    control->slot_count++;
+    return slot;
+}
+
+void sn_control_clear_slots(sn_control *control)
+{
+    control->slot_count = 0;
+    control->edition++;
+}
+
+bool sn_control_is_steered(const sn_control *control, int64_t steady_us)
+{
+    const int64_t heartbeat_us = control->heartbeat_us;
+
+    return heartbeat_us != 0 && steady_us - heartbeat_us < SN_CONTROL_PATIENCE_US;
+}
+
+double sn_control_keep(const sn_control *control, const sn_slot *slot, int64_t steady_us)
+{
+    const double least = fmax(slot->label.least_keep, SN_LEAST_KEEP);
+
+    return sn_control_is_steered(control, steady_us) ? fmin(fmax(slot->keep, least), 1) : 1;
 }
