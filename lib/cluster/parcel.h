@@ -1,0 +1,43 @@
+/* parcel.h - records as an entry of a log: what `snbus pub` appends and `snbus sub` reads.
+ *
+ * A parcel holds a whole sn(5) stream, schemas included, so reading can start at any entry. */
+#ifndef SN_CLUSTER_PARCEL_H
+#define SN_CLUSTER_PARCEL_H
+
+#include "record/message.h"
+
+typedef enum {
+    SN_PARCEL_MORE,
+    SN_PARCEL_END,    /* the stream finished cleanly with this parcel */
+    SN_PARCEL_BROKEN, /* it finished, but some of its input was lost */
+} sn_parcel_ending;
+
+typedef struct {
+    sn_parcel_ending ending;
+    sn_bytes note;    /* the writer's own, for resuming */
+    sn_bytes records; /* sn(5), or nothing */
+} sn_parcel;
+
+typedef struct sn_packer sn_packer;
+
+sn_packer *sn_packer_new(void);
+/* A sink function, whose context is the packer: adds the message to the next parcel. */
+SN_MUST_USE sn_status sn_packer_put(void *packer, const sn_message *message, sn_error *err);
+/* Bytes put since the last parcel. */
+size_t sn_packer_size(const sn_packer *packer);
+/* Makes an entry of what was put, which is valid until the packer's next call. */
+sn_bytes sn_packer_seal(sn_packer *packer, sn_parcel_ending ending, sn_bytes note);
+void sn_packer_free(sn_packer *packer); /* accepts NULL */
+
+/* The parcel points into `entry`. SN_EDATA if that is no parcel, or one of a newer version. */
+SN_MUST_USE sn_status sn_parcel_open(sn_parcel *parcel, sn_bytes entry, sn_error *err);
+
+typedef struct sn_unpacker sn_unpacker;
+
+sn_unpacker *sn_unpacker_new(void);
+/* Sends the parcel's messages, without an end. */
+SN_MUST_USE sn_status sn_unpack(sn_unpacker *unpacker, const sn_parcel *parcel, sn_sink out,
+                                sn_error *err);
+void sn_unpacker_free(sn_unpacker *unpacker); /* accepts NULL */
+
+#endif
