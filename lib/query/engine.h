@@ -3,10 +3,11 @@
 #define SN_QUERY_ENGINE_H
 
 #include "query/checkpoint.h"
-#include "query/graph.h"
+#include "query/dispatcher.h"
 #include "query/late.h"
 #include "query/query.h"
 #include "query/spec.h"
+#include "query/warnings.h"
 
 /* A spec and its graph. A reload replaces both. */
 typedef struct {
@@ -22,17 +23,33 @@ typedef struct {
     sn_account earlier;      /* the fates under former programs */
 } sn_query_input;
 
+/* How the graph is being run. */
+typedef struct {
+    sn_dispatch_settings settings;
+    sn_dispatcher *dispatcher; /* NULL under FIFO, and at rest */
+    struct sn_held_tick {
+        uint64_t rounds; /* that must be done first */
+        int64_t tick_us;
+    } * ticks;
+    size_t tick_count, tick_capacity;
+    size_t peak_backlog_bytes;
+    uint32_t peak_threads;
+} sn_query_pace;
+
 struct sn_query {
     sn_query_settings settings;
     const sn_run *run;
     sn_operator_context context;
     sn_query_program *program;
     sn_roster inputs; /* of sn_query_input, by stream */
-    bool live, has_records;
+    sn_query_pace pace;
+    sn_warnings *warnings;
+    bool live, sampled, has_records;
     bool cut_short;        /* the memory limit has forced results out early */
     int64_t first_tick_us; /* SN_NO_TIME before it; SN_FOREVER once missing streams were reported */
     sn_late_file *late;
     sn_checkpoint *checkpoint; /* NULL without a state file */
+    int64_t idle_at_us;        /* when it last found no work waiting, by the steady clock */
     sn_watch *watcher;
     uint64_t files_stamp; /* changes when one of the watched files does */
 };
@@ -49,6 +66,21 @@ void sn_query_snapshot(void *context, sn_buffer *out);
 /* Posts a parcel to each source of the program that reads `stream`. */
 void sn_query_program_post(sn_query_program *program, const char *stream, sn_parcel parcel);
 void sn_query_program_free(sn_query_program *program); /* accepts NULL */
+
+/* pacing.c */
+
+/* Sets the operators to work on what has been posted to the sources. Unless the schedule is FIFO,
+ * they may still be at it afterwards, and until they are idle only their counters may be read. */
+SN_MUST_USE sn_status sn_query_run(sn_query *query, sn_error *err);
+bool sn_query_is_idle(sn_query *query);
+/* Keeps a tick for the output, to follow the results of all the input so far. */
+void sn_query_hold_tick(sn_query *query, int64_t tick_us);
+/* Does what the operators' progress allows: ticks, warnings, the memory limit and the ledger. */
+SN_MUST_USE sn_status sn_query_catch_up(void *context, sn_error *err);
+/* Waits until the operators are idle. */
+SN_MUST_USE sn_status sn_query_drain(sn_query *query, sn_error *err);
+/* The same, and lets go of the graph, which may then be replaced. */
+SN_MUST_USE sn_status sn_query_rest(sn_query *query, sn_error *err);
 
 /* devices.c */
 

@@ -82,8 +82,7 @@ size_t sn_graph_memory(const sn_graph *graph, sn_operator **largest)
 
     for (size_t i = 0; i < graph->count; i++) {
         sn_operator *op = graph->operators[i];
-        const size_t memory =
-            sn_formulas_memory(&op->formulas) + (op->type->memory ? op->type->memory(op) : 0);
+        const size_t memory = sn_operator_memory(op);
 
         total += memory;
         if (memory >= most) {

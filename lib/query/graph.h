@@ -22,9 +22,17 @@ sn_operator *sn_graph_add_named(sn_graph *graph, sn_operator *op, sn_operator *i
 /* NULL if there is none. */
 sn_operator *sn_graph_find(const sn_graph *graph, uint64_t id);
 
+/* For schedulers: has the operator take one parcel, which stays the caller's. */
+SN_MUST_USE sn_status sn_operator_deliver(sn_operator *op, sn_parcel parcel, sn_error *err);
+int64_t sn_thread_cpu_ns(void);
+/* Charges the thread's CPU time since *since_ns to `op`, and moves *since_ns on. */
+void sn_operator_charge(sn_operator *op, int64_t *since_ns);
+
 /* Runs operators until every queue is empty. */
 SN_MUST_USE sn_status sn_graph_run(sn_graph *graph, sn_error *err);
-/* Gives a tick to the operators that have no inputs, and runs. */
+/* Posts a tick to the operators that have no inputs. */
+void sn_graph_post_tick(sn_graph *graph, int64_t tick_us);
+/* The same, and runs. */
 SN_MUST_USE sn_status sn_graph_tick(sn_graph *graph, int64_t tick_us, sn_error *err);
 /* Has `only`, or each operator if that is NULL, emit what it holds, and runs. */
 SN_MUST_USE sn_status sn_graph_finish(sn_graph *graph, sn_operator *only, sn_error *err);

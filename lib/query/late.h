@@ -1,4 +1,4 @@
-/* late.h - the file of --late, in sn(5). */
+/* late.h - the file of --late, in sn(5). Any thread may put and flush. */
 #ifndef SN_QUERY_LATE_H
 #define SN_QUERY_LATE_H
 

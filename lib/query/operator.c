@@ -5,7 +5,6 @@
 
 /* Rows that are made one at a time come in small numbers, so their batches are kept small. */
 enum { OPEN_ROWS = 512 };
-enum { QUEUED_MAX = 32 };
 
 void *sn_operator_new(const sn_operator_type *type, size_t size)
 {
@@ -21,10 +20,8 @@ void sn_operator_free(sn_operator *op)
         return;
     if (op->type->free != NULL)
         op->type->free(op);
-    for (size_t i = 0; i < op->queued; i++) {
-        sn_schema_release(op->queue[i].schema);
-        sn_flow_release(op->queue[i].flow);
-    }
+    for (size_t i = 0; i < op->queued; i++)
+        sn_parcel_release(op->queue[i]);
     for (uint32_t port = 0; port < op->input_count; port++)
         sn_schema_release(op->inputs[port].schema);
     sn_batch_release(op->open.rows);
@@ -49,25 +46,51 @@ sn_status sn_operator_made(sn_operator **out, sn_operator *op, sn_status status)
     return status;
 }
 
-void sn_operator_post(sn_operator *op, sn_parcel parcel)
+sn_parcel sn_parcel_retain(sn_parcel parcel)
 {
     if (parcel.schema != NULL)
         sn_schema_retain(parcel.schema);
     if (parcel.flow != NULL)
         sn_flow_retain(parcel.flow);
-    op->queue = sn_grow(op->queue, &op->queue_capacity, op->queued + 1, sizeof *op->queue);
-    op->queue[op->queued++] = parcel;
+    return parcel;
+}
+
+void sn_parcel_release(sn_parcel parcel)
+{
+    sn_schema_release(parcel.schema);
+    sn_flow_release(parcel.flow);
+}
+
+void sn_operator_post(sn_operator *op, sn_parcel parcel)
+{
+    size_t at = op->queued++;
+
+    op->queue = sn_grow(op->queue, &op->queue_capacity, op->queued, sizeof *op->queue);
+    for (; at > 0 && op->input_count > 1 &&
+           sn_sender_index(op, op->queue[at - 1].port) > sn_sender_index(op, parcel.port);
+         at--)
+        op->queue[at] = op->queue[at - 1];
+    op->queue[at] = sn_parcel_retain(parcel);
+}
+
+size_t sn_operator_memory(const sn_operator *op)
+{
+    return sn_formulas_memory(&op->formulas) + (op->type->memory ? op->type->memory(op) : 0);
 }
 
 static void broadcast(sn_operator *op, sn_parcel parcel)
 {
     if (parcel.flow != NULL)
         op->rows_out += sn_flow_row_count(parcel.flow);
+    if (op->relay != NULL) {
+        op->relay(op->scheduler, op, parcel);
+        return;
+    }
     for (size_t i = 0; i < op->reader_count; i++) {
         parcel.port = op->readers[i].port;
         sn_operator_post(op->readers[i].op, parcel);
     }
-    if (op->reader_count > 0 && op->readers[0].op->queued > QUEUED_MAX)
+    if (op->reader_count > 0 && op->readers[0].op->queued > SN_QUEUED_MAX)
         op->yield(op->scheduler, op);
 }
 
@@ -161,7 +184,7 @@ void sn_emit_beat(sn_operator *op, sn_beat beat)
         return;
     if (op->open.rows == NULL) {
         op->open.rows = empty_batch(op->schema, OPEN_ROWS);
-        op->open.rows->sent_us = op->context->sent_us;
+        op->open.rows->sent_us = op->sent_us;
     }
     append(op->open.rows, beat);
 }

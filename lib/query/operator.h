@@ -2,7 +2,10 @@
  *
  * An operator takes schemas, flows and ticks from its inputs, and emits the same into the queues
  * of its readers. It never calls another operator. Each kind is a struct that starts with an
- * sn_operator, and a table of functions. */
+ * sn_operator, and a table of functions.
+ *
+ * Its calls come one at a time, but on any thread unless it is a source or an output. Another
+ * thread may read its counters meanwhile. */
 #ifndef SN_QUERY_OPERATOR_H
 #define SN_QUERY_OPERATOR_H
 
@@ -32,6 +35,8 @@ typedef struct {
 } sn_operator_context;
 
 typedef struct sn_operator sn_operator;
+
+enum { SN_QUEUED_MAX = 32 }; /* parcels that one call may heap on a reader that could take them */
 
 /* What an operator does with the records that reach it, for the ledger. */
 typedef enum {
@@ -63,7 +68,7 @@ typedef struct {
     sn_operator *from;
     const sn_schema *schema; /* NULL until it is known */
     int64_t tick_us;
-    uint64_t rows, late;
+    _Atomic uint64_t rows, late;
 } sn_operator_input;
 
 /* Something that waits in an operator's queue: a schema, a flow, or else a tick. */
@@ -98,10 +103,13 @@ struct sn_operator {
     /* Lets the scheduler run the readers, when one call emits more than their queues should hold.
      */
     void (*yield)(void *scheduler, sn_operator *op);
+    /* If set, it takes what the operator emits, in place of the readers' queues. */
+    void (*relay)(void *scheduler, sn_operator *op, sn_parcel parcel);
     void *scheduler;
+    int64_t sent_us; /* the send stamp of the input that it is working on */
 
-    uint64_t rows_out;
-    int64_t cpu_ns;
+    _Atomic uint64_t flows, rows_out; /* `flows` that it has taken */
+    _Atomic int64_t cpu_ns;
 
     /* The flow that is being put together a row at a time. */
     struct {
@@ -118,6 +126,16 @@ void sn_operator_free(sn_operator *op); /* accepts NULL */
 SN_MUST_USE sn_status sn_operator_made(sn_operator **out, sn_operator *op, sn_status status);
 /* Adds to the operator's queue, and retains what the parcel holds. */
 void sn_operator_post(sn_operator *op, sn_parcel parcel);
+/* Bytes of state. */
+size_t sn_operator_memory(const sn_operator *op);
+sn_parcel sn_parcel_retain(sn_parcel parcel);
+void sn_parcel_release(sn_parcel parcel);
+
+/* What stems from one input message is taken in the order of this number, under any schedule. */
+static inline size_t sn_sender_index(const sn_operator *op, uint32_t port)
+{
+    return op->inputs[port].from != NULL ? op->inputs[port].from->index : 0;
+}
 
 /* Announces the output's schema, if it has changed, and takes over the reference. */
 void sn_emit_schema(sn_operator *op, const sn_schema *schema);

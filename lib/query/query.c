@@ -3,12 +3,12 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-#include <inttypes.h>
 #include <sys/stat.h>
 
 #define IDLE_DEFAULT_US (5 * SN_SECOND_US)
 #define WATCH_PERIOD_US (500 * SN_MILLISECOND_US)
 #define MISSING_AFTER_US SN_MINUTE_US /* of arrival time, when an absent stream is reported */
+#define LIVE_UNSAVED_MAX_US (10 * SN_SECOND_US)
 
 static sn_status put_late(void *context, const sn_message *message, sn_error *err)
 {
@@ -43,12 +43,13 @@ sn_status sn_query_new(sn_query **out, const sn_query_settings *settings, const 
 
     query->settings = *settings;
     query->run = run;
+    query->warnings = sn_warnings_new(run->log);
     query->context = (sn_operator_context){
         .lateness_us = settings->lateness_us,
         .idle_us =
             settings->idle_us >= 0 ? settings->idle_us : IDLE_DEFAULT_US + settings->lateness_us,
         .idle_chosen = settings->idle_us >= 0,
-        .log = run->log,
+        .log = sn_warnings_log(query->warnings),
         .out = run->out,
         .late = {query, settings->late_path != NULL ? put_late : NULL},
     };
@@ -68,6 +69,10 @@ static sn_status reload(void *context, sn_error *err)
     sn_query *query = context;
     sn_buffer snapshot = {0};
 
+    /* SN_ECONFIG would say that the former queries go on, but it is they that have failed. */
+    const sn_status former = sn_query_rest(query, err);
+    if (former != SN_OK)
+        return former == SN_ECONFIG ? SN_EDATA : former;
     query->files_stamp = stamp_files(&query->settings);
     sn_query_snapshot(query, &snapshot);
 
@@ -84,16 +89,22 @@ static sn_status check_files(void *context, sn_error *err)
 {
     sn_query *query = context;
 
-    if (stamp_files(&query->settings) != query->files_stamp && reload(query, err) != SN_OK)
-        sn_warn(&query->context.log, "%.*s; going on with the former queries",
-                (int)strcspn(err->text, "\n"), err->text);
+    if (stamp_files(&query->settings) == query->files_stamp)
+        return SN_OK;
+
+    const sn_status st = reload(query, err);
+    if (st != SN_ECONFIG)
+        return st;
+    sn_warn(&query->context.log, "%.*s; going on with the former queries",
+            (int)strcspn(err->text, "\n"), err->text);
     return SN_OK;
 }
 
 static sn_status load_checkpoint(sn_query *query, sn_error *err)
 {
-    const sn_status st = sn_query_load(query, sn_checkpoint_start(query->checkpoint), err);
+    SN_TRY(sn_query_rest(query, err));
 
+    const sn_status st = sn_query_load(query, sn_checkpoint_start(query->checkpoint), err);
     if (st != SN_OK)
         sn_error_prefix(err, "%s", query->settings.state_path);
     return st;
@@ -107,6 +118,7 @@ sn_status sn_query_start(sn_query *query, sn_error *err)
         SN_TRY(sn_checkpoint_open(&query->checkpoint, settings->state_path, query->run,
                                   (sn_snapshot_source){query, sn_query_snapshot}, err));
         SN_TRY(load_checkpoint(query, err));
+        query->idle_at_us = sn_loop_steady_us(query->run->loop);
     }
     if (settings->late_path != NULL)
         SN_TRY(sn_late_file_open(&query->late, settings->late_path, settings->state_path != NULL,
@@ -187,18 +199,27 @@ static sn_status learn_schema(sn_query *query, sn_query_input *input, const sn_s
     sn_schema_release(current);
     sn_schema_release(both);
     query->live |= (sn_schema_flags(schema) & SN_STREAM_LIVE) != 0;
+    query->sampled |= (sn_schema_flags(schema) & SN_STREAM_SAMPLED) != 0;
     sn_query_program_post(query->program, sn_schema_stream(schema),
                           (sn_parcel){.schema = input->schema});
     return SN_OK;
 }
 
-static void mark_heard(sn_roster *listed, const sn_batch *batch)
+/* Rules that are behind must not learn of a device before its record reaches them. */
+static sn_status mark_heard(sn_query *query, const sn_batch *batch, sn_error *err)
 {
+    const sn_roster *listed = &query->context.listed;
+
     for (uint32_t row = 0; listed->count > 0 && row < batch->rows; row++) {
         const uint32_t id = sn_roster_find(listed, sn_batch_device(batch, row));
-        if (id != SN_DICT_ABSENT)
-            ((sn_listed_device *)sn_roster_item(listed, id))->heard = true;
+        sn_listed_device *device = id != SN_DICT_ABSENT ? sn_roster_item(listed, id) : NULL;
+
+        if (device != NULL && !device->heard) {
+            SN_TRY(sn_query_drain(query, err));
+            device->heard = true;
+        }
     }
+    return SN_OK;
 }
 
 static void post_flow(sn_query *query, const sn_message *message)
@@ -208,30 +229,9 @@ static void post_flow(sn_query *query, const sn_message *message)
         sn_flow_new(has_rows ? message->batch : NULL, message->batch, has_rows ? SN_BEAT_ROW : 0);
 
     query->context.sent_us = message->batch->sent_us;
-    mark_heard(&query->context.listed, message->batch);
     sn_query_program_post(query->program, sn_schema_stream(message->schema),
                           (sn_parcel){.flow = flow});
     sn_flow_release(flow);
-}
-
-/* A file can be run again with more memory. Live records cannot, and the alarms must go on. */
-static sn_status enforce_memory_limit(sn_query *query, sn_error *err)
-{
-    sn_graph *graph = &query->program->graph;
-    sn_operator *largest;
-
-    if (sn_graph_memory(graph, &largest) <= query->settings.memory_limit)
-        return SN_OK;
-    sn_error_set(err,
-                 "the queries' state has passed the limit of %" PRIu64
-                 " bytes (--memory); most is in: %s %.*s",
-                 query->settings.memory_limit, largest->type->name,
-                 SN_BYTES_ARG(sn_buffer_bytes(&largest->definition)));
-    if (!query->live)
-        return SN_EDATA;
-    sn_warn(&query->context.log, "%s; its results are cut short", err->text);
-    query->cut_short = true;
-    return sn_graph_finish(graph, largest, err);
 }
 
 static sn_status take_records(sn_query *query, const sn_message *message, sn_error *err)
@@ -251,12 +251,14 @@ static sn_status take_records(sn_query *query, const sn_message *message, sn_err
         input->taken += is_batch ? message->batch->rows : 0;
         SN_TRY(learn_schema(query, input, message->schema, err));
     }
-    if (message->batch != NULL && sn_roster_find(&query->inputs, stream) != SN_DICT_ABSENT)
+    if (message->batch != NULL && sn_roster_find(&query->inputs, stream) != SN_DICT_ABSENT) {
+        SN_TRY(mark_heard(query, message->batch, err));
         post_flow(query, message);
-    SN_TRY(sn_graph_run(&query->program->graph, err));
+    }
+    SN_TRY(sn_query_run(query, err));
     if (query->settings.pass || sn_schema_is_system(message->schema))
         SN_TRY(sn_send(query->run->out, message, err));
-    return enforce_memory_limit(query, err);
+    return SN_OK;
 }
 
 static sn_status take_tick(sn_query *query, int64_t tick_us, sn_error *err)
@@ -267,8 +269,10 @@ static sn_status take_tick(sn_query *query, int64_t tick_us, sn_error *err)
         query->first_tick_us = SN_FOREVER;
         SN_TRY(sn_query_report_missing(query, false, err));
     }
-    SN_TRY(sn_graph_tick(&query->program->graph, tick_us, err));
-    return sn_send_tick(query->run->out, tick_us, err);
+    sn_graph_post_tick(&query->program->graph, tick_us);
+    SN_TRY(sn_query_run(query, err));
+    sn_query_hold_tick(query, tick_us);
+    return SN_OK;
 }
 
 static sn_status put(void *context, const sn_message *message, sn_error *err)
@@ -277,10 +281,27 @@ static sn_status put(void *context, const sn_message *message, sn_error *err)
     const sn_status st = message->kind == SN_MESSAGE_TICK ? take_tick(query, message->tick_us, err)
                                                           : take_records(query, message, err);
 
-    sn_query_account(query);
     if (query->checkpoint != NULL)
         sn_checkpoint_touch(query->checkpoint);
+    if (st == SN_OK)
+        return sn_query_catch_up(query, err);
+    SN_TRY(sn_query_drain(query, err));
+    sn_query_account(query);
     return st;
+}
+
+/* A snapshot needs idle operators. Waiting for them holds the alarms up, so it is put off. */
+static sn_status offer_snapshot(sn_query *query, sn_error *err)
+{
+    const int64_t now_us = sn_loop_steady_us(query->run->loop);
+
+    if (!sn_query_is_idle(query) &&
+        now_us - query->idle_at_us < (query->live ? LIVE_UNSAVED_MAX_US : SN_SECOND_US))
+        return SN_OK;
+    SN_TRY(sn_query_drain(query, err));
+    query->idle_at_us = sn_loop_steady_us(query->run->loop);
+    sn_checkpoint_flush(query->checkpoint);
+    return SN_OK;
 }
 
 static sn_status flush(void *context, sn_error *err)
@@ -288,7 +309,7 @@ static sn_status flush(void *context, sn_error *err)
     sn_query *query = context;
 
     if (query->checkpoint != NULL)
-        sn_checkpoint_flush(query->checkpoint);
+        SN_TRY(offer_snapshot(query, err));
     return query->late != NULL ? sn_late_file_flush(query->late, err) : SN_OK;
 }
 
@@ -296,6 +317,8 @@ static sn_status finish(void *context, bool whole, sn_error *err)
 {
     sn_query *query = context;
 
+    SN_TRY(sn_query_rest(query, err));
+    SN_TRY(sn_query_catch_up(query, err));
     if (query->checkpoint == NULL || query->settings.final)
         SN_TRY(sn_graph_finish(&query->program->graph, NULL, err));
     sn_query_account(query);
@@ -320,6 +343,8 @@ void sn_query_free(sn_query *query)
 {
     if (query == NULL)
         return;
+    sn_dispatcher_free(query->pace.dispatcher);
+    free(query->pace.ticks);
     sn_watch_remove(query->watcher);
     sn_checkpoint_free(query->checkpoint);
     sn_late_file_free(query->late);
@@ -330,5 +355,6 @@ void sn_query_free(sn_query *query)
     }
     sn_roster_free(&query->inputs);
     sn_devices_free(&query->context.listed);
+    sn_warnings_free(query->warnings);
     free(query);
 }

@@ -2,6 +2,7 @@
 #ifndef SN_QUERY_QUERY_H
 #define SN_QUERY_QUERY_H
 
+#include "query/schedule.h"
 #include "record/run.h"
 
 #define SN_QUERY_MEMORY_DEFAULT (UINT64_C(1) << 30U)
@@ -18,6 +19,9 @@ typedef struct {
     int64_t lateness_us;
     int64_t idle_us; /* below 0 for the default */
     uint64_t memory_limit;
+    sn_schedule schedule;
+    bool schedule_only_bursts; /* use FIFO unless the input is live, and nothing sheds it */
+    uint64_t backlog_bytes;    /* 0 for the default */
     const char *devices_path, *late_path, *state_path;
 } sn_query_settings;
 
@@ -32,6 +36,8 @@ SN_MUST_USE sn_status sn_query_start(sn_query *query, sn_error *err);
 sn_job sn_query_job(sn_query *query);
 /* Appends the plan, as text or for Graphviz; if `measured`, with what each operator has done. */
 void sn_query_explain(const sn_query *query, bool graphviz, bool measured, sn_buffer *out);
+/* Appends a line on the threads and the backlog of a run, unless it was FIFO, which has neither. */
+void sn_query_explain_schedule(const sn_query *query, sn_buffer *out);
 void sn_query_free(sn_query *query); /* accepts NULL */
 
 #endif

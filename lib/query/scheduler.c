@@ -8,9 +8,10 @@ typedef struct {
     sn_status status;
     sn_error *err;
     int64_t charged_ns;
+    size_t reached; /* the operators before this one are done */
 } pass;
 
-static int64_t cpu_ns(void)
+int64_t sn_thread_cpu_ns(void)
 {
     struct timespec now;
 
@@ -42,7 +43,7 @@ static sn_status deliver_tick(sn_operator *op, uint32_t port, int64_t tick_us, s
     return SN_OK;
 }
 
-static sn_status deliver(sn_operator *op, sn_parcel parcel, sn_error *err)
+sn_status sn_operator_deliver(sn_operator *op, sn_parcel parcel, sn_error *err)
 {
     sn_operator_input *input = &op->inputs[parcel.port];
     sn_status st = SN_OK;
@@ -56,6 +57,7 @@ static sn_status deliver(sn_operator *op, sn_parcel parcel, sn_error *err)
             op->takes_previews ? sn_flow_retain(parcel.flow) : sn_flow_settle(parcel.flow);
         input->rows += sn_flow_row_count(flow);
         st = op->type->take(op, parcel.port, flow, err);
+        op->flows++;
         sn_flow_release(flow);
     } else {
         st = deliver_tick(op, parcel.port, parcel.tick_us, err);
@@ -63,13 +65,12 @@ static sn_status deliver(sn_operator *op, sn_parcel parcel, sn_error *err)
     return st;
 }
 
-/* Charges the time since the last charge to `op`. */
-static void charge(pass *p, sn_operator *op)
+void sn_operator_charge(sn_operator *op, int64_t *since_ns)
 {
-    const int64_t now_ns = cpu_ns();
+    const int64_t now_ns = sn_thread_cpu_ns();
 
-    op->cpu_ns += now_ns - p->charged_ns;
-    p->charged_ns = now_ns;
+    op->cpu_ns += now_ns - *since_ns;
+    *since_ns = now_ns;
 }
 
 static void run_readers(void *context, sn_operator *op);
@@ -81,11 +82,11 @@ static void run_operator(pass *p, sn_operator *op, bool finishes)
 
     op->yield = run_readers;
     op->scheduler = p;
+    op->sent_us = op->context->sent_us;
     for (size_t i = 0; i < op->queued; i++) {
         if (st == SN_OK && p->status == SN_OK)
-            st = deliver(op, op->queue[i], p->err);
-        sn_schema_release(op->queue[i].schema);
-        sn_flow_release(op->queue[i].flow);
+            st = sn_operator_deliver(op, op->queue[i], p->err);
+        sn_parcel_release(op->queue[i]);
     }
     op->queued = 0;
     if (st == SN_OK && p->status == SN_OK && finishes)
@@ -95,27 +96,38 @@ static void run_operator(pass *p, sn_operator *op, bool finishes)
     sn_emit_flush(op);
     op->yield = NULL;
     op->scheduler = NULL;
-    charge(p, op);
+    sn_operator_charge(op, &p->charged_ns);
+}
+
+/* With two senders still at work, the next parcel of one may belong before those of the other. */
+static bool has_one_sender_left(const pass *p, const sn_operator *op)
+{
+    uint32_t working = 0;
+
+    for (uint32_t port = 0; port < op->input_count; port++)
+        working += sn_sender_index(op, port) >= p->reached;
+    return working <= 1;
 }
 
 static void run_readers(void *context, sn_operator *op)
 {
     pass *p = context;
 
-    charge(p, op);
+    sn_operator_charge(op, &p->charged_ns);
     for (size_t i = op->index + 1; i < p->graph->count; i++)
-        if (p->graph->operators[i]->queued > 0)
+        if (p->graph->operators[i]->queued > 0 && has_one_sender_left(p, p->graph->operators[i]))
             run_operator(p, p->graph->operators[i], false);
 }
 
 static sn_status run_pass(sn_graph *graph, bool finishing, const sn_operator *only, sn_error *err)
 {
-    pass p = {.graph = graph, .err = err, .charged_ns = cpu_ns()};
+    pass p = {.graph = graph, .err = err, .charged_ns = sn_thread_cpu_ns()};
 
     for (size_t i = 0; i < graph->count; i++) {
         sn_operator *op = graph->operators[i];
         const bool finishes = finishing && (only == NULL || only == op) && op->type->finish != NULL;
 
+        p.reached = i;
         if (op->queued > 0 || finishes)
             run_operator(&p, op, finishes);
     }
@@ -132,10 +144,15 @@ sn_status sn_graph_finish(sn_graph *graph, sn_operator *only, sn_error *err)
     return run_pass(graph, true, only, err);
 }
 
-sn_status sn_graph_tick(sn_graph *graph, int64_t tick_us, sn_error *err)
+void sn_graph_post_tick(sn_graph *graph, int64_t tick_us)
 {
     for (size_t i = 0; i < graph->count; i++)
         if (graph->operators[i]->inputs[0].from == NULL)
             sn_operator_post(graph->operators[i], (sn_parcel){.tick_us = tick_us});
+}
+
+sn_status sn_graph_tick(sn_graph *graph, int64_t tick_us, sn_error *err)
+{
+    sn_graph_post_tick(graph, tick_us);
     return sn_graph_run(graph, err);
 }
