@@ -1,0 +1,270 @@
+#include "partition/simulate.h"
+
+#include "base/memory.h"
+#include "partition/simulate_events.h"
+#include "query/spec.h"
+#include "record/builder.h"
+
+#include <math.h>
+
+/* CPU time for a call to an operator, whatever the batch holds, and for waking a thread. */
+#define CALL_NS 1500.0
+#define WAKEUP_NS 5000.0
+#define NONE UINT32_MAX
+
+typedef struct {
+    double rows;
+    size_t round; /* the batch of the input that it stems from */
+} job;
+
+typedef struct {
+    job *jobs; /* those from `first` to `end` wait, or are being done */
+    size_t first, end, capacity;
+    bool running;
+} queue;
+
+typedef struct {
+    uint32_t task; /* that it runs, or NONE */
+    double left_ns;
+    bool awake;
+    uint32_t choice; /* of the next task */
+} thread;
+
+typedef struct {
+    const sn_scenario *scenario;
+    sn_schedule schedule;
+    uint32_t count;
+    sn_task *tasks;
+    queue *queues;
+    thread *threads;
+    sn_modelled_batch *input;
+    size_t input_count, arrived, admitted;
+    double now_ns, arrange_at_ns;
+    double queued, queued_ns; /* records, and their integral over time */
+    sn_delays delays, fault_delays;
+    sn_schedule_outcome outcome;
+} simulation;
+
+static void enqueue(simulation *s, uint32_t task, job j)
+{
+    queue *q = &s->queues[task];
+
+    if (q->first == q->end)
+        q->first = q->end = 0;
+    q->jobs = sn_grow(q->jobs, &q->capacity, q->end + 1, sizeof *q->jobs);
+    q->jobs[q->end++] = j;
+    s->tasks[task].behind = true;
+}
+
+static job next_job(const simulation *s, uint32_t task)
+{
+    return s->queues[task].jobs[s->queues[task].first];
+}
+
+static double job_ns(const simulation *s, uint32_t task)
+{
+    return CALL_NS + next_job(s, task).rows * s->scenario->models[task].row_ns;
+}
+
+static void choose_tasks(simulation *s)
+{
+    for (uint32_t lane = 0; lane < s->outcome.threads; lane++)
+        s->threads[lane].choice = NONE;
+    for (uint32_t i = 0; i < s->count; i++) {
+        if (!s->tasks[i].behind || s->queues[i].running)
+            continue;
+
+        uint32_t *best = &s->threads[s->tasks[i].lane].choice;
+        if (*best == NONE || sn_task_precedes(&s->tasks[i], next_job(s, i).round, &s->tasks[*best],
+                                              next_job(s, *best).round))
+            *best = i;
+    }
+}
+
+/* Lane 0 reads a batch between calls: when it has nothing else to do, unless it reads ahead. */
+static void read_input(simulation *s)
+{
+    thread *reader = &s->threads[0];
+
+    if (reader->task != NONE || s->admitted == s->arrived ||
+        (reader->choice != NONE && !sn_schedule_reads_ahead(s->schedule)))
+        return;
+    reader->choice = s->input[s->admitted].source;
+    enqueue(s, reader->choice, (job){s->input[s->admitted].rows, s->admitted});
+    s->admitted++;
+}
+
+static void start_jobs(simulation *s)
+{
+    if (s->now_ns >= s->arrange_at_ns) {
+        const uint32_t lanes = sn_schedule_arrange(s->schedule, s->tasks, s->count);
+        s->outcome.threads = lanes > s->outcome.threads ? lanes : s->outcome.threads;
+        s->arrange_at_ns = s->now_ns + 1e3 * SN_ARRANGE_EVERY_US;
+    }
+    choose_tasks(s);
+    read_input(s);
+    for (thread *t = s->threads; t < s->threads + s->outcome.threads; t++) {
+        if (t->task == NONE && t->choice != NONE) {
+            t->task = t->choice;
+            t->left_ns = job_ns(s, t->task) + (t->awake ? 0 : WAKEUP_NS);
+            s->queues[t->task].running = true;
+            s->outcome.wakeups += !t->awake;
+        }
+        t->awake = t->task != NONE;
+    }
+}
+
+static bool is_output(const sn_outline_operator *op)
+{
+    return op->input_count > 0 && op->stream != NULL;
+}
+
+static void end_job(simulation *s, uint32_t index)
+{
+    const sn_outline_operator *op = &s->scenario->outline->operators[index];
+    sn_task *task = &s->tasks[index];
+    queue *q = &s->queues[index];
+    const job taken = next_job(s, index);
+    const job made = {taken.rows * s->scenario->models[index].selectivity, taken.round};
+    const sn_modelled_batch *origin = &s->input[taken.round];
+
+    task->done = (sn_effort){task->done.cpu_ns + job_ns(s, index), task->done.batches + 1,
+                             task->done.rows_in + taken.rows, task->done.rows_out + made.rows};
+    task->behind = ++q->first < q->end;
+    q->running = false;
+    s->queued += made.rows * task->reader_count - taken.rows;
+    for (uint32_t i = 0; i < task->reader_count; i++)
+        enqueue(s, task->readers[i], made);
+    if (is_output(op))
+        sn_delays_add(&s->delays, s->now_ns - origin->at_ns, origin->rows);
+    if (is_output(op) && strcmp(op->stream, SN_FAULTS_STREAM) == 0)
+        sn_delays_add(&s->fault_delays, s->now_ns - origin->at_ns, origin->rows);
+}
+
+/* Moves on to the next arrival or the next end of a job. False if there is neither. */
+static bool advance(simulation *s)
+{
+    double least_ns = INFINITY, busy = 0;
+
+    for (const thread *t = s->threads; t < s->threads + s->outcome.threads; t++) {
+        busy += t->task != NONE;
+        least_ns = t->task != NONE ? fmin(least_ns, t->left_ns) : least_ns;
+    }
+    if (busy == 0 && s->arrived == s->input_count)
+        return false;
+
+    const double slowdown = fmax(1, busy / s->scenario->cores);
+    const bool arrives =
+        s->arrived < s->input_count && s->input[s->arrived].at_ns - s->now_ns < least_ns * slowdown;
+    const double work_ns = arrives ? (s->input[s->arrived].at_ns - s->now_ns) / slowdown : least_ns;
+
+    s->now_ns += work_ns * slowdown;
+    s->queued_ns += s->queued * work_ns * slowdown;
+    s->queued += arrives ? s->input[s->arrived++].rows : 0;
+    for (thread *t = s->threads; t < s->threads + s->outcome.threads; t++) {
+        t->left_ns -= work_ns;
+        if (t->task != NONE && t->left_ns <= 0) {
+            end_job(s, t->task);
+            t->task = NONE;
+        }
+    }
+    s->outcome.peak_queue = fmax(s->outcome.peak_queue, s->queued);
+    return true;
+}
+
+static sn_task *tasks_of(const sn_outline *outline)
+{
+    sn_task *tasks = sn_alloc(outline->count, sizeof *tasks);
+
+    for (uint32_t i = 0; i < outline->count; i++) {
+        const sn_outline_operator *op = &outline->operators[i];
+
+        tasks[i].pinned = op->input_count == 0 || is_output(op);
+        for (uint32_t port = 0; port < op->input_count; port++) {
+            sn_task *from = &tasks[op->inputs[port]];
+            from->readers = sn_resize(from->readers, from->reader_count + 1, sizeof *from->readers);
+            from->readers[from->reader_count++] = i;
+        }
+    }
+    return tasks;
+}
+
+static void free_simulation(simulation *s)
+{
+    for (uint32_t i = 0; i < s->count; i++) {
+        free(s->tasks[i].readers);
+        free(s->queues[i].jobs);
+    }
+    free(s->tasks);
+    free(s->queues);
+    free(s->threads);
+    free(s->input);
+    free(s->delays.items);
+    free(s->fault_delays.items);
+}
+
+sn_schedule_outcome sn_simulate_schedule(const sn_scenario *scenario, sn_schedule schedule)
+{
+    const uint32_t count = scenario->outline->count;
+    simulation s = {.scenario = scenario,
+                    .schedule = schedule,
+                    .count = count,
+                    .tasks = tasks_of(scenario->outline),
+                    .queues = sn_alloc(count, sizeof *s.queues),
+                    .threads = sn_alloc(count + 1, sizeof *s.threads)};
+
+    s.input = sn_scenario_input(scenario, &s.input_count);
+    for (uint32_t lane = 0; lane <= count; lane++)
+        s.threads[lane].task = NONE;
+    do
+        start_jobs(&s);
+    while (advance(&s));
+    s.outcome.mean_delay_s = sn_delays_mean_s(&s.delays);
+    s.outcome.p99_delay_s = sn_delays_p99_s(&s.delays);
+    s.outcome.p99_fault_delay_s = sn_delays_p99_s(&s.fault_delays);
+    s.outcome.mean_queue = s.queued_ns / fmax(1, s.now_ns);
+    free_simulation(&s);
+    return s.outcome;
+}
+
+/* To the microsecond. */
+static sn_value milliseconds(double seconds)
+{
+    return isnan(seconds) ? sn_null(SN_TYPE_FLOAT) : sn_float(round(seconds * 1e6) / 1e3);
+}
+
+sn_status sn_simulate_schedules(const sn_scenario *scenario, int64_t time_us, sn_sink out,
+                                sn_error *err)
+{
+    static const sn_column columns[] = {
+        {.name = "threads", .type = SN_TYPE_INT},
+        {.name = "wakeups", .type = SN_TYPE_INT},
+        {.name = "mean_delay", .type = SN_TYPE_FLOAT, .units = "ms"},
+        {.name = "p99_delay", .type = SN_TYPE_FLOAT, .units = "ms"},
+        {.name = "p99_fault_delay", .type = SN_TYPE_FLOAT, .units = "ms"},
+        {.name = "mean_queue", .type = SN_TYPE_FLOAT},
+        {.name = "peak_queue", .type = SN_TYPE_FLOAT},
+    };
+    const sn_schema *schema = sn_schema_of("schedules", 0, columns, SN_COUNT(columns));
+    sn_builder *builder = sn_builder_new(schema, out);
+    sn_status st = SN_OK;
+
+    for (sn_schedule schedule = 0; st == SN_OK && schedule < SN_SCHEDULES; schedule++) {
+        const sn_schedule_outcome o = sn_simulate_schedule(scenario, schedule);
+        const sn_value values[] = {sn_int(o.threads),
+                                   sn_int((int64_t)o.wakeups),
+                                   milliseconds(o.mean_delay_s),
+                                   milliseconds(o.p99_delay_s),
+                                   milliseconds(o.p99_fault_delay_s),
+                                   sn_float(round(o.mean_queue)),
+                                   sn_float(round(o.peak_queue))};
+
+        st = sn_builder_add(builder, time_us, sn_bytes_of(sn_schedule_name(schedule)), values,
+                            SN_COUNT(values), err);
+    }
+    if (st == SN_OK)
+        st = sn_builder_flush(builder, err);
+    sn_builder_free(builder);
+    sn_schema_release(schema);
+    return st;
+}

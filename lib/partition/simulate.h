@@ -1,0 +1,40 @@
+/* simulate.h - compare snquery's schedules on a model of a plan, by discrete events.
+ *
+ * Lanes and priorities come from query/schedule.h, which sees only what the simulated operators
+ * have done so far. Input comes in batches at random times, at the sources' rates but for a burst.
+ * Threads that have work share the cores equally. Queues have no limit. */
+#ifndef SN_PARTITION_SIMULATE_H
+#define SN_PARTITION_SIMULATE_H
+
+#include "query/outline.h"
+
+enum { SN_BURST_FACTOR = 20 }; /* times the usual rate, in the second tenth of the run */
+
+/* What the cost model says of one operator of an outline. */
+typedef struct {
+    double rate; /* of a source, in records a second */
+    double row_ns, selectivity;
+} sn_operator_model;
+
+typedef struct {
+    const sn_outline *outline;
+    const sn_operator_model *models; /* as the outline's operators */
+    uint32_t cores;
+    uint64_t seed;
+} sn_scenario;
+
+/* A delay runs from a record's arrival until an output has dealt with all that it led to. It is
+ * NAN if there is no such output. Queues are in records, and include input that is not yet read. */
+typedef struct {
+    double mean_delay_s, p99_delay_s, p99_fault_delay_s;
+    double mean_queue, peak_queue;
+    uint32_t threads; /* the most at one time */
+    uint64_t wakeups; /* of threads that had run out of work */
+} sn_schedule_outcome;
+
+sn_schedule_outcome sn_simulate_schedule(const sn_scenario *scenario, sn_schedule schedule);
+/* Simulates each schedule, and sends a record for it on the stream "schedules". */
+SN_MUST_USE sn_status sn_simulate_schedules(const sn_scenario *scenario, int64_t time_us,
+                                            sn_sink out, sn_error *err);
+
+#endif
