@@ -25,7 +25,7 @@ typedef struct {
     double source_rate;  /* records a second from outside the graph, before any dropping */
     double cost_s;       /* of its node's CPU, for each record that it takes */
     double selectivity;  /* records sent for each taken, if it drops nothing */
-    double record_bytes; /* of what it sends: that loads both nodes, once, if a reader is remote */
+    double record_bytes; /* of what it sends: that loads its node once, and each remote reader's */
     double weight;       /* above 0 for an output: the worth of each record that it sends */
     double priority;     /* above 0 for a class: multiplies the worth of its records downstream */
 
@@ -41,8 +41,7 @@ typedef struct {
     uint32_t node_count;
     const sn_load_operator *operators;
     uint32_t operator_count;
-    double shared_cpu; /* a limit on the nodes' CPU together, if they share cores; else 0 */
-    double high, low;  /* HL and LL, as fractions of capacity: 0 < low <= high */
+    double high, low; /* HL and LL, as fractions of capacity: 0 < low <= high */
 } sn_load_measurements;
 
 typedef struct {
@@ -52,7 +51,6 @@ typedef struct {
     /* For each node: its CPU or bandwidth, whichever is fuller, as a fraction of capacity. */
     double *demand; /* if nothing were dropped */
     double *load;   /* under this plan */
-    double output;  /* the fraction of the weighted output that is kept */
     bool changed;   /* it differs from the fractions in force */
     bool fits;      /* false if something stays above HL whatever may be dropped */
 } sn_load_plan;

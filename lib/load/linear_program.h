@@ -1,0 +1,12 @@
+/* linear_program.h - where and how much to drop, for the least loss of weighted output. */
+#ifndef SN_LOAD_LINEAR_PROGRAM_H
+#define SN_LOAD_LINEAR_PROGRAM_H
+
+#include "load/network.h"
+
+/* Sets `keep`, by operator, so that each load is at most `limit`, or else as low as it can be.
+ * Appends the program to `text`, in lp_solve's LP format, unless that is NULL. */
+SN_MUST_USE sn_status sn_linear_program_solve(const sn_network *network, double limit, double *keep,
+                                              sn_buffer *text, sn_error *err);
+
+#endif
