@@ -54,8 +54,8 @@ typedef struct {
     uint32_t moves;   /* vertices that leave their present node */
 } sn_allocation_score;
 
-/* SN_ECONFIG, with the names that there are, if there is no such method. */
-SN_MUST_USE sn_status sn_allocation_method_find(const sn_allocation_method **out, const char *name,
+/* SN_ECONFIG if there is no such method, or it cannot take that many vertices. */
+SN_MUST_USE sn_status sn_allocation_method_find(const sn_allocation_method **out, const char *name, uint32_t vertex_count,
                                                 sn_error *err);
 /* Fills in nodes[vertex]. It seeks the least traffic plus price within the tolerated imbalance,
  * or, where heavy or pinned vertices rule that out, the least load beyond it. */
@@ -63,5 +63,7 @@ void sn_allocate(const sn_allocation_problem *problem, sn_allocation_settings se
                  uint32_t *nodes);
 sn_allocation_score sn_allocation_judge(const sn_allocation_problem *problem,
                                         const uint32_t *nodes);
+/* The node's fraction of all the capacity. */
+double sn_allocation_share(const sn_allocation_problem *problem, uint32_t node);
 
 #endif

@@ -1,0 +1,205 @@
+#include "partition/allocate.h"
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "partition/methods.h"
+
+#include <math.h>
+
+enum {
+    STEPS_A_VERTEX = 60000,
+    STEPS_MAX = 30000000,
+    ANT_VERTICES_MAX = 4096, /* their tables grow with the square */
+};
+
+struct sn_allocation_method {
+    const char *name;
+    sn_cutter *cut;
+    uint32_t vertices_max;
+};
+
+/* The first is the default. */
+static const sn_allocation_method methods[] = {
+    {"multilevel", sn_cut_multilevel, UINT32_MAX}, {"scam", sn_cut_scam, ANT_VERTICES_MAX},
+    {"kls", sn_cut_kls, ANT_VERTICES_MAX},         {"kl", sn_cut_kernighan_lin, UINT32_MAX},
+    {"spectral", sn_cut_spectral, UINT32_MAX},     {"linear", sn_cut_linear, UINT32_MAX},
+    {"scattered", sn_cut_scattered, UINT32_MAX},
+};
+
+typedef struct {
+    sn_cut_task task;
+    uint32_t *trial, *best;
+    sn_cut_cost cost; /* of the best */
+} search;
+
+sn_status sn_allocation_method_find(const sn_allocation_method **out, const char *name,
+                                    uint32_t vertex_count, sn_error *err)
+{
+    sn_buffer names = {0};
+
+    for (*out = methods; *out < methods + SN_COUNT(methods); (*out)++) {
+        if (!sn_bytes_is_word(sn_bytes_of(name), (*out)->name))
+            continue;
+        if (vertex_count <= (*out)->vertices_max)
+            return SN_OK;
+        return SN_FAIL(err, SN_ECONFIG, "%s takes at most %u operators, and the plan has %u", name,
+                       (*out)->vertices_max, vertex_count);
+    }
+    for (size_t i = 0; i < SN_COUNT(methods); i++)
+        sn_buffer_printf(&names, "%s%s", i > 0 ? ", " : "", methods[i].name);
+    sn_error_set(err, "unknown method '%s'; expected one of %s", name, sn_buffer_string(&names));
+    sn_buffer_free(&names);
+    return SN_ECONFIG;
+}
+
+double sn_allocation_share(const sn_allocation_problem *problem, uint32_t node)
+{
+    if (problem->capacities == NULL)
+        return 1.0 / problem->node_count;
+    return problem->capacities[node] / sn_sum_of(problem->capacities, problem->node_count);
+}
+
+/* Excess that no assignment can avoid is taken out, or the search would do nothing but fight it: a
+ * vertex counts as filling the largest node at most, and a node has room for what is pinned there.
+ */
+static double *set_limits(const sn_allocation_problem *problem, sn_mesh *mesh)
+{
+    double *limits = sn_alloc(problem->node_count, sizeof *limits);
+    double *pinned = sn_alloc(problem->node_count, sizeof *pinned);
+    double largest = 0;
+
+    for (uint32_t node = 0; node < problem->node_count; node++) {
+        limits[node] = sn_allocation_share(problem, node) * (1 + problem->imbalance);
+        largest = fmax(largest, limits[node]);
+    }
+    for (uint32_t v = 0; v < mesh->count; v++) {
+        const uint32_t pin = mesh->pins[v];
+
+        mesh->loads[v] = fmin(mesh->loads[v], largest);
+        if (pin != SN_NO_NODE) {
+            pinned[pin] += mesh->loads[v];
+            limits[pin] = fmax(limits[pin], pinned[pin]);
+        }
+    }
+    free(pinned);
+    return limits;
+}
+
+/* Leaves the better of the two as the best, and the other as the trial. */
+static void keep_better(search *s)
+{
+    const sn_cut_cost cost = sn_cut_cost_of(&s->task, s->trial);
+    uint32_t *former = s->best;
+
+    if (!sn_cut_is_better(cost, s->cost))
+        return;
+    s->best = s->trial;
+    s->trial = former;
+    s->cost = cost;
+}
+
+static void refine_best(search *s, const uint32_t *other)
+{
+    sn_cut_refine(&s->task, s->best, other);
+    s->cost = sn_cut_cost_of(&s->task, s->best);
+}
+
+/* The present assignment is the first to be tried, so it stays unless another is better. */
+static void try_present(search *s, const sn_allocation_problem *problem)
+{
+    bool any = false;
+
+    memcpy(s->trial, s->task.mesh->pins, s->task.mesh->count * sizeof *s->trial);
+    for (uint32_t v = 0; v < problem->vertex_count; v++)
+        if (problem->vertices[v].present < problem->node_count && !problem->vertices[v].pinned) {
+            s->trial[v] = problem->vertices[v].present;
+            any = true;
+        }
+    if (!any)
+        return;
+    sn_cut_complete(&s->task, s->trial);
+    sn_cut_refine(&s->task, s->trial, s->trial);
+    keep_better(s);
+}
+
+static void try_method(search *s, sn_cutter *cut, bool refines)
+{
+    const sn_mesh *mesh = s->task.mesh;
+    const bool is_first = isinf(s->cost.cut);
+
+    cut(&s->task, s->trial);
+    for (uint32_t v = 0; v < mesh->count; v++)
+        if (mesh->pins[v] != SN_NO_NODE)
+            s->trial[v] = mesh->pins[v];
+    if (refines)
+        sn_cut_refine(&s->task, s->trial, s->trial);
+    keep_better(s);
+    if (refines && !is_first)
+        refine_best(s, s->trial);
+}
+
+static bool goes_on(const search *s)
+{
+    const sn_effort *effort = s->task.effort;
+
+    return effort->steps < effort->budget && sn_cut_is_better((sn_cut_cost){0}, s->cost);
+}
+
+void sn_allocate(const sn_allocation_problem *problem, sn_allocation_settings settings,
+                 uint32_t *nodes)
+{
+    if (problem->node_count == 1 || problem->vertex_count == 0) {
+        for (uint32_t v = 0; v < problem->vertex_count; v++)
+            nodes[v] = 0;
+        return;
+    }
+
+    const uint64_t budget = (uint64_t)fmin((double)STEPS_A_VERTEX * problem->vertex_count, STEPS_MAX);
+    const bool refines = !settings.unrefined;
+    sn_effort effort = {{settings.seed}, 0, refines ? budget / 4 * 3 : budget};
+    sn_mesh mesh = sn_mesh_of(problem);
+    double *limits = set_limits(problem, &mesh);
+    search s = {.task = {&mesh, limits, problem->node_count, &effort},
+                .trial = sn_alloc(mesh.count, sizeof *s.trial),
+                .best = sn_alloc(mesh.count, sizeof *s.best),
+                .cost = {HUGE_VAL, HUGE_VAL}};
+
+    if (refines)
+        try_present(&s, problem);
+    do
+        try_method(&s, (settings.method != NULL ? settings.method : methods)->cut, refines);
+    while (goes_on(&s));
+    for (effort.budget = budget; goes_on(&s);)
+        refine_best(&s, s.best);
+    memcpy(nodes, s.best, problem->vertex_count * sizeof *nodes);
+    free(s.trial);
+    free(s.best);
+    free(limits);
+    sn_mesh_free(&mesh);
+}
+
+sn_allocation_score sn_allocation_judge(const sn_allocation_problem *problem, const uint32_t *nodes)
+{
+    double *loads = sn_alloc(problem->node_count, sizeof *loads);
+    sn_allocation_score score = {0};
+
+    for (uint32_t v = 0; v < problem->vertex_count; v++) {
+        const sn_plan_vertex *vertex = &problem->vertices[v];
+
+        loads[nodes[v]] += vertex->load;
+        if (vertex->present < problem->node_count && vertex->present != nodes[v]) {
+            score.moves++;
+            score.price += vertex->move_price;
+        }
+    }
+    for (uint32_t i = 0; i < problem->edge_count; i++)
+        if (nodes[problem->edges[i].from] != nodes[problem->edges[i].to])
+            score.traffic += problem->edges[i].traffic;
+
+    const double total = sn_sum_of(loads, problem->node_count);
+    for (uint32_t node = 0; node < problem->node_count && total > 0; node++)
+        score.imbalance =
+            fmax(score.imbalance, loads[node] / total / sn_allocation_share(problem, node) - 1);
+    free(loads);
+    return score;
+}

@@ -1,0 +1,293 @@
+/* Ant clustering. The vertices lie on a grid. An ant picks up one that lies among unlike ones,
+ * wanders, and drops it among like ones. KLS and SCAM-ant differ only as `breed` says. */
+#include "partition/likeness.h"
+#include "partition/methods.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+
+enum { CELLS_A_VERTEX = 8, SIGHT = 2, TRIP_STEPS = 12, CARRIED_MAX = 8 };
+
+/* The likeness in sight at which an ant picks up, or drops, one time in four. */
+#define PICK_LEVEL 0.3
+#define DROP_LEVEL 1.0
+#define COMPANION_LIKENESS 0.5F
+
+typedef struct {
+    float *(*likeness)(const sn_mesh *mesh);
+    uint32_t carries; /* vertices at once */
+    bool has_template;
+} breed;
+
+typedef struct {
+    uint32_t x, y;
+} spot;
+
+typedef struct {
+    uint32_t vertex; /* or SN_NO_VERTEX */
+    uint32_t node;   /* whose territory it is in */
+    double appeal;   /* the template: 1 at the territory's centre, and less further out */
+} cell;
+
+typedef struct {
+    const sn_cut_task *task;
+    const breed *breed;
+    float *likeness; /* each row scaled so that the likest other vertex has 1 */
+    uint32_t side;
+    cell *cells;
+    spot *spots;   /* where each vertex lies, or last lay */
+    double *rooms; /* of each territory */
+} colony;
+
+static cell *cell_at(const colony *c, spot at)
+{
+    return &c->cells[at.y * c->side + at.x];
+}
+
+static uint32_t draw(const colony *c, uint32_t bound)
+{
+    return (uint32_t)sn_random_below(&c->task->effort->random, bound);
+}
+
+static bool happens(const colony *c, double chance)
+{
+    return sn_random_fraction(&c->task->effort->random) < chance;
+}
+
+static float likeness_of(const colony *c, uint32_t a, uint32_t b)
+{
+    return b == SN_NO_VERTEX || a == b ? 0 : c->likeness[(size_t)a * c->task->mesh->count + b];
+}
+
+/* The corners of the square within `reach` of a spot, both included. */
+static void square_around(const colony *c, spot at, uint32_t reach, spot *low, spot *high)
+{
+    *low = (spot){at.x > reach ? at.x - reach : 0, at.y > reach ? at.y - reach : 0};
+    *high = (spot){at.x + reach < c->side ? at.x + reach : c->side - 1,
+                   at.y + reach < c->side ? at.y + reach : c->side - 1};
+}
+
+static spot somewhere_near(const colony *c, spot at, uint32_t reach)
+{
+    spot low;
+    spot high;
+
+    square_around(c, at, reach, &low, &high);
+    const uint32_t x = low.x + draw(c, high.x - low.x + 1);
+    return (spot){x, low.y + draw(c, high.y - low.y + 1)};
+}
+
+/* How much at home the vertex would be on a spot. No ant sees over the edge of a territory. */
+static double comfort(const colony *c, uint32_t v, spot at)
+{
+    const cell *here = cell_at(c, at);
+    double sum = 0;
+    spot low;
+    spot high;
+
+    square_around(c, at, SIGHT, &low, &high);
+    for (uint32_t y = low.y; y <= high.y; y++)
+        for (uint32_t x = low.x; x <= high.x; x++) {
+            const cell *seen = cell_at(c, (spot){x, y});
+            sum += seen->node == here->node ? (double)likeness_of(c, v, seen->vertex) : 0;
+        }
+    c->task->effort->steps += (uint64_t)(2 * SIGHT + 1) * (2 * SIGHT + 1);
+    return sum * here->appeal;
+}
+
+static void pick_up(colony *c, uint32_t v)
+{
+    cell *place = cell_at(c, c->spots[v]);
+
+    place->vertex = SN_NO_VERTEX;
+    c->rooms[place->node] += c->task->mesh->loads[v];
+}
+
+static void drop_near(colony *c, uint32_t v, spot goal)
+{
+    spot at = goal;
+
+    for (uint32_t tries = 0; cell_at(c, at)->vertex != SN_NO_VERTEX; tries++)
+        at = somewhere_near(c, goal, 1 + tries / 4);
+    cell_at(c, at)->vertex = v;
+    c->rooms[cell_at(c, at)->node] -= c->task->mesh->loads[v];
+    c->spots[v] = at;
+    c->task->effort->steps += 8;
+}
+
+/* Adds to carried[0] the like vertices in sight of it, and returns how many that makes. */
+static uint32_t gather(const colony *c, uint32_t carried[static CARRIED_MAX])
+{
+    uint32_t count = 1;
+    spot low;
+    spot high;
+
+    square_around(c, c->spots[carried[0]], SIGHT, &low, &high);
+    for (uint32_t y = low.y; y <= high.y; y++)
+        for (uint32_t x = low.x; x <= high.x && count < c->breed->carries; x++) {
+            const uint32_t seen = cell_at(c, (spot){x, y})->vertex;
+            if (likeness_of(c, carried[0], seen) >= COMPANION_LIKENESS)
+                carried[count++] = seen;
+        }
+    return count;
+}
+
+/* An ant heads for a neighbour of what it carries, or else anywhere. */
+static spot wander(const colony *c, uint32_t v)
+{
+    const sn_mesh *mesh = c->task->mesh;
+    const uint32_t degree = mesh->first[v + 1] - mesh->first[v];
+
+    if (degree == 0 || draw(c, 4) == 0)
+        return somewhere_near(c, c->spots[v], c->side);
+    return somewhere_near(c, c->spots[mesh->arcs[mesh->first[v] + draw(c, degree)].to], SIGHT);
+}
+
+static double squared(double x)
+{
+    return x * x;
+}
+
+static void make_trip(colony *c, uint32_t v)
+{
+    const bool crowded = c->rooms[cell_at(c, c->spots[v])->node] < 0;
+    const double at_home = comfort(c, v, c->spots[v]);
+    uint32_t carried[CARRIED_MAX] = {v};
+    double load = 0;
+
+    if (!crowded && !happens(c, squared(PICK_LEVEL / (PICK_LEVEL + at_home))))
+        return;
+
+    const uint32_t count = gather(c, carried);
+    for (uint32_t i = 0; i < count; i++) {
+        pick_up(c, carried[i]);
+        load += c->task->mesh->loads[carried[i]];
+    }
+    for (uint32_t step = 0; step < TRIP_STEPS; step++) {
+        const spot at = wander(c, carried[draw(c, count)]);
+        const double there = comfort(c, v, at);
+
+        if (load <= c->rooms[cell_at(c, at)->node] &&
+            (crowded || happens(c, squared(there / (DROP_LEVEL + there))))) {
+            for (uint32_t i = 0; i < count; i++)
+                c->spots[carried[i]] = at;
+            break;
+        }
+    }
+    for (uint32_t i = 0; i < count; i++)
+        drop_near(c, carried[i], c->spots[carried[i]]);
+}
+
+/* Shares a rectangle, without its `high` edges, among some nodes in proportion to their limits. */
+static void lay_template(colony *c, spot low, spot high, uint32_t first, uint32_t count)
+{
+    const double width = high.x - low.x;
+    const double height = high.y - low.y;
+
+    if (count > 1) {
+        const double *limits = c->task->limits + first;
+        const double share = sn_sum_of(limits, count / 2) / sn_sum_of(limits, count);
+        const uint32_t x = low.x + (uint32_t)lround(width * share);
+        const uint32_t y = low.y + (uint32_t)lround(height * share);
+        const bool wide = width > height;
+
+        lay_template(c, low, wide ? (spot){x, high.y} : (spot){high.x, y}, first, count / 2);
+        lay_template(c, wide ? (spot){x, low.y} : (spot){low.x, y}, high, first + count / 2,
+                     count - count / 2);
+        return;
+    }
+    for (uint32_t y = low.y; y < high.y; y++)
+        for (uint32_t x = low.x; x < high.x; x++) {
+            const double away = squared((x - low.x + 0.5) / width - 0.5) +
+                                squared((y - low.y + 0.5) / height - 0.5);
+            *cell_at(c, (spot){x, y}) = (cell){SN_NO_VERTEX, first, 1 - away};
+        }
+    c->rooms[first] = c->task->limits[first];
+}
+
+static void scale_rows(float *table, size_t count)
+{
+    for (size_t a = 0; a < count; a++) {
+        float most = 0;
+
+        for (size_t b = 0; b < count; b++)
+            most = b != a && table[a * count + b] > most ? table[a * count + b] : most;
+        for (size_t b = 0; b < count && most > 0; b++)
+            table[a * count + b] /= most;
+    }
+}
+
+static colony found_colony(const sn_cut_task *task, const breed *kind)
+{
+    const uint32_t count = task->mesh->count;
+    const uint32_t side = (uint32_t)ceil(sqrt(CELLS_A_VERTEX * (count + task->node_count)));
+    colony c = {.task = task,
+                .breed = kind,
+                .likeness = kind->likeness(task->mesh),
+                .side = side,
+                .cells = sn_alloc((size_t)side * side, sizeof(cell)),
+                .spots = sn_alloc(count, sizeof(spot)),
+                .rooms = sn_alloc(task->node_count, sizeof(double))};
+
+    scale_rows(c.likeness, count);
+    /* Without a template, the grid is one even territory that never fills. */
+    for (uint32_t i = 0; i < side * side; i++)
+        c.cells[i] = (cell){SN_NO_VERTEX, 0, 1};
+    c.rooms[0] = HUGE_VAL;
+    if (kind->has_template)
+        lay_template(&c, (spot){0, 0}, (spot){side, side}, 0, task->node_count);
+    for (uint32_t v = 0; v < count; v++)
+        drop_near(&c, v, somewhere_near(&c, (spot){0, 0}, side));
+    return c;
+}
+
+/* The place of a spot along Hilbert's curve, which keeps heaps together. */
+static double along_curve(spot at, uint32_t side)
+{
+    uint32_t size = 1;
+    double place = 0;
+
+    while (size < side)
+        size *= 2;
+    for (uint32_t half = size / 2; half > 0; half /= 2) {
+        const bool right = (at.x & half) != 0;
+        const bool upper = (at.y & half) != 0;
+
+        place = 4 * place + (right ? 3 - upper : upper);
+        if (!upper)
+            at = right ? (spot){~at.y, ~at.x} : (spot){at.y, at.x};
+    }
+    return place;
+}
+
+static void run_colony(const sn_cut_task *task, const breed *kind, uint32_t *nodes)
+{
+    const uint32_t count = task->mesh->count;
+    sn_ranked_vertex *ranked = sn_alloc(count, sizeof *ranked);
+    colony c = found_colony(task, kind);
+
+    while (task->effort->steps < task->effort->budget)
+        make_trip(&c, draw(&c, count));
+    for (uint32_t v = 0; v < count; v++) {
+        nodes[v] = cell_at(&c, c.spots[v])->node;
+        ranked[v] = (sn_ranked_vertex){along_curve(c.spots[v], c.side), v};
+    }
+    if (!kind->has_template)
+        sn_cut_in_order(task, ranked, nodes);
+    free(ranked);
+    free(c.likeness);
+    free(c.cells);
+    free(c.spots);
+    free(c.rooms);
+}
+
+void sn_cut_kls(const sn_cut_task *task, uint32_t *nodes)
+{
+    run_colony(task, &(breed){sn_likeness_overlap, 1, false}, nodes);
+}
+
+void sn_cut_scam(const sn_cut_task *task, uint32_t *nodes)
+{
+    run_colony(task, &(breed){sn_likeness_simrank, CARRIED_MAX, true}, nodes);
+}

@@ -1,0 +1,20 @@
+/* likeness.h - how alike two vertices are, from 0 to 1, by what they are joined to.
+ *
+ * Each function gives a square table, with that of a and b at [a * count + b], which the caller
+ * frees. A vertex counts among its own neighbours. */
+#ifndef SN_PARTITION_LIKENESS_H
+#define SN_PARTITION_LIKENESS_H
+
+#include "partition/mesh.h"
+
+#define SN_SIMRANK_DECAY 0.8F
+enum { SN_SIMRANK_ROUNDS = 4 };
+
+/* Weighted SimRank. A walker stays with probability 1/2, and otherwise follows an edge chosen in
+ * proportion to its traffic. This is the mean of DECAY^t, where two walkers from a and b first
+ * meet after t steps, at most ROUNDS. */
+float *sn_likeness_simrank(const sn_mesh *mesh);
+/* The fraction of their neighbours that the two have in common, whatever the traffic. */
+float *sn_likeness_overlap(const sn_mesh *mesh);
+
+#endif

@@ -1,0 +1,70 @@
+/* mesh.h - the weighted graph that the methods of allocation cut, and what they share. */
+#ifndef SN_PARTITION_MESH_H
+#define SN_PARTITION_MESH_H
+
+#include "base/random.h"
+#include "partition/allocate.h"
+
+#define SN_NO_VERTEX UINT32_MAX
+/* Loads add up to 1 at most, and so do weights. Differences below this come from rounding. */
+#define SN_MESH_EPSILON 1e-13
+
+typedef struct {
+    uint32_t to;
+    double weight; /* above 0 */
+} sn_mesh_arc;
+
+/* Each edge is an arc from either end. */
+typedef struct {
+    uint32_t count;
+    uint32_t *first; /* the arcs of v run from first[v] up to first[v + 1] */
+    sn_mesh_arc *arcs;
+    double *loads;
+    uint32_t *pins; /* the node that a vertex must have, or SN_NO_NODE */
+} sn_mesh;
+
+/* Work is counted in steps, each about one look at an arc, so no answer depends on a clock. */
+typedef struct {
+    sn_random random;
+    uint64_t steps, budget;
+} sn_effort;
+
+typedef struct {
+    const sn_mesh *mesh;
+    const double *limits; /* the most load that each node should get */
+    uint32_t node_count;
+    sn_effort *effort;
+} sn_cut_task;
+
+/* What an assignment costs: first its load beyond the limits, and then its cut. */
+typedef struct {
+    double excess, cut;
+} sn_cut_cost;
+
+typedef struct {
+    double key;
+    uint32_t vertex;
+} sn_ranked_vertex;
+
+/* The problem's vertices, in order. If moves have a price, one pinned vertex for each node follows,
+ * to which a price is an edge: the cut is then the traffic plus the price of the moves. */
+sn_mesh sn_mesh_of(const sn_allocation_problem *problem);
+/* Merges each vertex v into the vertex into[v] of `count`, or drops it if that is SN_NO_VERTEX. */
+sn_mesh sn_mesh_contract(const sn_mesh *mesh, const uint32_t *into, uint32_t count);
+void sn_mesh_free(sn_mesh *mesh);
+
+double sn_sum_of(const double *values, uint32_t count);
+/* Sorts by rising key, and then by vertex. */
+void sn_rank_vertices(sn_ranked_vertex *ranked, uint32_t count, sn_effort *effort);
+/* What each node can still take, which may be below 0. Vertices on SN_NO_NODE count for none. The
+ * caller frees it. */
+double *sn_cut_rooms(const sn_cut_task *task, const uint32_t *nodes);
+sn_cut_cost sn_cut_cost_of(const sn_cut_task *task, const uint32_t *nodes);
+
+static inline bool sn_cut_is_better(sn_cut_cost a, sn_cut_cost b)
+{
+    return a.excess < b.excess - SN_MESH_EPSILON ||
+           (a.excess <= b.excess + SN_MESH_EPSILON && a.cut < b.cut - SN_MESH_EPSILON);
+}
+
+#endif

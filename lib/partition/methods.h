@@ -1,0 +1,36 @@
+/* methods.h - the ways to cut a mesh, which snplan(1) describes. Each fills in nodes[vertex]. */
+#ifndef SN_PARTITION_METHODS_H
+#define SN_PARTITION_METHODS_H
+
+#include "partition/mesh.h"
+
+typedef void sn_cutter(const sn_cut_task *task, uint32_t *nodes);
+
+/* moves.c */
+
+/* Gives a node to each vertex that is on SN_NO_NODE, heavy ones first. */
+void sn_cut_complete(const sn_cut_task *task, uint32_t *nodes);
+/* Moves vertices that are not pinned, for as long as that lowers the cost. */
+void sn_cut_improve(const sn_cut_task *task, uint32_t *nodes);
+
+/* multilevel.c */
+
+sn_cutter sn_cut_multilevel;
+/* Improves `nodes` by moving whole clusters, none of which `nodes` or `other` divides. */
+void sn_cut_refine(const sn_cut_task *task, uint32_t *nodes, const uint32_t *other);
+
+/* bisect.c */
+
+/* Cuts the mesh in two with `halve`, and each half likewise, until there is a part a node. */
+void sn_cut_by_halving(const sn_cut_task *task, sn_cutter *halve, uint32_t *nodes);
+/* Sorts `ranked`, which has every vertex, and gives each node a run that fills its share. */
+void sn_cut_in_order(const sn_cut_task *task, sn_ranked_vertex *ranked, uint32_t *nodes);
+sn_cutter sn_cut_kernighan_lin;
+
+/* The rest may leave a pinned vertex on another node. */
+
+sn_cutter sn_cut_linear, sn_cut_scattered; /* bisect.c */
+sn_cutter sn_cut_spectral;                 /* spectral.c */
+sn_cutter sn_cut_kls, sn_cut_scam;         /* ants.c; they use up the budget in one run */
+
+#endif

@@ -1,0 +1,128 @@
+/* Merging vertices into clusters, and those into larger ones, to move them as wholes. */
+#include "partition/methods.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+/* How one descent makes its clusters. Each draws its own, so that repeating finds new ones. */
+typedef struct {
+    const sn_cut_task *task;
+    double heaviest; /* cluster */
+    double modesty;  /* a cluster attracts in inverse proportion to its load plus this */
+} descent;
+
+static descent draw_descent(const sn_cut_task *task)
+{
+    sn_random *random = &task->effort->random;
+    const double limit = sn_sum_of(task->limits, task->node_count) / task->node_count;
+    const double heaviest = limit * exp2(-4 * sn_random_fraction(random));
+
+    return (descent){task, heaviest, heaviest * exp2(2 - 8 * sn_random_fraction(random))};
+}
+
+static uint32_t *shuffled(uint32_t count, sn_random *random)
+{
+    uint32_t *order = sn_alloc(count, sizeof *order);
+
+    for (uint32_t i = 0; i < count; i++) {
+        const uint64_t other = sn_random_below(random, i + 1);
+        order[i] = order[other];
+        order[other] = i;
+    }
+    return order;
+}
+
+/* Each vertex that is still alone joins the neighbour that attracts it most, if that has the same
+ * pin and, unless `labels` is NULL, the same label. Returns the number of clusters. */
+static uint32_t cluster(const descent *d, const sn_mesh *mesh, const uint32_t *labels,
+                        uint32_t *into)
+{
+    uint32_t *order = shuffled(mesh->count, &d->task->effort->random);
+    double *loads = sn_alloc(mesh->count, sizeof *loads);
+    uint32_t count = 0;
+
+    for (uint32_t v = 0; v < mesh->count; v++)
+        into[v] = SN_NO_VERTEX;
+    for (uint32_t i = 0; i < mesh->count; i++) {
+        const uint32_t v = order[i];
+        uint32_t partner = v;
+        double strongest = 0;
+
+        if (into[v] != SN_NO_VERTEX)
+            continue;
+        for (uint32_t a = mesh->first[v]; a < mesh->first[v + 1]; a++) {
+            const uint32_t u = mesh->arcs[a].to;
+            const double load = into[u] != SN_NO_VERTEX ? loads[into[u]] : mesh->loads[u];
+            const double pull = mesh->arcs[a].weight / (load + d->modesty);
+
+            if (pull > strongest && load + mesh->loads[v] <= d->heaviest &&
+                mesh->pins[u] == mesh->pins[v] && (labels == NULL || labels[u] == labels[v])) {
+                strongest = pull;
+                partner = u;
+            }
+        }
+        if (into[partner] == SN_NO_VERTEX) {
+            loads[count] = partner != v ? mesh->loads[partner] : 0;
+            into[partner] = count++;
+        }
+        into[v] = into[partner];
+        loads[into[v]] += mesh->loads[v];
+    }
+    free(order);
+    free(loads);
+    return count;
+}
+
+/* A label is a vertex's node, plus the node count times whatever else keeps vertices apart. Without
+ * labels, the coarsest mesh is cut afresh. */
+static void descend(const descent *d, const sn_mesh *mesh, const uint32_t *labels, uint32_t *nodes)
+{
+    sn_cut_task task = *d->task;
+    uint32_t *into = sn_alloc(mesh->count, sizeof *into);
+    const uint32_t count = cluster(d, mesh, labels, into);
+
+    task.mesh = mesh;
+    task.effort->steps += 200 + 4 * ((uint64_t)mesh->count + mesh->first[mesh->count]);
+    if (count < mesh->count - mesh->count / 16) {
+        sn_mesh coarse = sn_mesh_contract(mesh, into, count);
+        uint32_t *coarse_nodes = sn_alloc(count, sizeof *coarse_nodes);
+        uint32_t *coarse_labels = labels != NULL ? sn_alloc(count, sizeof *labels) : NULL;
+
+        for (uint32_t v = 0; labels != NULL && v < mesh->count; v++)
+            coarse_labels[into[v]] = labels[v];
+        descend(d, &coarse, coarse_labels, coarse_nodes);
+        for (uint32_t v = 0; v < mesh->count; v++)
+            nodes[v] = coarse_nodes[into[v]];
+        sn_mesh_free(&coarse);
+        free(coarse_nodes);
+        free(coarse_labels);
+    } else if (labels != NULL) {
+        for (uint32_t v = 0; v < mesh->count; v++)
+            nodes[v] = labels[v] % task.node_count;
+    } else {
+        memcpy(nodes, mesh->pins, mesh->count * sizeof *nodes);
+        sn_cut_complete(&task, nodes);
+    }
+    free(into);
+    sn_cut_improve(&task, nodes);
+}
+
+void sn_cut_multilevel(const sn_cut_task *task, uint32_t *nodes)
+{
+    const descent d = draw_descent(task);
+
+    descend(&d, task->mesh, NULL, nodes);
+}
+
+void sn_cut_refine(const sn_cut_task *task, uint32_t *nodes, const uint32_t *other)
+{
+    const descent d = draw_descent(task);
+    uint32_t *labels = sn_alloc(task->mesh->count, sizeof *labels);
+
+    for (uint32_t v = 0; v < task->mesh->count; v++)
+        labels[v] = nodes[v] + task->node_count * other[v];
+    descend(&d, task->mesh, labels, nodes);
+    free(labels);
+}

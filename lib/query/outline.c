@@ -1,0 +1,74 @@
+#include "query/outline.h"
+
+#include "base/memory.h"
+#include "query/engine.h"
+#include "query/groups.h"
+#include "query/rules.h"
+#include "text/escape.h"
+
+enum { LABEL_MAX = 60 }; /* bytes of the definition */
+
+static char *label_of(const sn_operator *op)
+{
+    const sn_bytes definition = sn_buffer_bytes(&op->definition);
+    sn_buffer label = {0};
+    size_t size = definition.size < LABEL_MAX ? definition.size : LABEL_MAX;
+
+    while (size > 0 && size < definition.size &&
+           sn_utf8_next(sn_bytes_after(definition, size), NULL) == 0)
+        size--;
+    sn_escape_terminal(&label, (sn_bytes){definition.data, size});
+    sn_buffer_put_string(&label, size < definition.size ? "..." : "");
+
+    char *text = sn_bytes_dup(sn_buffer_bytes(&label));
+    sn_buffer_free(&label);
+    return text;
+}
+
+static bool is_kind(const sn_operator *op, const char *kind)
+{
+    return strcmp(op->type->name, kind) == 0;
+}
+
+static sn_outline_operator describe(const sn_operator *op)
+{
+    sn_outline_operator plain = {.id = op->id,
+                                 .kind = op->type->name,
+                                 .label = label_of(op),
+                                 .inputs = sn_alloc(op->input_count, sizeof *plain.inputs)};
+
+    for (uint32_t port = 0; port < op->input_count && op->inputs[port].from != NULL; port++)
+        plain.inputs[plain.input_count++] = (uint32_t)op->inputs[port].from->index;
+    if (is_kind(op, "source") || is_kind(op, "output"))
+        plain.stream = sn_bytes_dup(sn_buffer_bytes(&op->definition));
+    if (is_kind(op, "rules"))
+        plain.rule_count = ((const sn_rules *)op)->guards.count;
+    if (is_kind(op, "window") || is_kind(op, "running")) {
+        const sn_grouping *grouping = &((const sn_groups *)op)->spec;
+        plain.slide_us = sn_duration_nominal_us(grouping->window.slide);
+        plain.slide_rows = (int64_t)grouping->window.every;
+        plain.by_device = grouping->by_device;
+    }
+    return plain;
+}
+
+sn_outline sn_query_outline(const sn_query *query)
+{
+    const sn_graph *graph = &query->program->graph;
+    const sn_outline outline = {sn_alloc(graph->count, sizeof *outline.operators),
+                                (uint32_t)graph->count};
+
+    for (uint32_t i = 0; i < outline.count; i++)
+        outline.operators[i] = describe(graph->operators[i]);
+    return outline;
+}
+
+void sn_outline_free(sn_outline *outline)
+{
+    for (uint32_t i = 0; i < outline->count; i++) {
+        free(outline->operators[i].label);
+        free(outline->operators[i].stream);
+        free(outline->operators[i].inputs);
+    }
+    free(outline->operators);
+}
