@@ -154,7 +154,8 @@ void sn_allocate(const sn_allocation_problem *problem, sn_allocation_settings se
         return;
     }
 
-    const uint64_t budget = (uint64_t)fmin((double)STEPS_A_VERTEX * problem->vertex_count, STEPS_MAX);
+    const uint64_t budget =
+        (uint64_t)fmin((double)STEPS_A_VERTEX * problem->vertex_count, STEPS_MAX);
     const bool refines = !settings.unrefined;
     sn_effort effort = {{settings.seed}, 0, refines ? budget / 4 * 3 : budget};
     sn_mesh mesh = sn_mesh_of(problem);

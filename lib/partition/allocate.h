@@ -55,8 +55,8 @@ typedef struct {
 } sn_allocation_score;
 
 /* SN_ECONFIG if there is no such method, or it cannot take that many vertices. */
-SN_MUST_USE sn_status sn_allocation_method_find(const sn_allocation_method **out, const char *name, uint32_t vertex_count,
-                                                sn_error *err);
+SN_MUST_USE sn_status sn_allocation_method_find(const sn_allocation_method **out, const char *name,
+                                                uint32_t vertex_count, sn_error *err);
 /* Fills in nodes[vertex]. It seeks the least traffic plus price within the tolerated imbalance,
  * or, where heavy or pinned vertices rule that out, the least load beyond it. */
 void sn_allocate(const sn_allocation_problem *problem, sn_allocation_settings settings,

@@ -25,11 +25,11 @@ typedef struct {
     const sn_cut_task *task;
     uint32_t *nodes;
     double *rooms;
-    double *ties;    /* of one vertex to each node; all 0 between uses */
-    uint32_t *tied;  /* the nodes for which that is not 0 */
-    heap *heaps;     /* of each node's vertices; an entry is stale unless its key is the hope */
-    double *hopes;   /* no less than each vertex can gain; NAN if it may not move */
-    move *history;   /* of this pass */
+    double *ties;     /* of one vertex to each node; all 0 between uses */
+    uint32_t *tied;   /* the nodes for which that is not 0 */
+    heap *heaps;      /* of each node's vertices; an entry is stale unless its key is the hope */
+    double *hopes;    /* no less than each vertex can gain; NAN if it may not move */
+    move *history;    /* of this pass */
     sn_cut_cost cost; /* less what it was at the start of the pass */
 } mover;
 

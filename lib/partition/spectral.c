@@ -82,8 +82,8 @@ static void halve(const sn_cut_task *task, uint32_t *sides)
     const sn_mesh *mesh = task->mesh;
     const size_t count = mesh->count;
     double *all = sn_alloc(6 * count, sizeof *all);
-    const solver s = {task,           all, all + count, all + 2 * count, all + 3 * count,
-                      all + 4 * count, all + 5 * count};
+    const solver s = {
+        task, all, all + count, all + 2 * count, all + 3 * count, all + 4 * count, all + 5 * count};
     sn_ranked_vertex *ranked = sn_alloc(count, sizeof *ranked);
 
     for (uint32_t v = 0; v < count; v++) {

@@ -44,7 +44,7 @@ static sn_outline_operator describe(const sn_operator *op)
     if (is_kind(op, "rules"))
         plain.rule_count = ((const sn_rules *)op)->guards.count;
     if (is_kind(op, "window") || is_kind(op, "running")) {
-        const sn_grouping *grouping = &((const sn_groups *)op)->spec;
+        const sn_grouping *grouping = ((const sn_groups *)op)->grouping;
         plain.slide_us = sn_duration_nominal_us(grouping->window.slide);
         plain.slide_rows = (int64_t)grouping->window.every;
         plain.by_device = grouping->by_device;
