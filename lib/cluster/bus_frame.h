@@ -1,0 +1,60 @@
+/* bus_frame.h - a log as JetStream holds it, for the bus_* files alone.
+ *
+ * A log is a stream of frames. A frame carries whole entries and pieces of large ones, or nothing
+ * if it marks a takeover. Its bytes are a u8 version, a u32 CRC-32 of the rest, the head, and
+ * pieces: each a u8 of marks, a u32 size and the bytes. */
+#ifndef SN_CLUSTER_BUS_FRAME_H
+#define SN_CLUSTER_BUS_FRAME_H
+
+#include "cluster/bus_link.h"
+
+enum {
+    SN_PIECE_FIRST = 1,
+    SN_PIECE_LAST = 2,
+    SN_PIECE_HEAD_SIZE = 5,
+    SN_BUS_HEAD_SIZE = 49,
+    /* A new leader can be behind for a moment, so frames are lost only if they stay missing. */
+    SN_BUS_LOSS_PATIENCE = 20,
+};
+
+typedef struct {
+    uint64_t sequence;   /* in the stream, so that a replica that has drifted is found out */
+    uint64_t epoch;      /* of its writer */
+    uint64_t writer;     /* tells writers of one epoch apart */
+    uint64_t start, end; /* the entries completed before this frame, and with it */
+    uint32_t previous;   /* the checksum of the frame before */
+} sn_bus_head;
+
+typedef struct {
+    sn_bus_head head;
+    uint32_t checksum;
+    sn_bytes pieces;
+    natsMsg *message; /* holds the bytes; the caller destroys it after SN_OK */
+} sn_bus_frame;
+
+typedef struct {
+    char name[132];
+    char stream[144], subject[144];
+    char news[144]; /* on which the writer announces each frame's sequence, to wake readers */
+} sn_bus_address;
+
+sn_bus_address sn_bus_address_of(const char *name);
+/* Fills in the first SN_BUS_HEAD_SIZE bytes of `frame`, and returns its checksum. */
+uint32_t sn_bus_frame_seal(sn_buffer *frame, const sn_bus_head *head);
+
+/* Each gives SN_END if there is no such log or frame. */
+
+/* The sequences of the frames that the log still has. */
+SN_MUST_USE sn_status sn_bus_frame_range(const sn_bus_link *link, const sn_bus_address *log,
+                                         uint64_t *first, uint64_t *last, sn_error *err);
+SN_MUST_USE sn_status sn_bus_frame_get(const sn_bus_link *link, const sn_bus_address *log,
+                                       uint64_t sequence, sn_bus_frame *frame, sn_error *err);
+/* The last frame, without its pieces or message. */
+SN_MUST_USE sn_status sn_bus_frame_last(const sn_bus_link *link, const sn_bus_address *log,
+                                        sn_bus_frame *frame, sn_error *err);
+/* The first frame whose end is at least `position`, or else the last: no earlier frame has any
+ * of the entry at that position. */
+SN_MUST_USE sn_status sn_bus_frame_seek(const sn_bus_link *link, const sn_bus_address *log,
+                                        uint64_t position, uint64_t *sequence, sn_error *err);
+
+#endif

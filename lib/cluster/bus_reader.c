@@ -1,0 +1,250 @@
+/* Reading a log: frames are fetched by sequence, checked, and put together into entries. */
+#include "cluster/bus_frame.h"
+#include "cluster/bus_worker.h"
+
+#include "base/cursor.h"
+#include "base/memory.h"
+
+enum { READ_AHEAD = 2 << 20, POLL_MS = 1000 };
+
+struct sn_bus_reader {
+    sn_bus_worker worker;
+    sn_bus_address log;
+    sn_callback on_ready;
+    void *context;
+
+    /* Under the worker's lock. */
+    sn_buffer queue; /* each entry's position, then the entry, sized */
+    natsSubscription *news;
+
+    /* The loop's own. */
+    sn_buffer taken;  /* a former queue */
+    sn_cursor unread; /* of `taken` */
+
+    /* The thread's own. */
+    uint64_t position;  /* of the next entry to queue */
+    uint64_t sequence;  /* of the next frame, or 0 until it has been sought */
+    uint64_t announced; /* the last sequence in the news */
+    bool caught_up, chained, assembling;
+    uint32_t checksum; /* of the frame before, if chained */
+    uint32_t missing;  /* times in a row that a frame has been missing */
+    sn_buffer entry;
+};
+
+static sn_status subscribe(sn_bus_reader *reader, const sn_bus_link *link, sn_error *err)
+{
+    natsSubscription *news = NULL;
+
+    SN_TRY(sn_bus_outcome(natsConnection_SubscribeSync(&news, link->connection, reader->log.news),
+                          0, err));
+    pthread_mutex_lock(&reader->worker.lock);
+    reader->news = news;
+    pthread_mutex_unlock(&reader->worker.lock);
+    return SN_OK;
+}
+
+/* News can be lost, so the wait for it is limited. */
+static void take_news(sn_bus_reader *reader)
+{
+    natsMsg *message = NULL;
+
+    for (;;) {
+        const bool waits =
+            reader->caught_up && (reader->announced < reader->sequence || reader->announced == 0);
+
+        if (natsSubscription_NextMsg(&message, reader->news, waits ? POLL_MS : 0) != NATS_OK)
+            return;
+        reader->announced = sn_cursor_u64(&(sn_cursor){.rest = sn_bus_data(message)});
+        natsMsg_Destroy(message);
+    }
+}
+
+/* False if the reader is stopping instead. */
+static bool await_room(sn_bus_reader *reader)
+{
+    sn_bus_worker *worker = &reader->worker;
+
+    pthread_mutex_lock(&worker->lock);
+    while (reader->queue.size >= READ_AHEAD && !worker->stopping)
+        pthread_cond_wait(&worker->changed, &worker->lock);
+
+    const bool stopping = worker->stopping;
+    pthread_mutex_unlock(&worker->lock);
+    return !stopping;
+}
+
+static sn_status fail_as_trimmed(const sn_bus_reader *reader, sn_error *err)
+{
+    return SN_FAIL(err, SN_EDATA, "%s: position %" PRIu64 ": the servers no longer keep it",
+                   reader->log.name, reader->position);
+}
+
+/* A first piece drops what a former writer left unfinished. Hold the lock. */
+static sn_status take_pieces(sn_bus_reader *reader, const sn_bus_frame *frame, sn_error *err)
+{
+    sn_cursor in = {.rest = frame->pieces};
+
+    for (uint64_t position = frame->head.start; in.rest.size > 0;) {
+        const uint8_t marks = sn_cursor_u8(&in);
+        const sn_bytes piece = sn_cursor_sized(&in);
+
+        if ((marks & SN_PIECE_FIRST) != 0) {
+            reader->entry.size = 0;
+            reader->assembling = true;
+            if (reader->position == SN_BUS_OLDEST)
+                reader->position = position;
+        }
+        if (in.failed || reader->entry.size + piece.size > SN_BUS_ENTRY_MAX)
+            return SN_FAIL(err, SN_EDATA, "%s: position %" PRIu64 ": damaged, or too large",
+                           reader->log.name, position);
+        sn_buffer_put(&reader->entry, piece);
+        if ((marks & SN_PIECE_LAST) == 0 || position++ < reader->position)
+            continue;
+        if (!reader->assembling)
+            return fail_as_trimmed(reader, err);
+        sn_buffer_put_u64(&reader->queue, reader->position++);
+        sn_buffer_put_sized(&reader->queue, sn_buffer_bytes(&reader->entry));
+    }
+    return SN_OK;
+}
+
+static sn_status take_frame(sn_bus_reader *reader, const sn_bus_frame *frame, sn_error *err)
+{
+    if (reader->chained && frame->head.previous != reader->checksum)
+        return SN_FAIL(err, SN_EDATA, "%s: the servers have replaced messages that were read",
+                       reader->log.name);
+    if (frame->head.start > reader->position)
+        return fail_as_trimmed(reader, err);
+    reader->caught_up = reader->announced >= reader->sequence;
+    reader->sequence++;
+    reader->checksum = frame->checksum;
+    reader->chained = true;
+    reader->missing = 0;
+
+    pthread_mutex_lock(&reader->worker.lock);
+
+    const size_t former_size = reader->queue.size;
+    const sn_status st = take_pieces(reader, frame, err);
+    if (reader->queue.size > former_size)
+        sn_bus_worker_tell(&reader->worker);
+    pthread_mutex_unlock(&reader->worker.lock);
+    return st;
+}
+
+/* The next frame is not there: as a rule, because it has not been written yet. */
+static sn_status explain_absence(sn_bus_reader *reader, const sn_bus_link *link, sn_error *err)
+{
+    uint64_t first = 0, last = 0;
+    const sn_status st = sn_bus_frame_range(link, &reader->log, &first, &last, err);
+
+    if (st != SN_OK && st != SN_END)
+        return st;
+    if (reader->sequence < first) { /* what was trimmed may have held nothing that is wanted */
+        reader->sequence = first;
+        reader->chained = reader->assembling = false;
+        return SN_OK;
+    }
+    reader->caught_up = last < reader->sequence;
+    reader->announced = 0;
+    reader->missing = last + 1 == reader->sequence ? 0 : reader->missing + 1;
+    if (reader->missing <= 1)
+        return SN_OK;
+    return SN_FAIL(err, reader->missing < SN_BUS_LOSS_PATIENCE ? SN_AGAIN : SN_EDATA,
+                   "%s: the servers have lost messages, or the stream was removed",
+                   reader->log.name);
+}
+
+static sn_status seek(sn_bus_reader *reader, const sn_bus_link *link, sn_error *err)
+{
+    const uint64_t position = reader->position != SN_BUS_OLDEST ? reader->position : 0;
+    const sn_status st = sn_bus_frame_seek(link, &reader->log, position, &reader->sequence, err);
+
+    reader->caught_up = st == SN_END;
+    reader->announced = 0;
+    return st == SN_END ? SN_OK : st;
+}
+
+static sn_status step(void *owner, const sn_bus_link *link, sn_error *err)
+{
+    sn_bus_reader *reader = owner;
+    sn_bus_frame frame;
+    sn_status st;
+
+    if (reader->news == NULL)
+        return subscribe(reader, link, err);
+    take_news(reader);
+    if (!await_room(reader))
+        return SN_END;
+    if (reader->sequence == 0)
+        return seek(reader, link, err);
+    if ((st = sn_bus_frame_get(link, &reader->log, reader->sequence, &frame, err)) != SN_OK)
+        return st == SN_END ? explain_absence(reader, link, err) : st;
+    st = take_frame(reader, &frame, err);
+    natsMsg_Destroy(frame.message);
+    return st;
+}
+
+static sn_status on_news(void *owner, sn_error *err)
+{
+    const sn_bus_reader *reader = owner;
+
+    return reader->on_ready != NULL ? reader->on_ready(reader->context, err) : SN_OK;
+}
+
+sn_bus_reader *sn_bus_reader_new(sn_bus *bus, const char *name, uint64_t position,
+                                 sn_callback on_ready, void *context)
+{
+    sn_bus_reader *reader = sn_alloc(1, sizeof *reader);
+
+    *reader = (sn_bus_reader){
+        .worker = {.bus = bus, .owner = reader, .step = step, .on_news = on_news},
+        .log = sn_bus_address_of(name),
+        .on_ready = on_ready,
+        .context = context,
+        .position = position,
+    };
+    sn_bus_worker_start(&reader->worker);
+    return reader;
+}
+
+static sn_status take_queue(sn_bus_reader *reader, sn_error *err)
+{
+    const sn_buffer spent = {reader->taken.data, 0, reader->taken.capacity};
+
+    pthread_mutex_lock(&reader->worker.lock);
+
+    const sn_status st =
+        reader->queue.size > 0 ? SN_OK : sn_bus_worker_failure(&reader->worker, err);
+    reader->taken = reader->queue;
+    reader->queue = spent;
+    pthread_cond_signal(&reader->worker.changed);
+    pthread_mutex_unlock(&reader->worker.lock);
+    reader->unread.rest = sn_buffer_bytes(&reader->taken);
+    return st == SN_OK && reader->taken.size == 0 ? SN_AGAIN : st;
+}
+
+sn_status sn_bus_read(sn_bus_reader *reader, sn_bus_entry *entry, sn_error *err)
+{
+    if (reader->unread.rest.size == 0)
+        SN_TRY(take_queue(reader, err));
+    entry->position = sn_cursor_u64(&reader->unread);
+    entry->data = sn_cursor_sized(&reader->unread);
+    return SN_OK;
+}
+
+void sn_bus_reader_free(sn_bus_reader *reader)
+{
+    if (reader == NULL)
+        return;
+    sn_bus_worker_stop(&reader->worker);
+    pthread_mutex_lock(&reader->worker.lock);
+    if (reader->news != NULL) /* which ends the wait for it */
+        natsSubscription_Unsubscribe(reader->news);
+    pthread_mutex_unlock(&reader->worker.lock);
+    sn_bus_worker_join(&reader->worker);
+    natsSubscription_Destroy(reader->news);
+    sn_buffer_free(&reader->queue);
+    sn_buffer_free(&reader->taken);
+    sn_buffer_free(&reader->entry);
+    free(reader);
+}
