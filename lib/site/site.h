@@ -23,6 +23,7 @@ typedef struct sn_episode {
     bool is_silence, is_leak;    /* by its kind */
     const char *device, *rule, *kind, *message;
     int64_t since_us, raised_us;
+    int64_t arrival_us; /* of the raise; SN_DAWN_US unless it was clocked */
     int64_t cleared_us;                 /* SN_NEVER_US while it is open */
     int64_t acknowledged_us;            /* SN_NEVER_US if it has not been */
     const char *acknowledged_by, *note; /* or "" */
@@ -90,6 +91,9 @@ int64_t sn_site_now_us(const sn_site *site);
 /* The id in sn_changes up to which the site has caught up. */
 int64_t sn_site_change(const sn_site *site);
 
+/* When a live pipeline last wrote, by the wall clock; SN_DAWN_US if none ever has. */
+int64_t sn_site_heartbeat_us(const sn_site *site);
+
 /* Parents come before their children, and those by port and name. Unregistered devices are last. */
 const sn_site_node *sn_site_nodes(const sn_site *site, uint32_t *count);
 const sn_site_node *sn_site_find(const sn_site *site, const char *device); /* or NULL */
@@ -113,6 +117,8 @@ typedef struct {
 /* The next episode that matches, latest raise first, or NULL. *cursor starts at 0. */
 const sn_episode *sn_site_search(sn_site *site, const sn_episode_filter *filter, size_t *cursor);
 const sn_episode *sn_site_episode(const sn_site *site, const char *id); /* or NULL */
+/* The episodes that were raised in a span, in order. */
+const sn_episode *sn_site_raised_in(const sn_site *site, sn_span span, size_t *count);
 sn_diagnosis sn_site_diagnose(sn_site *site, const sn_episode *episode);
 
 static inline bool sn_episode_is_open(const sn_episode *episode)

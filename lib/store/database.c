@@ -34,6 +34,7 @@ struct sn_db {
     sn_status status;
     sn_error error;
     bool full, pinned;
+    int32_t patience_ms; /* 0 for no end */
 };
 
 void sn_db_fail(sn_db *db, sn_status status, const char *format, ...)
@@ -63,6 +64,10 @@ static void fail_as_sqlite_says(sn_db *db)
 static int wait_for_lock(void *context, int naps)
 {
     const sn_db *db = context;
+    const int64_t waited_ms =
+        naps < SHORT_NAPS ? naps : SHORT_NAPS + (int64_t)(naps - SHORT_NAPS) * LONG_NAP_MS;
+    if (db->patience_ms > 0 && waited_ms >= db->patience_ms)
+        return 0;
     if (naps == NAPS_BEFORE_WARNING)
         sn_warn(db->log, "%s: locked by another program; waiting", db->path);
     sqlite3_sleep(naps < SHORT_NAPS ? 1 : LONG_NAP_MS);
@@ -153,7 +158,14 @@ static void open_handle(sn_db *db, int flags)
 sn_status sn_db_open(sn_db **out, const char *path, sn_access access, const sn_log *log,
                      sn_error *err)
 {
+    return sn_db_open_impatient(out, path, access, 0, log, err);
+}
+
+sn_status sn_db_open_impatient(sn_db **out, const char *path, sn_access access, int32_t patience_ms,
+                               const sn_log *log, sn_error *err)
+{
     sn_db *db = wrap(path, log);
+    db->patience_ms = patience_ms;
     db->writes = access != SN_ACCESS_READ;
     check_permission(db);
     /* Readers ask to write too, or SQLite would leave the log's files behind. */

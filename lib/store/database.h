@@ -24,6 +24,9 @@ SN_MUST_USE sn_status sn_db_open(sn_db **out, const char *path, sn_access access
                                  sn_error *err);
 /* Reads through another program's connection, within whatever transaction that has. */
 SN_MUST_USE sn_status sn_db_borrow(sn_db **out, sqlite3 *handle, sn_error *err);
+/* The same as sn_db_open, but whatever has waited `patience_ms` for a lock fails. */
+SN_MUST_USE sn_status sn_db_open_impatient(sn_db **out, const char *path, sn_access access,
+                                           int32_t patience_ms, const sn_log *log, sn_error *err);
 void sn_db_close(sn_db *db); /* accepts NULL; rolls back what was not committed */
 const char *sn_db_path(const sn_db *db);
 const sn_log *sn_db_log(const sn_db *db);
@@ -70,6 +73,12 @@ void sn_db_run(sn_db *db, sqlite3_stmt *statement);
 int64_t sn_db_int(sn_db *db, sqlite3_stmt *statement, int64_t otherwise);
 /* Runs statements that are not worth caching, given in the format of sqlite3_mprintf. */
 void sn_db_script(sn_db *db, const char *format, ...);
+
+/* A string as a value to bind. */
+static inline sn_value sn_sql_string(const char *text)
+{
+    return sn_text(sn_bytes_of(text));
+}
 
 /* Parameters count from 1. Text is borrowed until the statement has run, unless `copy`. */
 void sn_sql_bind(sqlite3_stmt *statement, int parameter, sn_value value, bool copy);

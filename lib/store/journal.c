@@ -79,8 +79,19 @@ void sn_journal_prune(sn_db *db, int64_t seen)
         SN_SQL(db, "UPDATE sn_settings SET value = ?1 WHERE name = 'pruned' AND value < ?1", last));
 }
 
+int64_t sn_loads_heartbeat_us(sn_db *db)
+{
+    static const char sql[] = "SELECT max(beat) FROM (SELECT heartbeat_us AS beat FROM sn_loads"
+                              " WHERE live UNION ALL SELECT value FROM sn_settings"
+                              " WHERE name = 'heartbeat')";
+    return sn_db_int(db, sn_db_prepare(db, sql), SN_DAWN_US);
+}
+
 void sn_loads_give_up(sn_db *db)
 {
+    const int64_t heartbeat_us = sn_loads_heartbeat_us(db);
+    if (heartbeat_us != SN_DAWN_US)
+        sn_db_run(db, SN_SQL(db, "REPLACE INTO sn_settings VALUES ('heartbeat', ?)", heartbeat_us));
     sn_db_run(db,
               SN_SQL(db, "DELETE FROM sn_loads WHERE heartbeat_us < ?", wall_us() - GIVEN_UP_US));
     sn_db_script(db, "DELETE FROM sn_writing WHERE load NOT IN (SELECT id FROM sn_loads);"

@@ -23,6 +23,8 @@ void sn_journal_prune(sn_db *db, int64_t seen);
 
 /* Forgets the loads that have been silent for a day, with their claims and what they staged. */
 void sn_loads_give_up(sn_db *db);
+/* When a live load last showed life, even one since forgotten; SN_DAWN_US if none ever has. */
+int64_t sn_loads_heartbeat_us(sn_db *db);
 /* Registers a run of snstore, and returns its id. */
 int64_t sn_load_start(sn_db *db, const char *run);
 /* False if the load has been given up for dead, and what it had staged is gone. */

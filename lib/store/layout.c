@@ -122,6 +122,26 @@ void sn_layout_open(sn_db *db, sn_access access)
         sn_db_script(db, "PRAGMA journal_mode = WAL");
 }
 
+bool sn_layout_has_annex(sn_db *db, const sn_annex *annex)
+{
+    static const char sql[] = "SELECT value FROM sn_settings WHERE name = ?";
+    const int64_t version =
+        sn_db_int(db, SN_SQL_VALUES(db, sql, sn_text(sn_bytes_of(annex->name))), 0);
+    if (version > annex->version)
+        sn_db_fail(db, SN_EDATA,
+                   "%s format %" PRId64 " is newer than this release, which knows format %" PRId64,
+                   annex->name, version, annex->version);
+    return version > 0 && sn_db_ok(db);
+}
+
+void sn_layout_begin_annex(sn_db *db, const sn_annex *annex)
+{
+    sn_db_begin(db);
+    if (!sn_layout_has_annex(db, annex))
+        sn_db_script(db, "%s; INSERT INTO sn_settings VALUES (%Q, %lld)", annex->sql, annex->name,
+                     (long long)annex->version);
+}
+
 sn_zone *sn_layout_zone(sn_db *db)
 {
     sqlite3_stmt *row = sn_db_prepare(db, "SELECT value FROM sn_settings WHERE name = 'zone'");

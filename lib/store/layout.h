@@ -9,6 +9,18 @@
  * which writers make into one. Call it outside any transaction. */
 void sn_layout_open(sn_db *db, sn_access access);
 
+/* Tables that only some stores have, with a version of their own in sn_settings. */
+typedef struct {
+    const char *name;
+    int64_t version;
+    const char *sql; /* that makes them */
+} sn_annex;
+
+/* Whether the store has the annex. One of a newer version fails the connection. */
+bool sn_layout_has_annex(sn_db *db, const sn_annex *annex);
+/* Begins a transaction on a connection that may write, and adds the annex if it is absent. */
+void sn_layout_begin_annex(sn_db *db, const sn_annex *annex);
+
 /* The store's time zone, which the caller frees. */
 sn_zone *sn_layout_zone(sn_db *db);
 bool sn_layout_has_zone(sn_db *db, const char *name);

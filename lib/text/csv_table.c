@@ -61,6 +61,12 @@ static sn_status read_table(sn_csv_table *table, sn_csv_setup setup, sn_bytes te
 sn_status sn_csv_table_load(sn_csv_table *table, const char *path, const char *stream,
                             const sn_log *log, sn_error *err)
 {
+    return sn_csv_table_load_texts(table, path, stream, (const char *const[]){NULL}, log, err);
+}
+
+sn_status sn_csv_table_load_texts(sn_csv_table *table, const char *path, const char *stream,
+                                  const char *const *texts, const sn_log *log, sn_error *err)
+{
     const sn_csv_options options = {0};
     sn_csv_setup setup = {.options = &options,
                           .source = path,
@@ -69,6 +75,7 @@ sn_status sn_csv_table_load(sn_csv_table *table, const char *path, const char *s
                           .is_table = true,
                           .report = refuse_reject};
     sn_csv_table trial = {0};
+    sn_schema *types = NULL;
     sn_buffer text = {0};
     sn_status st;
 
@@ -77,12 +84,18 @@ sn_status sn_csv_table_load(sn_csv_table *table, const char *path, const char *s
         goto done;
     if ((st = read_table(&trial, setup, sn_buffer_bytes(&text), err)) != SN_OK)
         goto done;
-    setup.types = trial.schema;
+    setup.types = types = sn_schema_copy(trial.schema, NULL);
+    for (; *texts != NULL; texts++) {
+        const uint32_t column = sn_schema_find_typed(types, *texts);
+        if (column != SN_COLUMN_ABSENT && column >= SN_OWN_COLUMNS)
+            sn_schema_set_type(types, column, SN_TYPE_TEXT);
+    }
     setup.log = *log;
     st = read_table(table, setup, sn_buffer_bytes(&text), err);
 done:
     if (st != SN_OK)
         sn_csv_table_free(table);
+    sn_schema_release(types);
     sn_csv_table_free(&trial);
     sn_buffer_free(&text);
     return st;

@@ -22,6 +22,10 @@ typedef struct {
  * whole load, with SN_EDATA and "path: line N: problem". On failure *table is left zeroed. */
 SN_MUST_USE sn_status sn_csv_table_load(sn_csv_table *table, const char *path, const char *stream,
                                         const sn_log *log, sn_error *err);
+/* The same, but the columns named in `texts`, which ends with NULL, are text whatever they hold. */
+SN_MUST_USE sn_status sn_csv_table_load_texts(sn_csv_table *table, const char *path,
+                                              const char *stream, const char *const *texts,
+                                              const sn_log *log, sn_error *err);
 /* Releases what the table holds. Accepts a zeroed one. */
 void sn_csv_table_free(sn_csv_table *table);
 
