@@ -23,7 +23,7 @@ typedef struct sn_episode {
     bool is_silence, is_leak;    /* by its kind */
     const char *device, *rule, *kind, *message;
     int64_t since_us, raised_us;
-    int64_t arrival_us; /* of the raise; SN_DAWN_US unless it was clocked */
+    int64_t arrival_us;                 /* of the raise; SN_DAWN_US unless it was clocked */
     int64_t cleared_us;                 /* SN_NEVER_US while it is open */
     int64_t acknowledged_us;            /* SN_NEVER_US if it has not been */
     const char *acknowledged_by, *note; /* or "" */
@@ -117,8 +117,9 @@ typedef struct {
 /* The next episode that matches, latest raise first, or NULL. *cursor starts at 0. */
 const sn_episode *sn_site_search(sn_site *site, const sn_episode_filter *filter, size_t *cursor);
 const sn_episode *sn_site_episode(const sn_site *site, const char *id); /* or NULL */
-/* The episodes that were raised in a span, in order. */
-const sn_episode *sn_site_raised_in(const sn_site *site, sn_span span, size_t *count);
+/* The episode that a raise at this time belongs to, or NULL. */
+const sn_episode *sn_site_episode_at(const sn_site *site, const char *device, const char *rule,
+                                     int64_t time_us);
 sn_diagnosis sn_site_diagnose(sn_site *site, const sn_episode *episode);
 
 static inline bool sn_episode_is_open(const sn_episode *episode)

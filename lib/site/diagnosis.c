@@ -1,0 +1,144 @@
+/* Finds the highest silent point above an episode. */
+#include "site/model.h"
+
+#include "base/hash.h"
+
+/* Devices that fail together are not missed together, nor heard again together. */
+#define SLACK_LEAST_US SN_MINUTE_US
+
+static int64_t wait_us(const sn_episode *silence)
+{
+    return silence->raised_us - silence->since_us;
+}
+
+static int64_t slack_us(const sn_episode *a, const sn_episode *b)
+{
+    return sn_later(SLACK_LEAST_US, sn_later(wait_us(a), wait_us(b)));
+}
+
+/* Whether `silence`, at `node`, lasts as long as `episode`, given time to start up again. */
+static bool outlasts(const sn_site *site, const sn_site_node *node, const sn_episode *silence,
+                     const sn_episode *episode)
+{
+    if (sn_episode_is_open(silence) || !episode->is_silence)
+        return sn_episode_is_open(silence);
+    const int64_t now_us = node->heard_us >= silence->cleared_us ? node->heard_us : site->now_us;
+    return silence->cleared_us + slack_us(silence, episode) >
+           (sn_episode_is_open(episode) ? now_us : episode->cleared_us);
+}
+
+/* The node's silence that was in force when `episode` ended, or is now; else NULL. */
+static const sn_episode *silence_at(const sn_site *site, const sn_site_node *node,
+                                    const sn_episode *episode)
+{
+    const sn_site_track *track = sn_site_track_of(site, node->device.name);
+    size_t low = 0;
+    for (size_t high = track->silence_count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (site->episodes[track->silences[middle]].since_us < episode->cleared_us)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const sn_episode *silence = low > 0 ? &site->episodes[track->silences[low - 1]] : NULL;
+    return silence != NULL && outlasts(site, node, silence, episode) ? silence : NULL;
+}
+
+/* A device that went on speaking was not cut off. One that had failed long before is hidden while
+ * the silence lasts, but in history is a fault of its own. */
+static bool explains(const sn_episode *silence, const sn_episode *episode)
+{
+    const int64_t lead_us = episode->since_us - silence->since_us;
+    const int64_t slack = slack_us(silence, episode);
+    return lead_us <= slack && (sn_episode_is_open(episode) || lead_us >= -slack);
+}
+
+/* Whether the node is silent or, if it never speaks, all below it is. *latest becomes the last of
+ * those silences to begin. */
+static bool is_silent(const sn_site *site, uint32_t index, const sn_episode *episode,
+                      const sn_episode **latest)
+{
+    const sn_site_node *node = &site->nodes[index];
+    const sn_episode *own = silence_at(site, node, episode);
+    if (own != NULL && (*latest == NULL || own->since_us > (*latest)->since_us))
+        *latest = own;
+    if (own != NULL || sn_site_was_heard(node))
+        return own != NULL;
+    for (uint32_t child = index + 1; child < node->end; child = site->nodes[child].end)
+        if (!is_silent(site, child, episode, latest))
+            return false;
+    return true;
+}
+
+/* A port gets as long to bring its device up as the rule waits for it. */
+static bool is_switched_off(sn_site *site, uint32_t place, const sn_episode *silence)
+{
+    const sn_device *fed = &site->nodes[place].device;
+    if (sn_episode_is_open(silence))
+        return sn_site_port_was_off(site, place, SN_TIME_MAX_US, wait_us(silence));
+    sn_episode_notes *notes = &site->notes[silence - site->episodes];
+    const uint64_t key = sn_hash_bytes((uint64_t)fed->port, sn_bytes_of(fed->parent));
+    if (notes->port_key != key)
+        notes->switched_off =
+            sn_site_port_was_off(site, place, silence->raised_us, wait_us(silence));
+    notes->port_key = key;
+    return notes->switched_off;
+}
+
+static uint32_t count_heard_after(const sn_site *site, uint32_t first, uint32_t end,
+                                  int64_t time_us)
+{
+    uint32_t count = 0;
+    for (uint32_t i = first; i < end; i++)
+        count += site->nodes[i].heard_us > time_us;
+    return count;
+}
+
+/* A record from the parent, or from anything that it feeds, shows that the path to it is sound. */
+static void weigh_root(const sn_site *site, uint32_t place, const sn_episode *silence,
+                       sn_diagnosis *diagnosis)
+{
+    const sn_site_node *node = &site->nodes[place];
+    diagnosis->dependants = node->end - place - 1;
+    if (!sn_episode_is_open(silence))
+        return;
+    const int64_t missed_us = silence->since_us + wait_us(silence) / 2;
+    diagnosis->dependants -= count_heard_after(site, place + 1, node->end, silence->raised_us);
+    diagnosis->unsettled =
+        node->parent != SN_SITE_NONE &&
+        count_heard_after(site, node->parent, site->nodes[node->parent].end, missed_us) == 0;
+}
+
+sn_diagnosis sn_site_diagnose(sn_site *site, const sn_episode *episode)
+{
+    const bool is_open = sn_episode_is_open(episode);
+    const sn_span whole = {episode->raised_us, episode->cleared_us + 1};
+    const sn_site_node *node = sn_site_find(site, episode->device);
+    sn_diagnosis diagnosis = {
+        .place = episode->device,
+        .in_maintenance =
+            is_open ? sn_site_is_maintained_now(site, episode->device, episode->is_leak)
+                    : sn_site_is_maintained(site, episode->device, whole, episode->is_leak),
+    };
+    if (node == NULL || episode->is_leak || (!is_open && !episode->is_silence))
+        return diagnosis;
+
+    uint32_t place = (uint32_t)(node - site->nodes);
+    const sn_episode *root = episode;
+    for (uint32_t above = node->parent; above != SN_SITE_NONE; above = site->nodes[above].parent) {
+        const sn_episode *silence = NULL;
+        if (is_silent(site, above, episode, &silence) && silence != NULL &&
+            explains(silence, episode)) {
+            place = above;
+            root = silence;
+        }
+    }
+    diagnosis.cause = root != episode ? root : NULL;
+    if (!episode->is_silence)
+        return diagnosis;
+    diagnosis.place = site->nodes[place].device.name;
+    diagnosis.switched_off = is_switched_off(site, place, root);
+    if (root == episode)
+        weigh_root(site, place, episode, &diagnosis);
+    return diagnosis;
+}
