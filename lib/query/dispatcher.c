@@ -27,7 +27,6 @@ struct sn_dispatcher {
     pthread_mutex_t lock;
     sn_backlog backlog;
     sn_task *tasks;
-    size_t *state_bytes; /* of each operator */
     uint64_t rounds;
     int64_t arrange_at_us;
 
@@ -136,7 +135,6 @@ static void run_errand(lane *l, size_t index)
 
     if (st != SN_OK)
         fail(d, errand->round, st, &err);
-    d->state_bytes[index] = sn_operator_memory(op);
     sn_errand_free(sn_backlog_end(&d->backlog, index));
     announce(d);
 }
@@ -330,8 +328,6 @@ static void run_plainly(sn_dispatcher *d)
     if (st != SN_OK)
         fail(d, d->rounds, st, &err);
     d->rounds++;
-    for (size_t i = 0; i < d->graph->count; i++)
-        d->state_bytes[i] = sn_operator_memory(d->graph->operators[i]);
 }
 
 sn_status sn_dispatcher_submit(sn_dispatcher *dispatcher, sn_error *err)
@@ -376,7 +372,7 @@ sn_dispatch_state sn_dispatcher_state(sn_dispatcher *dispatcher)
     if (state.rounds_done > d->rounds)
         state.rounds_done = d->rounds;
     for (size_t i = 0; i < d->graph->count; i++)
-        state.state_bytes += d->state_bytes[i];
+        state.state_bytes += d->graph->operators[i]->state_bytes;
     pthread_mutex_unlock(&d->lock);
     return state;
 }
@@ -406,7 +402,6 @@ sn_status sn_dispatcher_new(sn_dispatcher **out, sn_graph *graph, sn_dispatch_se
                          .graph = graph,
                          .backlog = sn_backlog_start(graph),
                          .tasks = sn_alloc(graph->count, sizeof *d->tasks),
-                         .state_bytes = sn_alloc(graph->count, sizeof *d->state_bytes),
                          .arrange_at_us = INT64_MIN,
                          .lanes = sn_alloc(graph->count + 1, sizeof *d->lanes),
                          .lanes_started = 1,
@@ -454,7 +449,6 @@ void sn_dispatcher_free(sn_dispatcher *dispatcher)
     close(d->doorbell);
     sn_backlog_free(&d->backlog);
     free(d->tasks);
-    free(d->state_bytes);
     free(d->lanes);
     free(d);
 }

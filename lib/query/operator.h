@@ -110,6 +110,7 @@ struct sn_operator {
 
     _Atomic uint64_t flows, rows_out; /* `flows` that it has taken */
     _Atomic int64_t cpu_ns;
+    _Atomic size_t state_bytes; /* when it last ran */
 
     /* The flow that is being put together a row at a time. */
     struct {

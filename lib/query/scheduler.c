@@ -70,6 +70,7 @@ void sn_operator_charge(sn_operator *op, int64_t *since_ns)
     const int64_t now_ns = sn_thread_cpu_ns();
 
     op->cpu_ns += now_ns - *since_ns;
+    op->state_bytes = sn_operator_memory(op);
     *since_ns = now_ns;
 }
 
