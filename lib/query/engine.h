@@ -61,6 +61,8 @@ struct sn_query {
 SN_MUST_USE sn_status sn_query_load(sn_query *query, sn_bytes snapshot, sn_error *err);
 /* Whether the statements could go on if a stream of the input changed to `schema`. */
 bool sn_query_accepts(sn_query *query, const sn_schema *schema);
+/* Appends the input's schemas, which alone are a snapshot of no state. */
+void sn_query_put_schemas(const sn_query *query, sn_buffer *out);
 /* Appends the input's schemas and the state of every operator, of the query `context`. */
 void sn_query_snapshot(void *context, sn_buffer *out);
 /* Posts a parcel to each source of the program that reads `stream`. */

@@ -26,8 +26,8 @@ static sn_timed_lane *started_lane(sn_timed *w, uint32_t id)
 static void tell(sn_timed *w, uint32_t id, int64_t time_us, int64_t arrival_us, uint8_t role)
 {
     sn_timed_lane_at(w, id)->told_us = time_us;
-    sn_emit_beat(&w->groups.op,
-                 (sn_beat){time_us, arrival_us, sn_roster_name(&w->groups.lanes, id), role});
+    sn_timed_emit_beat(w,
+                       (sn_beat){time_us, arrival_us, sn_roster_name(&w->groups.lanes, id), role});
 }
 
 /* An idle lane's clock runs on with the arrival clock. */
@@ -48,9 +48,11 @@ static void meet_deadlines(sn_timed *w, int64_t now_us)
     int64_t due_us;
 
     while (sn_agenda_take(&w->deadlines, now_us, &id, &due_us)) {
+        w->cause = (sn_cause){w->cause.beats, due_us, id};
         sn_timed_close(w, id, sn_timed_lane_at(w, id)->due.end_us, due_us);
         await_deadline(w, id, due_us);
     }
+    w->cause = (sn_cause){w->cause.beats, SN_FOREVER, 0};
 }
 
 static void go_idle(sn_timed *w, uint32_t id, sn_beat beat)
@@ -176,6 +178,7 @@ static sn_status follow(sn_timed *w, const sn_flow *flow, sn_intake *intake, con
     const int64_t *times_us = flow->beats->columns[SN_COLUMN_TIME]->ints;
     const bool follows_clock = window_of(w)->kind != SN_WINDOW_WHOLE;
     const bool shares_clock = follows_clock && !w->groups.grouping->by_device;
+    const uint64_t before = w->cause.beats;
     uint32_t devices[SN_BATCH_ROWS];
 
     if (shares_clock)
@@ -190,6 +193,7 @@ static sn_status follow(sn_timed *w, const sn_flow *flow, sn_intake *intake, con
                               (w->deadlines.count > 0 &&
                                sn_agenda_is_due(&w->deadlines, sn_flow_arrival_us(flow, beat))))) {
             sn_tally_update(&w->groups.tally, intake, row);
+            w->cause.beats = before + beat;
             attend(w, lanes[beat], sn_flow_beat(flow, beat), clock_us);
         }
         if (role != SN_BEAT_ROW)
@@ -203,6 +207,7 @@ static sn_status follow(sn_timed *w, const sn_flow *flow, sn_intake *intake, con
         SN_TRY(sn_operator_late_row(&w->groups.op, sn_flow_beat(flow, beat), flow->rows, row, err));
         intake->first = ++row;
     }
+    w->cause.beats = before + flow->beats->rows;
     return SN_OK;
 }
 
@@ -242,6 +247,7 @@ static sn_status finish(sn_operator *op, sn_error *err)
         open_cell(w, started_lane(w, 0), &sn_groups_open(&w->groups, 0, sn_bytes_of(""))->slider,
                   w->first_us != SN_NO_TIME ? w->first_us : 0);
     for (uint32_t id = 0; id < w->groups.lanes.count; id++) {
+        w->cause = (sn_cause){w->cause.beats, SN_FOREVER, id};
         started_lane(w, id);
         start_over(w, id, arrival_us);
     }
@@ -354,6 +360,11 @@ static const sn_operator_type type = {
     .restore = restore,
     .free = free_timed,
 };
+
+sn_timed *sn_as_timed(sn_operator *op)
+{
+    return op->type == &type ? (sn_timed *)op : NULL;
+}
 
 sn_status sn_timed_window_new(sn_operator **out, const sn_grouping *grouping, sn_error *err)
 {

@@ -51,15 +51,20 @@ void sn_query_program_post(sn_query_program *program, const char *stream, sn_par
     }
 }
 
-void sn_query_snapshot(void *context, sn_buffer *out)
+void sn_query_put_schemas(const sn_query *query, sn_buffer *out)
 {
-    const sn_query *query = context;
-
     for (uint32_t id = 0; id < query->inputs.count; id++) {
         sn_buffer_put_u8(out, true);
         sn_packed_put_schema(out, sn_query_input_at(query, id)->schema);
     }
     sn_buffer_put_u8(out, false);
+}
+
+void sn_query_snapshot(void *context, sn_buffer *out)
+{
+    const sn_query *query = context;
+
+    sn_query_put_schemas(query, out);
     sn_graph_save(&query->program->graph, out);
 }
 

@@ -25,12 +25,27 @@ typedef struct {
     } sessions;
 } sn_timed_lane;
 
+/* Why a beat is emitted. A window by device emits in this order, whichever devices it has. */
+typedef struct {
+    uint64_t beats; /* how many had been taken */
+    int64_t due_us; /* of a deadline, or SN_FOREVER */
+    uint32_t lane;  /* among those with one deadline, or at the finish */
+} sn_cause;
+
+enum { SN_CAUSE_SIZE = 20 }; /* those fields, in a buffer */
+
 typedef struct {
     sn_groups groups;
     sn_frontier frontier; /* unless it is by device */
     sn_agenda deadlines;  /* by the arrival clock, of the idle lanes' next windows */
     int64_t first_us;     /* the time of the first beat */
+    sn_cause cause;
+    sn_buffer *causes; /* if not NULL, gets the cause of each beat that is emitted */
 } sn_timed;
+
+/* NULL if it is of another kind. */
+sn_timed *sn_as_timed(sn_operator *op);
+void sn_timed_emit_beat(sn_timed *w, sn_beat beat);
 
 static inline sn_timed_lane *sn_timed_lane_at(const sn_timed *w, uint32_t id)
 {

@@ -18,6 +18,16 @@ static const sn_window *window_of(const sn_timed *w)
     return &w->groups.grouping->window;
 }
 
+void sn_timed_emit_beat(sn_timed *w, sn_beat beat)
+{
+    if (w->causes != NULL) {
+        sn_buffer_put_u64(w->causes, w->cause.beats);
+        sn_buffer_put_i64(w->causes, w->cause.due_us);
+        sn_buffer_put_u32(w->causes, w->cause.lane);
+    }
+    sn_emit_beat(&w->groups.op, beat);
+}
+
 static void emit_result(const closing *c, const sn_group *group, const sn_cell *total,
                         int64_t time_us, uint8_t role)
 {
@@ -25,7 +35,7 @@ static void emit_result(const closing *c, const sn_group *group, const sn_cell *
     sn_cursor key = {.rest = {group->key, group->key_size}};
     uint32_t column = SN_OWN_COLUMNS + (uint32_t)g->grouping->key_count;
 
-    sn_emit_beat(&g->op, (sn_beat){time_us, c->arrival_us, c->device, role});
+    sn_timed_emit_beat(c->w, (sn_beat){time_us, c->arrival_us, c->device, role});
     sn_emit_packed(&g->op, SN_OWN_COLUMNS, (uint32_t)g->grouping->key_count, &key);
     for (size_t i = 0; i < g->tally.count; i++)
         sn_emit_value(&g->op, column++,

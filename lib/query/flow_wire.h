@@ -1,0 +1,18 @@
+/* flow_wire.h - what one operator hands to the next, as bytes, for an edge between two fragments.
+ *
+ * Columns are coded as in sn(5). The bytes are never stored, so their carrier states the version.
+ */
+#ifndef SN_QUERY_FLOW_WIRE_H
+#define SN_QUERY_FLOW_WIRE_H
+
+#include "query/operator.h"
+
+/* Appends the parcel, without its port. */
+void sn_flow_wire_put(sn_buffer *out, sn_parcel parcel);
+/* Reads a parcel from untrusted bytes. *schema is the edge's, which a flow's rows have and a new
+ * schema replaces. The parcel borrows its schema from there; the caller releases its flow.
+ * SN_EDATA on damage. */
+SN_MUST_USE sn_status sn_flow_wire_take(sn_cursor *in, const sn_schema **schema, sn_parcel *parcel,
+                                        sn_error *err);
+
+#endif

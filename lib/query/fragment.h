@@ -1,0 +1,43 @@
+/* fragment.h - one fragment of a cut plan, run by snquery's own engine. It does no I/O.
+ *
+ * Work goes in turns. The head starts one for each message of the input, and every other fragment
+ * takes it once it has come on all of its links. An operator thus meets what it would in the uncut
+ * graph, in the same order, wherever it is and however the bytes were delayed. */
+#ifndef SN_QUERY_FRAGMENT_H
+#define SN_QUERY_FRAGMENT_H
+
+#include "query/fragment_cut.h"
+
+/* The bytes of a link. Its writer appends, and its reader takes. Zero it to start. */
+typedef struct {
+    sn_buffer bytes;
+    size_t taken;
+} sn_link_bytes;
+
+/* What the fragments on a node share. All of it outlives them. */
+typedef struct {
+    const sn_query_settings *settings;
+    const sn_run *run; /* only the head and the tail use its ledger and `out` */
+    const sn_cut *cut;
+    sn_link_bytes *links; /* as in the cut */
+} sn_fragment_setting;
+
+typedef struct sn_fragment sn_fragment;
+
+/* Plans the statements, and starts fragment `index` from `state`: nothing, or what sn_ends_state
+ * gave for any cut of these or other statements. It may not be the head or the tail, which are
+ * run by fragment_ends.h. On SN_OK the caller owns *out; otherwise *out is NULL. */
+SN_MUST_USE sn_status sn_fragment_new(sn_fragment **out, const sn_fragment_setting *setting,
+                                      uint32_t index, sn_bytes state, sn_error *err);
+/* Takes one turn, or gives SN_AGAIN if none has come whole. A failure is final. */
+SN_MUST_USE sn_status sn_fragment_step(sn_fragment *fragment, sn_error *err);
+void sn_fragment_free(sn_fragment *fragment); /* accepts NULL */
+
+/* Appends as much of `state` as the fragments of `node` need. */
+void sn_fragment_state_for(sn_buffer *out, sn_bytes state, const sn_cut *cut, uint32_t node);
+/* Plans the statements, and tries them on the streams that `state` knows. SN_ECONFIG if they are
+ * wrong. On SN_OK the caller frees the outline. */
+SN_MUST_USE sn_status sn_fragment_outline(sn_outline *outline, const sn_query_settings *settings,
+                                          const sn_run *run, sn_bytes state, sn_error *err);
+
+#endif

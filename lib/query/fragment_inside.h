@@ -1,0 +1,75 @@
+/* fragment_inside.h - the inside of an sn_fragment, as its files share it.
+ *
+ * A fragment plans the whole graph, and then disconnects the operators that are elsewhere. Those
+ * that it reads from become relays of what their twins send, in their own places in the order.
+ *
+ * On a link, a turn is a snapshot's entry: its part is the kind, and its value the send stamp, the
+ * edges and, for the tail, a report. An edge is a size, the sending piece and parcels, and a size
+ * of 0 ends them. */
+#ifndef SN_QUERY_FRAGMENT_INSIDE_H
+#define SN_QUERY_FRAGMENT_INSIDE_H
+
+#include "query/engine.h"
+#include "query/fragment_ends.h"
+
+/* The parts of a state, and of a report, which are both snapshots. These numbers are stored. */
+enum {
+    SN_STATE_OPERATOR, /* by id, as sn_graph_save gives it; one for each shard */
+    SN_STATE_TICKS,    /* by id: the last on each port */
+    SN_STATE_SCHEMAS,  /* of the input */
+    SN_STATE_ACCOUNT,  /* by stream */
+    SN_STATE_COUNTS,   /* in a report only */
+};
+
+typedef struct sn_outlet_operator sn_outlet_operator;
+
+typedef struct {
+    sn_operator *op;
+    const sn_operator_type *type; /* its own, while it is a relay; otherwise NULL */
+    const sn_schema *schema;      /* of the edge, as decoded so far */
+    const sn_piece *local;        /* or NULL */
+    bool heard;                   /* in this turn */
+} sn_fragment_operator;
+
+struct sn_fragment {
+    sn_fragment_setting setting;
+    uint32_t index;
+    sn_run run;
+    sn_query *query;
+    sn_fragment_operator *operators; /* those of the plan, without the outlets */
+    uint32_t operator_count;
+    sn_outlet_operator **outlets;
+    size_t outlet_count;
+    sn_buffer causes;  /* of the beats that a shard of a timed window emitted in this turn */
+    sn_bytes *parts;   /* what each piece sent in this turn */
+    sn_turn_kind kind; /* of the last turn */
+    sn_buffer report;  /* of the last turn: its own, or in the tail everyone's */
+};
+
+/* fragment.c */
+
+/* Runs what has been posted, as a turn of `kind`, and writes the turn to the fragment's links. */
+SN_MUST_USE sn_status sn_fragment_conclude(sn_fragment *fragment, sn_turn_kind kind, sn_error *err);
+
+/* fragment_edges.c */
+
+/* Disconnects the operators that are elsewhere, and adds the outlets. */
+void sn_fragment_connect(sn_fragment *fragment);
+/* Appends the edges of this turn on a link, and empties its outlets. */
+void sn_fragment_put_edges(sn_fragment *fragment, uint32_t link, sn_buffer *out);
+/* Reads the edges of one link, which must stay in place until they have been posted. */
+void sn_fragment_take_edges(sn_fragment *fragment, sn_cursor *in);
+SN_MUST_USE sn_status sn_fragment_post_edges(sn_fragment *fragment, sn_error *err);
+/* Gives the relays back their types, so that they can be freed. */
+void sn_fragment_disconnect(sn_fragment *fragment);
+
+/* fragment_state.c */
+
+/* A query that is bound to the streams which `state` knows. The caller frees it even on failure. */
+SN_MUST_USE sn_status sn_fragment_plan(sn_query **out, const sn_query_settings *settings,
+                                       const sn_run *run, sn_bytes state, sn_error *err);
+SN_MUST_USE sn_status sn_fragment_restore(sn_fragment *fragment, sn_bytes state, sn_error *err);
+/* Appends the counts of its operators to its report, and their state if the turn saves. */
+void sn_fragment_report(sn_fragment *fragment);
+
+#endif

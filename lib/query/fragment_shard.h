@@ -1,0 +1,29 @@
+/* fragment_shard.h - a window by device, split into shards whose results are those of the whole.
+ *
+ * Every shard gets every beat, so all see time pass alike, but only the rows of its own devices.
+ * It sends on only its own devices' beats, each with its cause, by which the reader puts them back
+ * in the order that one operator would have given them. */
+#ifndef SN_QUERY_FRAGMENT_SHARD_H
+#define SN_QUERY_FRAGMENT_SHARD_H
+
+#include "query/fragment_cut.h"
+#include "query/operator.h"
+
+/* The same beats, and only the shard's rows. The caller releases it. */
+const sn_flow *sn_shard_deal(const sn_piece *shard, const sn_flow *flow);
+
+/* Appends the beats of the shard's devices, as flow_wire.h does, and their causes. `causes` holds
+ * one for each of the flow's beats; if it is NULL, a beat's cause is `first` plus its index. */
+void sn_shard_put(sn_buffer *out, const sn_piece *shard, const sn_flow *flow, const char *causes,
+                  uint64_t first);
+
+/* Merges what `count` shards have put in one turn, and posts it to port 0 of `op`. Ticks go to
+ * every port. *schema is the edge's. A count of 1 is an operator that is not split. */
+SN_MUST_USE sn_status sn_shards_gather(sn_operator *op, const sn_schema **schema,
+                                       const sn_bytes *parts, uint32_t count, sn_error *err);
+
+/* Appends a window's saved state without the groups of other shards' devices, and unless
+ * `all_clocks`, without their clocks either. Damage is passed on, for the restoring to find. */
+void sn_shard_sift(sn_buffer *out, const sn_piece *shard, sn_bytes state, bool all_clocks);
+
+#endif
