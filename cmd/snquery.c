@@ -55,6 +55,7 @@ int main(int argc, char **argv)
 {
     sn_query_settings settings = {.memory_limit = SN_QUERY_MEMORY_DEFAULT,
                                   .idle_us = -1,
+                                  .publishes = true,
                                   .schedule = SN_SCHEDULE_COS,
                                   .schedule_only_bursts = true};
     sn_list files = {0};

@@ -2,13 +2,14 @@
 #include "query/engine.h"
 
 #include "base/memory.h"
+#include "query/drop.h"
 #include "query/operators.h"
 
 #include <inttypes.h>
 
-/* The most records of one stream that any query has passed, consumed or found late. */
+/* The most records of one stream that any query has passed, consumed, shed or found late. */
 typedef struct {
-    uint64_t passed, consumed;
+    uint64_t passed, consumed, shed;
     uint64_t late_in_order, late_in_results;
     uint64_t held;
 } usage;
@@ -41,6 +42,7 @@ static void add_usage(usage *u, const sn_operator *op, uint32_t port)
     const uint64_t late = op->inputs[port].late;
     const uint64_t rows = op->inputs[port].rows - smaller(late, op->inputs[port].rows);
 
+    u->shed = larger(u->shed, sn_drop_count(op));
     if (op->type->use == SN_USE_PASSES) {
         u->passed = larger(u->passed, rows);
     } else if (op->type->use == SN_USE_CONSUMES || op->input_count > 1) {
@@ -64,6 +66,7 @@ static void settle(sn_query *query, uint32_t id, usage u)
     if (query->settings.pass)
         u = (usage){.passed = left};
     left -= fates[SN_LATE] = smaller(left, u.late_in_order + u.late_in_results);
+    left -= fates[SN_SHED] = smaller(left, u.shed);
     left -= fates[SN_PASSED] = smaller(left, u.passed);
     left -= fates[SN_CONSUMED] = smaller(left, u.consumed - smaller(u.consumed, u.passed) + u.held);
     fates[SN_FILTERED] = left;
@@ -172,6 +175,12 @@ sn_status sn_query_report_late(const sn_query *query, sn_error *err)
         const sn_operator *op = graph->operators[i];
         for (uint32_t port = 0; port < op->input_count; port++) {
             const sn_operator_input *in = &op->inputs[port];
+            const bool unbooked = query->settings.pass || trace(query, op, port) == SN_DICT_ABSENT;
+
+            if (unbooked && sn_drop_count(op) > 0)
+                sn_warn(&query->context.log, "%s: %" PRIu64 " shed, and left out of %s",
+                        sn_schema_stream(in->schema), sn_drop_count(op),
+                        sn_drop_terms_of(op)->name);
             if (in->late == 0)
                 continue;
             if (!query->live && is_much(in->late, in->rows))
@@ -179,7 +188,7 @@ sn_status sn_query_report_late(const sn_query *query, sn_error *err)
                                "%s: %" PRIu64 " of %" PRIu64 " records came too late to be used; "
                                "sort the input with sncat --sort, or allow more --lateness",
                                sn_schema_stream(in->schema), in->late, in->rows);
-            if (query->settings.pass || trace(query, op, port) == SN_DICT_ABSENT)
+            if (unbooked)
                 sn_warn(&query->context.log, "%s: %" PRIu64 " late, and left out of results",
                         sn_schema_stream(in->schema), in->late);
         }

@@ -13,6 +13,7 @@
 typedef struct {
     sn_spec spec;
     sn_graph graph;
+    bool published; /* its operators have slots in the control block */
 } sn_query_program;
 
 /* A stream of the input. */

@@ -167,6 +167,9 @@ static sn_status bind(sn_operator *op, uint32_t port, const sn_schema *input, sn
     SN_TRY(sn_formulas_bind(&op->formulas, input, err));
 
     sn_schema *schema = sn_schema_like(input, p->stream);
+    if ((sn_schema_flags(schema) & SN_STREAM_SAMPLED) != 0)
+        sn_schema_set_flags(schema, sn_schema_flags(schema) | SN_STREAM_DERIVED);
+
     const sn_status st = describe(p, schema, input, err);
     if (st == SN_OK)
         sn_emit_schema(op, schema);

@@ -200,6 +200,41 @@ static sn_status parse_rule(sn_spec_parser *p, sn_rule *rule, sn_error *err)
     return parse_rule_clauses(p, rule, err);
 }
 
+static sn_status parse_number(sn_spec_parser *p, const char *what, double *number, sn_error *err)
+{
+    const sn_token *token;
+
+    SN_TRY(sn_lexer_expect_kind(p->lexer, SN_TOKEN_NUMBER, what, &token, err));
+    *number =
+        token->number.type == SN_TYPE_INT ? (double)token->number.integer : token->number.real;
+    return SN_OK;
+}
+
+static sn_status parse_shedding(sn_spec_parser *p, sn_statement *statement, sn_error *err)
+{
+    statement->weight = statement->loss = 1;
+    for (;; statement->sheds = true) {
+        const sn_place place = sn_lexer_peek(p->lexer, 0)->place;
+
+        if (sn_lexer_accept(p->lexer, "WEIGHT")) {
+            SN_TRY(parse_number(p, "a weight such as 5", &statement->weight, err));
+            if (statement->weight < SN_WEIGHT_MIN || statement->weight > SN_WEIGHT_MAX)
+                return SN_FAIL_AT(err, place, "a weight is from %g to %g", SN_WEIGHT_MIN,
+                                  SN_WEIGHT_MAX);
+        } else if (sn_lexer_accept(p->lexer, "LOSS")) {
+            SN_TRY(parse_number(p, "a loss such as 20%", &statement->loss, err));
+            statement->loss /= sn_lexer_accept(p->lexer, "%") ? 100 : 1;
+            if (statement->loss < 0 || statement->loss > 1)
+                return SN_FAIL_AT(err, place, "a loss is from 0%% to 100%%, or from 0 to 1");
+        } else {
+            return SN_OK;
+        }
+        if (statement->kind != SN_STATEMENT_STREAM)
+            return SN_FAIL_AT(err, place,
+                              "a view has no output to weigh; declare this on a stream");
+    }
+}
+
 static sn_status parse_create(sn_spec_parser *p, sn_statement *statement, sn_error *err)
 {
     static const char *const kinds[] = {
@@ -227,6 +262,7 @@ static sn_status parse_create(sn_spec_parser *p, sn_statement *statement, sn_err
         SN_TRY(sn_lexer_expect(p->lexer, "FROM", err));
         return sn_parse_path(p, &statement->path, err);
     }
+    SN_TRY(parse_shedding(p, statement, err));
     SN_TRY(sn_lexer_expect(p->lexer, "AS", err));
     return sn_parse_select(p, &statement->select, err);
 }

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "expr/lookahead.h"
+#include "query/drop.h"
 #include "query/planner.h"
 
 #include <inttypes.h>
@@ -232,6 +233,19 @@ static sn_status declare_all(sn_planner *p, sn_error *err)
     return st;
 }
 
+/* Last, as only the whole graph shows what a query shares. */
+static void plan_drop_points(sn_planner *p)
+{
+    for (uint32_t id = 0; id < p->names.count; id++) {
+        const sn_planned *planned = sn_roster_item(&p->names, id);
+        const sn_statement *statement = planned->statement;
+
+        if (statement->sheds)
+            sn_drop_plan(p->graph, planned->output,
+                         (sn_drop_terms){statement->name, statement->weight, 1 - statement->loss});
+    }
+}
+
 static sn_status plan_all(sn_planner *p, sn_error *err)
 {
     sn_tap tap;
@@ -244,6 +258,7 @@ static sn_status plan_all(sn_planner *p, sn_error *err)
             continue;
         SN_TRY(plan_statement(p, planned, SN_WANT_ANY, planned->statement->place, &tap, err));
         sn_plan_append(p, &tap, sn_output_operator_new(planned->statement->name));
+        planned->output = tap.op;
     }
     /* What nothing reads is planned all the same, so that its mistakes show. */
     for (uint32_t id = p->names.count; id-- > 0;) {
@@ -251,6 +266,7 @@ static sn_status plan_all(sn_planner *p, sn_error *err)
         if (!planned->used)
             SN_TRY(plan_statement(p, planned, SN_WANT_ANY, planned->statement->place, &tap, err));
     }
+    plan_drop_points(p);
     return SN_OK;
 }
 

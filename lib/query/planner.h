@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     const sn_statement *statement;
     sn_tap taps[SN_WANTS];
+    sn_operator *output; /* of a stream */
     bool planning, used;
 } sn_planned;
 

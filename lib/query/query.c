@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "query/meters.h"
 
 #include <sys/stat.h>
 
@@ -304,10 +305,17 @@ static sn_status offer_snapshot(sn_query *query, sn_error *err)
     return SN_OK;
 }
 
+static void publish(const sn_query *query)
+{
+    if (query->settings.publishes)
+        sn_graph_publish(&query->program->graph, &query->program->published, query->run);
+}
+
 static sn_status flush(void *context, sn_error *err)
 {
     sn_query *query = context;
 
+    publish(query);
     if (query->checkpoint != NULL)
         SN_TRY(offer_snapshot(query, err));
     return query->late != NULL ? sn_late_file_flush(query->late, err) : SN_OK;
@@ -322,6 +330,7 @@ static sn_status finish(void *context, bool whole, sn_error *err)
     if (query->checkpoint == NULL || query->settings.final)
         SN_TRY(sn_graph_finish(&query->program->graph, NULL, err));
     sn_query_account(query);
+    publish(query);
     if (query->late != NULL)
         SN_TRY(sn_late_file_finish(query->late, err));
     if (query->checkpoint != NULL)

@@ -13,9 +13,10 @@ typedef struct {
     size_t file_count;
     const char *const *texts; /* more statements */
     size_t text_count;
-    bool pass;  /* forward the input too */
-    bool watch; /* reload when a file changes */
-    bool final; /* answer the open windows at the end, even with a state file */
+    bool pass;      /* forward the input too */
+    bool watch;     /* reload when a file changes */
+    bool final;     /* answer the open windows at the end, even with a state file */
+    bool publishes; /* its operators' counters, in the run's control block */
     int64_t lateness_us;
     int64_t idle_us; /* below 0 for the default */
     uint64_t memory_limit;

@@ -8,6 +8,8 @@
 
 #define SN_RESULT_STREAM "result"
 #define SN_FAULTS_STREAM "faults"
+#define SN_WEIGHT_MIN 0.001
+#define SN_WEIGHT_MAX 1000.0
 
 enum {
     SN_QUERY_DEPTH_MAX = 64,        /* queries over queries */
@@ -101,6 +103,8 @@ typedef struct {
     const sn_select *select;
     const char *path;
     sn_rule rule;
+    bool sheds; /* a stream that has declared either of the next two */
+    double weight, loss;
 } sn_statement;
 
 /* Zero it to start. */

@@ -65,6 +65,7 @@ sn_status sn_control_create(sn_control **out, const char *directory, const char 
     control->started_us = now_us;
     control->input_pipe = pipe_inode(STDIN_FILENO);
     control->output_pipe = pipe_inode(STDOUT_FILENO);
+    control->shared = directory != NULL;
     control->threads = 1;
     control->format = FORMAT;
     return SN_OK;
@@ -99,6 +100,7 @@ sn_slot *sn_control_add_slot(sn_control *control, const sn_slot_label *label)
     slot->label = *label;
     slot->taken = slot->sent = slot->backlog = 0;
     slot->busy_ns = 0;
+    slot->inert = false;
     slot->applied = slot->keep = 1;
     control->slot_count++;
     return slot;

@@ -33,7 +33,8 @@ typedef struct {
     bool is_output;    /* what it sends leaves the tool */
     bool drops;        /* it is a drop point, and obeys `keep` */
     double least_keep; /* of a drop point: 1 less the loss that it tolerates */
-    double weight;     /* the worth of its records, beside those of other slots; 0 is taken as 1 */
+    double weight;     /* of a class: the worth of its records, beside those of other classes */
+    double worth;      /* of an output: that of each record that it sends; 0 is taken as 1 */
 } sn_slot_label;
 
 typedef struct {
@@ -41,6 +42,7 @@ typedef struct {
     _Atomic uint64_t taken, sent; /* records so far */
     _Atomic int64_t busy_ns;      /* time spent on them; 0 if that is not measured */
     _Atomic uint64_t backlog;     /* bytes that it holds */
+    _Atomic bool inert;           /* a drop point, but its input may not be shed */
     _Atomic double applied;       /* the fraction in force, whoever chose it; starts at 1 */
     _Atomic double keep;          /* from snmon: read it with sn_control_keep */
 } sn_slot;
@@ -53,6 +55,7 @@ typedef struct {
     int64_t pid;
     int64_t started_us;               /* wall time */
     uint64_t input_pipe, output_pipe; /* inodes of standard input and output; 0 if not pipes */
+    bool shared;                      /* false in private memory, where nobody reads the slots */
     _Atomic uint64_t taken, sent, set_aside; /* records */
     _Atomic uint64_t queued_bytes;           /* held in the tool for a blocked output */
     _Atomic int64_t lag_us;           /* age of the latest live batch when it was taken; else 0 */

@@ -14,10 +14,27 @@ uint64_t sn_sampler_seed(const sn_schema *schema, uint64_t wanted)
     return (sn_schema_flags(schema) & SN_STREAM_SAMPLED) != 0 ? sn_schema_seed(schema) : wanted;
 }
 
+const sn_schema *sn_sampler_schema(const sn_schema *schema, uint64_t wanted)
+{
+    sn_schema *sampled = sn_schema_copy(schema, NULL);
+
+    sn_schema_set_sampled(sampled, sn_sampler_seed(schema, wanted));
+    return sampled;
+}
+
+/* A record that was kept at weight w has a draw below 1/w, and the rule of the larger weight rests
+ * on that. One that a query has given another identity gets such a draw afresh. */
+static double derived_draw(uint64_t hash, double weight)
+{
+    return sn_hash_fraction(sn_hash_word(hash, (uint64_t)sn_float(weight).integer)) / weight;
+}
+
 void sn_sampler_draw(const sn_batch *batch, uint64_t seed, double *draws)
 {
     const uint64_t of_stream = sn_hash_bytes(seed, sn_bytes_of(sn_schema_stream(batch->schema)));
     const sn_vector *devices = batch->columns[SN_COLUMN_DEVICE];
+    const double *weights = batch->columns[SN_COLUMN_WEIGHT]->floats;
+    const bool derived = (sn_schema_flags(batch->schema) & SN_STREAM_DERIVED) != 0;
     uint64_t *of_device = sn_alloc(sn_dict_count(devices->dict), sizeof *of_device);
 
     for (uint32_t row = 0; row < batch->rows; row++) {
@@ -26,8 +43,10 @@ void sn_sampler_draw(const sn_batch *batch, uint64_t seed, double *draws)
             *known = sn_hash_bytes(of_stream, sn_batch_device(batch, row));
 
         const uint64_t of_time = sn_hash_word(*known, (uint64_t)sn_batch_time_us(batch, row));
-        draws[row] = sn_hash_fraction(
-            sn_hash_word(of_time, (uint64_t)batch->columns[SN_COLUMN_SEQ]->ints[row]));
+        const uint64_t hash =
+            sn_hash_word(of_time, (uint64_t)batch->columns[SN_COLUMN_SEQ]->ints[row]);
+        draws[row] =
+            derived && weights[row] > 1 ? derived_draw(hash, weights[row]) : sn_hash_fraction(hash);
     }
     free(of_device);
 }
@@ -48,4 +67,20 @@ uint32_t sn_sampler_choose(const sn_batch *batch, uint64_t seed, double keep, ui
         weights[count++] = former[row] == 0 || former[row] > weight ? former[row] : weight;
     }
     return count;
+}
+
+sn_batch *sn_sampler_thin(const sn_batch *batch, const sn_schema *schema, double keep,
+                          uint32_t rows[static SN_BATCH_ROWS])
+{
+    if (keep >= 1)
+        return sn_batch_conform(batch, schema);
+
+    sn_vector *weights = sn_vector_new(SN_TYPE_FLOAT, batch->rows);
+    const uint32_t count =
+        sn_sampler_choose(batch, sn_schema_seed(schema), keep, rows, weights->floats);
+    sn_batch *kept = sn_batch_take_as(batch, schema, rows, count);
+
+    sn_vector_release(kept->columns[SN_COLUMN_WEIGHT]);
+    kept->columns[SN_COLUMN_WEIGHT] = weights;
+    return kept;
 }

@@ -31,10 +31,11 @@ enum {
 
 /* A stream's flags. These bits are on the wire. */
 enum {
-    SN_STREAM_KEYED = 1,   /* a record replaces the earlier one with its key */
-    SN_STREAM_CLOCKED = 2, /* it has arrival times and ticks */
-    SN_STREAM_LIVE = 4,    /* it is arriving now, and may be shed for load */
-    SN_STREAM_SAMPLED = 8, /* it has passed a drop point, so its weights matter */
+    SN_STREAM_KEYED = 1,    /* a record replaces the earlier one with its key */
+    SN_STREAM_CLOCKED = 2,  /* it has arrival times and ticks */
+    SN_STREAM_LIVE = 4,     /* it is arriving now, and may be shed for load */
+    SN_STREAM_SAMPLED = 8,  /* it has passed a drop point, so its weights matter */
+    SN_STREAM_DERIVED = 16, /* a query made it from a sample, whose draws its records lack */
 };
 
 typedef struct {

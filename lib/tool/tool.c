@@ -106,14 +106,18 @@ static sn_status open_control(sn_tool *tool, int64_t now_us, sn_error *err)
     return sn_control_create(&tool->run.control, NULL, tool->usage->name, now_us, err);
 }
 
+static const sn_writer_format *output_format(const sn_tool *tool)
+{
+    if (tool->format != NULL)
+        return tool->format;
+    return isatty(STDOUT_FILENO) == 1 ? &sn_table_format : &sn_wire_format;
+}
+
 static void open_output(sn_tool *tool)
 {
-    const sn_writer_format *usual = isatty(STDOUT_FILENO) == 1 ? &sn_table_format : &sn_wire_format;
-
     tool->outlet = sn_outlet_new(&tool->run, tool->console);
     if (tool->usage->writes_records) {
-        tool->output = sn_output_new(tool->format != NULL ? tool->format : usual, &tool->streams,
-                                     &tool->run, tool->outlet);
+        tool->output = sn_output_new(output_format(tool), &tool->streams, &tool->run, tool->outlet);
         tool->run.out = sn_output_sink(tool->output);
     }
 }
@@ -178,6 +182,11 @@ void sn_tool_select(sn_tool *tool, const char *stream)
 {
     if (tool->streams.count == 0)
         sn_set_list(&tool->streams, stream, NULL);
+}
+
+bool sn_tool_shows_table(const sn_tool *tool)
+{
+    return output_format(tool) == &sn_table_format;
 }
 
 void sn_tool_forgo_records(sn_tool *tool)

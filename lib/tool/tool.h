@@ -48,6 +48,8 @@ SN_MUST_USE sn_status sn_tool_drive(sn_tool *tool, sn_driver driver, sn_job job,
 /* Acts as if the user had said `-s stream`, unless they chose streams themselves. That is how a
  * tool gets an sn_* stream shown as text. The name is borrowed. */
 void sn_tool_select(sn_tool *tool, const char *stream);
+/* Whether records go out as a table, by the user's choice or because a terminal shows them. */
+bool sn_tool_shows_table(const sn_tool *tool);
 /* For a run that writes something else instead of records: the run's `out` discards all. */
 void sn_tool_forgo_records(sn_tool *tool);
 /* Makes the file at `path` the standard output, before anything has been written. *former is the

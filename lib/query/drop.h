@@ -1,0 +1,33 @@
+/* drop.h - drop points: operators that sample a live stream on its way to one query. */
+#ifndef SN_QUERY_DROP_H
+#define SN_QUERY_DROP_H
+
+#include "query/graph.h"
+
+/* What a query has declared. */
+typedef struct {
+    const char *name; /* of its stream */
+    double weight;    /* the worth of each of its results, where any other has 1 */
+    double least_keep;
+} sn_drop_terms;
+
+/* `branch` tells apart the drop points of one query. The name is borrowed. */
+sn_operator *sn_drop_operator_new(sn_drop_terms terms, uint32_t branch);
+/* NULL if the operator is of another kind. */
+const sn_drop_terms *sn_drop_terms_of(const sn_operator *op);
+/* From any thread. It keeps at least its least_keep, and all of a stream that is not live. */
+void sn_drop_set_keep(sn_operator *op, double keep);
+/* Whether the drop point's input is known, and may be shed. */
+bool sn_drop_is_active(const sn_operator *op);
+/* The records that it has dropped; 0 for any other operator. */
+uint64_t sn_drop_count(const sn_operator *op);
+/* For a copy of the drop point that stands for one running elsewhere. */
+void sn_drop_set_count(sn_operator *op, uint64_t count);
+
+/* Gives the query that ends in `output` a drop point on each of its branches, as early as it
+ * affects nothing else. No operator's id changes, but indexes do. */
+void sn_drop_plan(sn_graph *graph, sn_operator *output, sn_drop_terms terms);
+/* The worth of each record that leaves through `op`; 0 unless it is an output. */
+double sn_drop_output_weight(const sn_operator *op);
+
+#endif

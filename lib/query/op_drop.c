@@ -1,0 +1,111 @@
+/* A drop point. Like a filter, it leaves the beats of the rows that it drops. */
+#include "query/drop.h"
+
+#include "record/control.h"
+#include "record/sampler.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+typedef struct {
+    sn_operator op;
+    sn_drop_terms terms;
+    _Atomic bool active;
+    _Atomic double keep;
+    _Atomic uint64_t dropped;
+} drop;
+
+static sn_status bind(sn_operator *op, uint32_t port, const sn_schema *schema, sn_error *err)
+{
+    drop *d = (drop *)op;
+
+    (void)port, (void)err;
+    d->active = (sn_schema_flags(schema) & SN_STREAM_LIVE) != 0 && sn_sampler_applies(schema);
+    sn_emit_schema(op, d->active ? sn_sampler_schema(schema, SN_DEFAULT_SEED)
+                                 : sn_schema_retain(schema));
+    return SN_OK;
+}
+
+/* Takes the role off the beat of each row that is not among the `count` listed. Returns how many
+ * records that drops: a preview's record comes again, so it does not count. */
+static uint32_t strike_out(sn_flow *flow, const uint32_t *kept, uint32_t count)
+{
+    uint32_t dropped = 0;
+
+    for (uint32_t beat = 0, row = 0, next = 0; beat < flow->beats->rows; beat++) {
+        if (!sn_flow_has_row(flow, beat))
+            continue;
+        if (next < count && kept[next] == row) {
+            next++;
+        } else {
+            dropped += (flow->roles[beat] & SN_BEAT_COUNTED) != 0;
+            flow->roles[beat] = 0;
+        }
+        row++;
+    }
+    return dropped;
+}
+
+static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_error *err)
+{
+    drop *d = (drop *)op;
+    uint32_t rows[SN_BATCH_ROWS];
+
+    (void)port, (void)err;
+    if (!d->active || flow->rows == NULL) {
+        sn_emit_flow(op, sn_flow_retain(flow));
+        return SN_OK;
+    }
+
+    sn_batch *kept = sn_sampler_thin(flow->rows, op->schema, d->keep, rows);
+    sn_flow *thinned = sn_flow_with_rows(flow, kept->rows > 0 ? kept : NULL);
+    if (kept->rows < flow->rows->rows)
+        d->dropped += strike_out(thinned, rows, kept->rows);
+    sn_batch_release(kept);
+    sn_emit_flow(op, thinned);
+    return SN_OK;
+}
+
+static const sn_operator_type type = {.name = "drop", .bind = bind, .take = take};
+
+sn_operator *sn_drop_operator_new(sn_drop_terms terms, uint32_t branch)
+{
+    drop *d = sn_operator_new(&type, sizeof *d);
+
+    d->terms = terms;
+    d->keep = 1;
+    d->op.takes_previews = true;
+    sn_buffer_put_string(&d->op.definition, terms.name);
+    if (branch > 0)
+        sn_buffer_printf(&d->op.definition, "/%" PRIu32, branch + 1);
+    sn_buffer_printf(&d->op.remark, "WEIGHT %g LOSS %g%%", terms.weight,
+                     100 * (1 - terms.least_keep));
+    return &d->op;
+}
+
+const sn_drop_terms *sn_drop_terms_of(const sn_operator *op)
+{
+    return op->type == &type ? &((const drop *)op)->terms : NULL;
+}
+
+void sn_drop_set_keep(sn_operator *op, double keep)
+{
+    drop *d = (drop *)op;
+
+    d->keep = fmin(fmax(keep, fmax(d->terms.least_keep, SN_LEAST_KEEP)), 1);
+}
+
+bool sn_drop_is_active(const sn_operator *op)
+{
+    return op->type == &type && ((const drop *)op)->active;
+}
+
+uint64_t sn_drop_count(const sn_operator *op)
+{
+    return op->type == &type ? ((const drop *)op)->dropped : 0;
+}
+
+void sn_drop_set_count(sn_operator *op, uint64_t count)
+{
+    ((drop *)op)->dropped = count;
+}

@@ -1,0 +1,86 @@
+/* Where drop points go. */
+#include "query/drop.h"
+
+#include "base/memory.h"
+
+typedef struct {
+    sn_graph *graph;
+    sn_drop_terms terms;
+    uint32_t branches;
+} planting;
+
+static bool is_kind(const sn_operator *op, const char *kind)
+{
+    return strcmp(op->type->name, kind) == 0;
+}
+
+/* Whether a sample of its input gives a sample of its output, for one reader alone. Functions such
+ * as lag would take the previous kept record for the previous one. */
+static bool may_read_a_sample(const sn_operator *op)
+{
+    return op->reader_count == 1 && op->inputs[0].from != NULL && !op->formulas.has_history &&
+           !is_kind(op, "lookahead") && !is_kind(op, "rules");
+}
+
+/* The rest of a join's inputs are looked up, and must be whole. */
+static uint32_t flowing_ports(const sn_operator *op)
+{
+    return is_kind(op, "join") ? 1 : op->input_count;
+}
+
+/* Moves the graph's last operator to `place`. */
+static void move_last(sn_graph *graph, size_t place)
+{
+    sn_operator *last = graph->operators[graph->count - 1];
+
+    memmove(&graph->operators[place + 1], &graph->operators[place],
+            (graph->count - 1 - place) * sizeof(sn_operator *));
+    graph->operators[place] = last;
+    sn_dict_release(graph->ids);
+    graph->ids = sn_dict_new();
+    for (size_t i = 0; i < graph->count; i++) {
+        sn_operator *op = graph->operators[i];
+        op->index = sn_dict_add(graph->ids, (sn_bytes){(const char *)&op->id, sizeof op->id});
+    }
+}
+
+static void splice(planting *p, sn_operator *reader, uint32_t port)
+{
+    sn_operator *from = reader->inputs[port].from;
+    sn_operator *drop =
+        sn_graph_add(p->graph, sn_drop_operator_new(p->terms, p->branches++), &from, 1);
+    struct sn_operator_reader *edge = from->readers;
+
+    while (edge->op != reader || edge->port != port)
+        edge++;
+    drop->readers = memcpy(sn_alloc(1, sizeof *edge), edge, sizeof *edge);
+    drop->reader_count = 1;
+    *edge = from->readers[--from->reader_count];
+    reader->inputs[port].from = drop;
+    move_last(p->graph, reader->index);
+}
+
+static void plant_above(planting *p, sn_operator *op)
+{
+    for (uint32_t port = 0; port < flowing_ports(op); port++) {
+        if (may_read_a_sample(op->inputs[port].from))
+            plant_above(p, op->inputs[port].from);
+        else
+            splice(p, op, port);
+    }
+}
+
+void sn_drop_plan(sn_graph *graph, sn_operator *output, sn_drop_terms terms)
+{
+    plant_above(&(planting){graph, terms, 0}, output);
+}
+
+double sn_drop_output_weight(const sn_operator *op)
+{
+    if (op->type->use != SN_USE_PASSES)
+        return 0;
+    do
+        op = op->inputs[0].from;
+    while (op != NULL && sn_drop_terms_of(op) == NULL && may_read_a_sample(op));
+    return op != NULL && sn_drop_terms_of(op) != NULL ? sn_drop_terms_of(op)->weight : 1;
+}
