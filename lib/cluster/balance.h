@@ -28,6 +28,7 @@ typedef struct {
     double state_bytes; /* that a move carries */
     double bus_bytes;   /* a second, that it reads and writes wherever it runs, beside its edges */
     double worth;       /* of its own results, a second: their rate times their weight */
+    double least_keep;  /* if it is sheddable: the smallest keep that it may be given */
     bool sheddable;     /* its input may be sampled: it is live, and no fault rule needs it */
     bool pinned;        /* it cannot move now */
 } sn_balance_fragment;

@@ -10,7 +10,6 @@
 enum {
     NAME_SIZE_MAX = 128,
     USUAL_REPLICAS = 3,
-    WAIT_MS = 2000,
     RETRY_MS = 250,
     PING_MS = 1000, /* the library's own two minutes would leave us on a frozen server */
     PINGS_MISSED = 3,
@@ -48,6 +47,8 @@ sn_status sn_bus_outcome(natsStatus status, jsErrCode code, sn_error *err)
 {
     if (status == NATS_OK)
         return SN_OK;
+    if (status == NATS_NO_RESPONDERS) /* whatever the code, as a server may just be starting */
+        return SN_FAIL(err, SN_AGAIN, "the bus: JetStream does not answer");
     sn_error_set(err, "the bus: %s", last_error(status));
     if (status == NATS_NOT_FOUND || code == JSStreamNotFoundErr || code == JSNoMessageFoundErr ||
         code == JSStreamWrongLastSequenceErr)
@@ -143,8 +144,8 @@ static void ignore_error(natsConnection *connection, natsSubscription *subscript
 
 static void set_timing(natsOptions *options)
 {
-    natsOptions_SetTimeout(options, WAIT_MS);
-    natsOptions_SetWriteDeadline(options, WAIT_MS);
+    natsOptions_SetTimeout(options, SN_BUS_WAIT_MS);
+    natsOptions_SetWriteDeadline(options, SN_BUS_WAIT_MS);
     natsOptions_SetPingInterval(options, PING_MS);
     natsOptions_SetMaxPingsOut(options, PINGS_MISSED);
     natsOptions_SetMaxReconnect(options, -1);
@@ -182,7 +183,7 @@ void sn_bus_free(sn_bus *bus)
     jsCtx_Destroy(bus->jetstream);
     natsConnection_Destroy(bus->connection);
     natsOptions_Destroy(bus->options);
-    nats_CloseAndWait(WAIT_MS);
+    nats_CloseAndWait(SN_BUS_WAIT_MS);
     pthread_mutex_destroy(&bus->lock);
     free(bus);
 }
@@ -217,7 +218,7 @@ void sn_bus_report(sn_bus *bus, const char *reason)
 static void attempt(sn_bus *bus)
 {
     natsStatus status = natsConnection_Connect(&bus->connection, bus->options);
-    jsOptions options = {.Wait = WAIT_MS};
+    jsOptions options = {.Wait = SN_BUS_WAIT_MS};
 
     if (status == NATS_OK)
         status = natsConnection_JetStream(&bus->jetstream, bus->connection, &options);

@@ -1,4 +1,4 @@
-/* bus.h - what the cluster keeps in NATS JetStream: values under keys, and append-only logs.
+/* bus.h - what the cluster needs of NATS: values under keys, messages, and append-only logs.
  *
  * The bus may be away at any time: not started, unreachable, or electing a leader. A call that
  * waits for the servers then gives SN_AGAIN within a few seconds, with the reason in `err`, and is
@@ -33,7 +33,7 @@ typedef struct {
  * borrowed. */
 SN_MUST_USE sn_status sn_bus_open(sn_bus **out, const sn_bus_settings *settings, sn_loop *loop,
                                   const sn_log *log, sn_error *err);
-void sn_bus_free(sn_bus *bus); /* accepts NULL; free its writers and readers first */
+void sn_bus_free(sn_bus *bus); /* accepts NULL; free its inboxes, writers and readers first */
 /* SN_ECONFIG, saying what a name is, unless this is one. */
 SN_MUST_USE sn_status sn_bus_check_name(const char *name, sn_error *err);
 
@@ -63,6 +63,22 @@ typedef sn_status (*sn_bus_visitor)(void *context, const sn_bus_item *item, sn_e
 /* Visits each key under "PREFIX.", in no order. It may fail after visiting some. */
 SN_MUST_USE sn_status sn_bus_list(sn_bus *bus, const char *prefix, sn_bus_visitor visit,
                                   void *context, sn_error *err);
+
+/* Messages, which nobody stores: one may be lost, but those of one sender keep their order. */
+
+/* Sends to the inboxes that are open now, this process's too. A subject is spelt like a key, and
+ * `data` must fit the servers' max_payload. Any thread may call it. */
+SN_MUST_USE sn_status sn_bus_send(sn_bus *bus, const char *subject, sn_bytes data, sn_error *err);
+
+typedef struct sn_bus_inbox sn_bus_inbox;
+
+/* Waits until the servers know of the inbox. It holds whatever comes, so senders must bound that.
+ * The loop calls `on_ready`, unless it is NULL, once after more has come. */
+SN_MUST_USE sn_status sn_bus_inbox_open(sn_bus_inbox **out, sn_bus *bus, const char *subject,
+                                        sn_callback on_ready, void *context, sn_error *err);
+/* SN_AGAIN if none has come. `data` is valid until the inbox's next call. */
+SN_MUST_USE sn_status sn_bus_receive(sn_bus_inbox *inbox, sn_bytes *data, sn_error *err);
+void sn_bus_inbox_free(sn_bus_inbox *inbox); /* accepts NULL */
 
 /* Logs. A log is a series of entries, each stored whole or not at all. A position is a count of
  * entries: the first is at 0. A log has one writer, the latest to take it over. */

@@ -6,6 +6,8 @@
 
 #include <nats/nats.h>
 
+enum { SN_BUS_WAIT_MS = 2000 }; /* for any answer */
+
 /* Borrowed from the bus. */
 typedef struct {
     sn_bus *bus;

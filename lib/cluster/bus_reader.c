@@ -2,24 +2,13 @@
 #include "cluster/bus_frame.h"
 #include "cluster/bus_worker.h"
 
-#include "base/cursor.h"
 #include "base/memory.h"
 
 enum { READ_AHEAD = 2 << 20, POLL_MS = 1000 };
 
 struct sn_bus_reader {
-    sn_bus_worker worker;
+    sn_bus_worker worker; /* its queue holds each entry's position, then the entry, sized */
     sn_bus_address log;
-    sn_callback on_ready;
-    void *context;
-
-    /* Under the worker's lock. */
-    sn_buffer queue; /* each entry's position, then the entry, sized */
-    natsSubscription *news;
-
-    /* The loop's own. */
-    sn_buffer taken;  /* a former queue */
-    sn_cursor unread; /* of `taken` */
 
     /* The thread's own. */
     uint64_t position;  /* of the next entry to queue */
@@ -38,7 +27,7 @@ static sn_status subscribe(sn_bus_reader *reader, const sn_bus_link *link, sn_er
     SN_TRY(sn_bus_outcome(natsConnection_SubscribeSync(&news, link->connection, reader->log.news),
                           0, err));
     pthread_mutex_lock(&reader->worker.lock);
-    reader->news = news;
+    reader->worker.subscription = news;
     pthread_mutex_unlock(&reader->worker.lock);
     return SN_OK;
 }
@@ -52,7 +41,8 @@ static void take_news(sn_bus_reader *reader)
         const bool waits =
             reader->caught_up && (reader->announced < reader->sequence || reader->announced == 0);
 
-        if (natsSubscription_NextMsg(&message, reader->news, waits ? POLL_MS : 0) != NATS_OK)
+        if (natsSubscription_NextMsg(&message, reader->worker.subscription, waits ? POLL_MS : 0) !=
+            NATS_OK)
             return;
         reader->announced = sn_cursor_u64(&(sn_cursor){.rest = sn_bus_data(message)});
         natsMsg_Destroy(message);
@@ -65,7 +55,7 @@ static bool await_room(sn_bus_reader *reader)
     sn_bus_worker *worker = &reader->worker;
 
     pthread_mutex_lock(&worker->lock);
-    while (reader->queue.size >= READ_AHEAD && !worker->stopping)
+    while (reader->worker.queue.size >= READ_AHEAD && !worker->stopping)
         pthread_cond_wait(&worker->changed, &worker->lock);
 
     const bool stopping = worker->stopping;
@@ -102,8 +92,8 @@ static sn_status take_pieces(sn_bus_reader *reader, const sn_bus_frame *frame, s
             continue;
         if (!reader->assembling)
             return fail_as_trimmed(reader, err);
-        sn_buffer_put_u64(&reader->queue, reader->position++);
-        sn_buffer_put_sized(&reader->queue, sn_buffer_bytes(&reader->entry));
+        sn_buffer_put_u64(&reader->worker.queue, reader->position++);
+        sn_buffer_put_sized(&reader->worker.queue, sn_buffer_bytes(&reader->entry));
     }
     return SN_OK;
 }
@@ -123,9 +113,9 @@ static sn_status take_frame(sn_bus_reader *reader, const sn_bus_frame *frame, sn
 
     pthread_mutex_lock(&reader->worker.lock);
 
-    const size_t former_size = reader->queue.size;
+    const size_t former_size = reader->worker.queue.size;
     const sn_status st = take_pieces(reader, frame, err);
-    if (reader->queue.size > former_size)
+    if (reader->worker.queue.size > former_size)
         sn_bus_worker_tell(&reader->worker);
     pthread_mutex_unlock(&reader->worker.lock);
     return st;
@@ -170,7 +160,7 @@ static sn_status step(void *owner, const sn_bus_link *link, sn_error *err)
     sn_bus_frame frame;
     sn_status st;
 
-    if (reader->news == NULL)
+    if (reader->worker.subscription == NULL)
         return subscribe(reader, link, err);
     take_news(reader);
     if (!await_room(reader))
@@ -184,51 +174,26 @@ static sn_status step(void *owner, const sn_bus_link *link, sn_error *err)
     return st;
 }
 
-static sn_status on_news(void *owner, sn_error *err)
-{
-    const sn_bus_reader *reader = owner;
-
-    return reader->on_ready != NULL ? reader->on_ready(reader->context, err) : SN_OK;
-}
-
 sn_bus_reader *sn_bus_reader_new(sn_bus *bus, const char *name, uint64_t position,
                                  sn_callback on_ready, void *context)
 {
     sn_bus_reader *reader = sn_alloc(1, sizeof *reader);
 
     *reader = (sn_bus_reader){
-        .worker = {.bus = bus, .owner = reader, .step = step, .on_news = on_news},
+        .worker =
+            {.bus = bus, .owner = reader, .step = step, .context = context, .on_news = on_ready},
         .log = sn_bus_address_of(name),
-        .on_ready = on_ready,
-        .context = context,
         .position = position,
     };
     sn_bus_worker_start(&reader->worker);
     return reader;
 }
 
-static sn_status take_queue(sn_bus_reader *reader, sn_error *err)
-{
-    const sn_buffer spent = {reader->taken.data, 0, reader->taken.capacity};
-
-    pthread_mutex_lock(&reader->worker.lock);
-
-    const sn_status st =
-        reader->queue.size > 0 ? SN_OK : sn_bus_worker_failure(&reader->worker, err);
-    reader->taken = reader->queue;
-    reader->queue = spent;
-    pthread_cond_signal(&reader->worker.changed);
-    pthread_mutex_unlock(&reader->worker.lock);
-    reader->unread.rest = sn_buffer_bytes(&reader->taken);
-    return st == SN_OK && reader->taken.size == 0 ? SN_AGAIN : st;
-}
-
 sn_status sn_bus_read(sn_bus_reader *reader, sn_bus_entry *entry, sn_error *err)
 {
-    if (reader->unread.rest.size == 0)
-        SN_TRY(take_queue(reader, err));
-    entry->position = sn_cursor_u64(&reader->unread);
-    entry->data = sn_cursor_sized(&reader->unread);
+    SN_TRY(sn_bus_worker_refill(&reader->worker, err));
+    entry->position = sn_cursor_u64(&reader->worker.unread);
+    entry->data = sn_cursor_sized(&reader->worker.unread);
     return SN_OK;
 }
 
@@ -237,14 +202,6 @@ void sn_bus_reader_free(sn_bus_reader *reader)
     if (reader == NULL)
         return;
     sn_bus_worker_stop(&reader->worker);
-    pthread_mutex_lock(&reader->worker.lock);
-    if (reader->news != NULL) /* which ends the wait for it */
-        natsSubscription_Unsubscribe(reader->news);
-    pthread_mutex_unlock(&reader->worker.lock);
-    sn_bus_worker_join(&reader->worker);
-    natsSubscription_Destroy(reader->news);
-    sn_buffer_free(&reader->queue);
-    sn_buffer_free(&reader->taken);
     sn_buffer_free(&reader->entry);
     free(reader);
 }

@@ -51,6 +51,13 @@ static void *work(void *context)
     return NULL;
 }
 
+static sn_status pass_news_on(void *context, sn_error *err)
+{
+    const sn_bus_worker *worker = context;
+
+    return worker->on_news != NULL ? worker->on_news(worker->context, err) : SN_OK;
+}
+
 static sn_status on_event(void *context, sn_error *err)
 {
     sn_bus_worker *worker = context;
@@ -64,7 +71,7 @@ static sn_status on_event(void *context, sn_error *err)
         sn_bus_report(worker->bus, away ? worker->error.text : NULL);
     worker->reported_away = away;
     pthread_mutex_unlock(&worker->lock);
-    return worker->on_news(worker->owner, err);
+    return pass_news_on(worker, err);
 }
 
 /* Signals are for the loop's thread, and would cut the library's calls short. */
@@ -93,7 +100,7 @@ void sn_bus_worker_start(sn_bus_worker *worker)
         return;
     }
     worker->status = SN_FAIL_ERRNO(&worker->error, "the bus: starting a thread");
-    worker->watch = sn_loop_timer(loop, worker->on_news, worker->owner);
+    worker->watch = sn_loop_timer(loop, pass_news_on, worker);
     sn_watch_arm(worker->watch, 0, 0);
 }
 
@@ -105,21 +112,44 @@ sn_status sn_bus_worker_failure(const sn_bus_worker *worker, sn_error *err)
     return worker->status;
 }
 
+void sn_bus_worker_swap(sn_bus_worker *worker)
+{
+    const sn_buffer spent = {worker->taken.data, 0, worker->taken.capacity};
+
+    worker->taken = worker->queue;
+    worker->queue = spent;
+    worker->unread.rest = sn_buffer_bytes(&worker->taken);
+}
+
+sn_status sn_bus_worker_refill(sn_bus_worker *worker, sn_error *err)
+{
+    if (worker->unread.rest.size > 0)
+        return SN_OK;
+    pthread_mutex_lock(&worker->lock);
+    sn_bus_worker_swap(worker);
+
+    const sn_status st = worker->taken.size > 0 ? SN_OK : sn_bus_worker_failure(worker, err);
+    pthread_cond_signal(&worker->changed);
+    pthread_mutex_unlock(&worker->lock);
+    return st == SN_OK && worker->taken.size == 0 ? SN_AGAIN : st;
+}
+
 void sn_bus_worker_stop(sn_bus_worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
     worker->stopping = true;
     pthread_cond_signal(&worker->changed);
+    if (worker->subscription != NULL)
+        natsSubscription_Unsubscribe(worker->subscription);
     pthread_mutex_unlock(&worker->lock);
-}
-
-void sn_bus_worker_join(sn_bus_worker *worker)
-{
     if (worker->started)
         pthread_join(worker->thread, NULL);
     sn_watch_remove(worker->watch);
     if (worker->event_fd >= 0)
         close(worker->event_fd);
+    natsSubscription_Destroy(worker->subscription);
+    sn_buffer_free(&worker->queue);
+    sn_buffer_free(&worker->taken);
     pthread_cond_destroy(&worker->changed);
     pthread_mutex_destroy(&worker->lock);
 }

@@ -3,6 +3,7 @@
 #ifndef SN_CLUSTER_BUS_WORKER_H
 #define SN_CLUSTER_BUS_WORKER_H
 
+#include "base/cursor.h"
 #include "cluster/bus_link.h"
 
 #include <pthread.h>
@@ -12,13 +13,20 @@ typedef struct {
     sn_bus *bus;
     void *owner;
     sn_status (*step)(void *owner, const sn_bus_link *link, sn_error *err); /* SN_END to finish */
-    sn_callback on_news; /* by the loop, with `owner`, after sn_bus_worker_tell or a failure */
+    void *context;
+    sn_callback on_news; /* by the loop, with `context`, after a tell or a failure; may be NULL */
 
-    pthread_mutex_t lock; /* of these four, and of whatever the owner shares with its step */
+    pthread_mutex_t lock; /* of this group, and of whatever the owner shares with its step */
     pthread_cond_t changed;
     bool stopping;
     sn_status status; /* of the last step */
     sn_error error;
+    natsSubscription *subscription; /* NULL, or one that the step waits on; the worker frees it */
+    sn_buffer queue;                /* from the step to the loop, or the other way */
+
+    /* Of the side that reads the queue. */
+    sn_buffer taken;
+    sn_cursor unread;
 
     pthread_t thread;
     bool started, reported_away;
@@ -32,9 +40,12 @@ void sn_bus_worker_start(sn_bus_worker *worker);
 void sn_bus_worker_tell(const sn_bus_worker *worker);
 /* The final failure, or SN_OK. Hold the lock. */
 SN_MUST_USE sn_status sn_bus_worker_failure(const sn_bus_worker *worker, sn_error *err);
-/* Sets `stopping`, and signals `changed`. */
+/* Moves the queue to `unread`, which must be empty. Hold the lock. */
+void sn_bus_worker_swap(sn_bus_worker *worker);
+/* For the loop: SN_OK once `unread` holds something, else SN_AGAIN or the final failure. */
+SN_MUST_USE sn_status sn_bus_worker_refill(sn_bus_worker *worker, sn_error *err);
+/* Sets `stopping`, ends any wait on `changed` or the subscription, and frees what the worker
+ * holds once the step has returned. */
 void sn_bus_worker_stop(sn_bus_worker *worker);
-/* After that: waits for the step to return, and frees what the worker holds. */
-void sn_bus_worker_join(sn_bus_worker *worker);
 
 #endif

@@ -7,7 +7,6 @@
 #include "cluster/bus_frame.h"
 #include "cluster/bus_worker.h"
 
-#include "base/cursor.h"
 #include "base/hash.h"
 #include "base/memory.h"
 
@@ -19,16 +18,12 @@ struct sn_bus_writer {
     sn_callback on_progress;
     void *context;
 
-    /* Under the worker's lock. */
-    sn_buffer queue; /* sized entries */
-    sn_bus_progress progress;
+    sn_bus_progress progress; /* under the worker's lock; its queue holds sized entries */
 
     /* The thread's own. */
-    sn_buffer taken;     /* a former queue */
-    sn_cursor untouched; /* of `taken` */
-    sn_bytes rest;       /* of an entry that is partly framed */
-    sn_buffer frame;     /* empty unless one is still to be stored */
-    sn_bus_head head;    /* of that frame, or else of the last */
+    sn_bytes rest;    /* of an entry that is partly framed */
+    sn_buffer frame;  /* empty unless one is still to be stored */
+    sn_bus_head head; /* of that frame, or else of the last */
     uint32_t checksum;
     size_t entry_bytes; /* in the frame */
     bool in_doubt;      /* it was sent, and may have been stored */
@@ -75,19 +70,16 @@ static sn_status frame_takeover(sn_bus_writer *writer, const sn_bus_link *link, 
 static bool await_entries(sn_bus_writer *writer)
 {
     sn_bus_worker *worker = &writer->worker;
-    const sn_buffer spent = {writer->taken.data, 0, writer->taken.capacity};
 
-    if (writer->rest.size > 0 || writer->untouched.rest.size > 0)
+    if (writer->rest.size > 0 || writer->worker.unread.rest.size > 0)
         return true;
     pthread_mutex_lock(&worker->lock);
-    while (writer->queue.size == 0 && !worker->stopping)
+    while (writer->worker.queue.size == 0 && !worker->stopping)
         pthread_cond_wait(&worker->changed, &worker->lock);
 
     const bool stopping = worker->stopping;
-    writer->taken = writer->queue;
-    writer->queue = spent;
+    sn_bus_worker_swap(worker);
     pthread_mutex_unlock(&worker->lock);
-    writer->untouched.rest = sn_buffer_bytes(&writer->taken);
     return !stopping;
 }
 
@@ -95,12 +87,12 @@ static void frame_entries(sn_bus_writer *writer, size_t size_max)
 {
     begin_frame(writer);
     while (writer->frame.size + SN_PIECE_HEAD_SIZE < size_max &&
-           (writer->rest.size > 0 || writer->untouched.rest.size > 0)) {
+           (writer->rest.size > 0 || writer->worker.unread.rest.size > 0)) {
         const size_t room = size_max - writer->frame.size - SN_PIECE_HEAD_SIZE;
         const bool first = writer->rest.size == 0;
 
         if (first)
-            writer->rest = sn_cursor_sized(&writer->untouched);
+            writer->rest = sn_cursor_sized(&writer->worker.unread);
 
         const bool last = writer->rest.size <= room;
         const sn_bytes piece = {writer->rest.data, last ? writer->rest.size : room};
@@ -211,7 +203,8 @@ sn_bus_writer *sn_bus_writer_new(sn_bus *bus, const char *name, uint64_t epoch,
     sn_bus_writer *writer = sn_alloc(1, sizeof *writer);
 
     *writer = (sn_bus_writer){
-        .worker = {.bus = bus, .owner = writer, .step = step, .on_news = on_news},
+        .worker =
+            {.bus = bus, .owner = writer, .step = step, .context = writer, .on_news = on_news},
         .log = sn_bus_address_of(name),
         .on_progress = on_progress,
         .context = context,
@@ -226,7 +219,7 @@ sn_bus_writer *sn_bus_writer_new(sn_bus *bus, const char *name, uint64_t epoch,
 void sn_bus_append(sn_bus_writer *writer, sn_bytes entry)
 {
     pthread_mutex_lock(&writer->worker.lock);
-    sn_buffer_put_sized(&writer->queue, entry);
+    sn_buffer_put_sized(&writer->worker.queue, entry);
     writer->progress.queued_size += entry.size;
     pthread_cond_signal(&writer->worker.changed);
     pthread_mutex_unlock(&writer->worker.lock);
@@ -246,9 +239,6 @@ void sn_bus_writer_free(sn_bus_writer *writer)
     if (writer == NULL)
         return;
     sn_bus_worker_stop(&writer->worker);
-    sn_bus_worker_join(&writer->worker);
-    sn_buffer_free(&writer->queue);
-    sn_buffer_free(&writer->taken);
     sn_buffer_free(&writer->frame);
     free(writer);
 }

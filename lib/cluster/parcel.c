@@ -64,7 +64,7 @@ void sn_packer_free(sn_packer *packer)
     free(packer);
 }
 
-sn_status sn_parcel_open(sn_parcel *parcel, sn_bytes entry, sn_error *err)
+sn_status sn_parcel_open(sn_bus_parcel *parcel, sn_bytes entry, sn_error *err)
 {
     sn_cursor in = {.rest = entry};
     const uint8_t version = sn_cursor_u8(&in);
@@ -91,7 +91,7 @@ sn_unpacker *sn_unpacker_new(void)
  * whoever takes the records need not bind them again. */
 static sn_status send_on(sn_unpacker *unpacker, sn_message message, sn_sink out, sn_error *err)
 {
-    if (message.schema == NULL)
+    if (message.kind != SN_MESSAGE_SCHEMA && message.kind != SN_MESSAGE_BATCH)
         return sn_send(out, &message, err);
 
     const sn_schema **known =
@@ -100,10 +100,8 @@ static sn_status send_on(sn_unpacker *unpacker, sn_message message, sn_sink out,
         sn_schema_hold(known, message.schema);
     else if (message.kind == SN_MESSAGE_SCHEMA)
         return SN_OK;
-    if (message.kind != SN_MESSAGE_BATCH) {
-        message.schema = *known;
+    if (message.batch == NULL || message.schema == *known)
         return sn_send(out, &message, err);
-    }
 
     sn_batch *batch = sn_batch_conform(message.batch, *known);
     const sn_status st = sn_send_batch(out, batch, err);
@@ -111,7 +109,7 @@ static sn_status send_on(sn_unpacker *unpacker, sn_message message, sn_sink out,
     return st;
 }
 
-sn_status sn_unpack(sn_unpacker *unpacker, const sn_parcel *parcel, sn_sink out, sn_error *err)
+sn_status sn_unpack(sn_unpacker *unpacker, const sn_bus_parcel *parcel, sn_sink out, sn_error *err)
 {
     sn_message message = {.kind = SN_MESSAGE_END};
     sn_status st;

@@ -16,7 +16,7 @@ typedef struct {
     sn_parcel_ending ending;
     sn_bytes note;    /* the writer's own, for resuming */
     sn_bytes records; /* sn(5), or nothing */
-} sn_parcel;
+} sn_bus_parcel;
 
 typedef struct sn_packer sn_packer;
 
@@ -30,13 +30,13 @@ sn_bytes sn_packer_seal(sn_packer *packer, sn_parcel_ending ending, sn_bytes not
 void sn_packer_free(sn_packer *packer); /* accepts NULL */
 
 /* The parcel points into `entry`. SN_EDATA if that is no parcel, or one of a newer version. */
-SN_MUST_USE sn_status sn_parcel_open(sn_parcel *parcel, sn_bytes entry, sn_error *err);
+SN_MUST_USE sn_status sn_parcel_open(sn_bus_parcel *parcel, sn_bytes entry, sn_error *err);
 
 typedef struct sn_unpacker sn_unpacker;
 
 sn_unpacker *sn_unpacker_new(void);
 /* Sends the parcel's messages, without an end. */
-SN_MUST_USE sn_status sn_unpack(sn_unpacker *unpacker, const sn_parcel *parcel, sn_sink out,
+SN_MUST_USE sn_status sn_unpack(sn_unpacker *unpacker, const sn_bus_parcel *parcel, sn_sink out,
                                 sn_error *err);
 void sn_unpacker_free(sn_unpacker *unpacker); /* accepts NULL */
 
