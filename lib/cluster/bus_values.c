@@ -47,7 +47,7 @@ static subject chunk_subject(const char *key, const uint64_t *digest, const uint
     return name;
 }
 
-/* Creates the stream when a first message finds none. */
+/* If nobody answers, the stream may have to be created first. */
 static sn_status store(const sn_bus_link *link, subject name, sn_bytes data, jsPubOptions *options,
                        sn_error *err)
 {
@@ -55,10 +55,8 @@ static sn_status store(const sn_bus_link *link, subject name, sn_bytes data, jsP
     jsStreamConfig config = {
         .Name = STREAM, .Subjects = subjects, .SubjectsLen = 2, .MaxMsgsPerSubject = 1};
     const sn_status st = sn_bus_publish(link, name.text, data, options, err);
-    natsStatus status = NATS_OK;
 
-    nats_GetLastError(&status);
-    if (st != SN_AGAIN || status != NATS_NO_RESPONDERS)
+    if (st != SN_AGAIN)
         return st;
     SN_TRY(sn_bus_provide(link, &config, err));
     return sn_bus_publish(link, name.text, data, options, err);
