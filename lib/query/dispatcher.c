@@ -29,6 +29,8 @@ struct sn_dispatcher {
     sn_task *tasks;
     uint64_t rounds;
     int64_t arrange_at_us;
+    uint64_t rounds_seen; /* when the doorbell was last answered */
+    int64_t worked_us;    /* when lane 0 last worked at its call */
 
     lane *lanes;
     uint32_t lanes_used, lanes_started;
@@ -282,6 +284,20 @@ static void work_until(sn_dispatcher *d, int64_t end_us)
     }
 }
 
+/* Reading ahead takes all the input that there is, within a slice, before it chooses any work. */
+static void work_a_slice(sn_dispatcher *d)
+{
+    const int64_t now_us = sn_loop_steady_us(d->settings.loop);
+    const bool reading =
+        sn_schedule_reads_ahead(d->settings.schedule) && d->rounds > d->rounds_seen;
+
+    d->rounds_seen = d->rounds;
+    if (reading && now_us - d->worked_us < SLICE_US)
+        return;
+    work_until(d, now_us + SLICE_US);
+    d->worked_us = sn_loop_steady_us(d->settings.loop);
+}
+
 static sn_status on_doorbell(void *context, sn_error *err)
 {
     sn_dispatcher *d = context;
@@ -290,7 +306,7 @@ static sn_status on_doorbell(void *context, sn_error *err)
     enter(d);
     d->rung = eventfd_read(d->doorbell, &rings) != 0 && d->rung;
     arrange_if_due(d);
-    work_until(d, sn_loop_steady_us(d->settings.loop) + SLICE_US);
+    work_a_slice(d);
     SN_TRY(leave(d, err));
     return d->settings.on_progress(d->settings.context, err);
 }

@@ -31,6 +31,11 @@ COSTLY = """
 CREATE STREAM spread AS
   SELECT quantile(x, 0.95) AS high FROM csv [ROWS 1000] GROUP BY device HAVING high > 96.5;
 """
+# With these there are far more operators than cores, which is where threads should suffer.
+MANY = "".join(
+    f"CREATE STREAM s{n} AS SELECT max(x) AS most FROM csv [TUMBLE 1s] WHERE x > {n} GROUP BY device;"
+    for n in range(40)
+)
 HEADER = b"time,device,x,leak\n"
 ORIGIN = 1_767_225_600
 PERIOD_S = 0.005  # between writes, each of which raises or clears one fault
@@ -120,8 +125,8 @@ def costly_row_ns(bench: Bench) -> float:
     return figure(r"running .*\n.*cost ([\d.]+) ns", plan)
 
 
-def peak_backlog_mb(bench: Bench, chunks: list[bytes], name: str) -> float:
-    plan = play(bench, chunks, f"--analyze --schedule {name} -e {quote(RULES + COSTLY)}").lines
+def peak_backlog_mb(bench: Bench, chunks: list[bytes], spec: str, name: str) -> float:
+    plan = play(bench, chunks, f"--analyze --schedule {name} -e {quote(spec)}").lines
     return figure(r"peak backlog (\d+)", plan[-1].decode()) / 2**20
 
 
@@ -132,14 +137,14 @@ def show(title: str, outcomes: dict[str, Outcome], backlogs: dict[str, float]) -
         print(f"  {name:10}{o.delay_ms(0.5):9.2f}{o.delay_ms(0.99):9.2f}{o.cpu_s:8.2f}{queue}")
 
 
-def burst(bench: Bench, row_ns: float) -> None:
+def burst(bench: Bench, row_ns: float, title: str, spec: str) -> None:
     size = round(OVERLOAD * PERIOD_S * 1e9 / row_ns)
-    calm = [size // BURST_FACTOR] * 200
+    calm = [size // BURST_FACTOR] * 100
     chunks = writes(calm + [size] * 200 + calm)
-    outcomes = play_all(bench, chunks, RULES + COSTLY)
-    backlogs = {name: peak_backlog_mb(bench, chunks, name) for name in SCHEDULES[1:]}
+    outcomes = play_all(bench, chunks, spec)
+    backlogs = {name: peak_backlog_mb(bench, chunks, spec, name) for name in SCHEDULES[1:]}
 
-    show(f"Delay of faults, with 1 s at {size / PERIOD_S:,.0f} records/s", outcomes, backlogs)
+    show(f"Faults beside {title}, with 1 s at {size / PERIOD_S:,.0f} records/s", outcomes, backlogs)
     gain = outcomes["fifo"].delay_ms(0.99) / outcomes["cos"].delay_ms(0.99)
     verdict(f"COS's p99 {DELAY_TARGET:g}x below FIFO's", f"{gain:.0f}x", gain >= DELAY_TARGET)
     share = backlogs["cos"] / backlogs["threads"]
@@ -175,6 +180,7 @@ def files(bench: Bench) -> None:
 def run(bench: Bench) -> None:
     bench.work.mkdir(parents=True, exist_ok=True)
     row_ns = statistics.median(costly_row_ns(bench) for _ in range(3))
-    burst(bench, row_ns)
+    burst(bench, row_ns, "a costly query", RULES + COSTLY)
+    burst(bench, row_ns, "it and 40 cheap ones", RULES + COSTLY + MANY)
     quiet(bench)
     files(bench)

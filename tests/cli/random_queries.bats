@@ -3,7 +3,7 @@
 
 load common
 
-@test "random queries give the right answers, at any batch size and across restarts" {
+@test "random queries give the right answers, at any batch size, under any schedule and across restarts" {
     run -0 python3 "$ORACLE/random_queries.py" 1 56
     [ "$output" = "2240 queries agree" ]
 }

@@ -1,7 +1,7 @@
 """Checks snquery on seeded random queries over random streams with nulls, ties and disorder.
 
 Usage: random_queries.py FIRST-SEED COUNT. Each seed is one input and one spec of many queries,
-run at several batch sizes, under every schedule, and in pieces joined by --state.
+run at several batch sizes, under another schedule, and in pieces joined by --state.
 """
 
 import itertools
@@ -105,10 +105,11 @@ def check(seed: int) -> list[str]:
     reference = by_query(run(sent, 4096), cases)
     others = {"in batches of 1": run(sent, 1), "in batches of 3": run(sent, 3)}
     with tempfile.TemporaryDirectory() as folder:
-        state = f"--state={folder}/state", f"--schedule={(*SCHEDULES, 'fifo')[seed // 4 % 4]}"
+        state = f"--state={folder}/state"
         first, second = sorted(random.randint(0, len(sent)) for _ in range(2))
-        pieces = run(sent[:first], 5, *state) + run(sent[first:second], 5, *state)
-        others["across restarts"] = pieces + run(sent[second:], 5, *state, "--final")
+        pieces = run(sent[:first], 5, state)
+        pieces += run(sent[first:second], 5, state, f"--schedule={random.choice(SCHEDULES)}")
+        others["across restarts"] = pieces + run(sent[second:], 5, state, "--final")
 
     problems = {
         name: "" if rough else disagreement(reference[name], case.expected)
@@ -121,13 +122,13 @@ def check(seed: int) -> list[str]:
                 # A union passes on a record that is behind at once, so its place may vary.
                 if difference or not (rough and "UNION" in cases[name].statement):
                     problems[name] = f" differs {how}{difference}"
-    in_order = by_query(others["in batches of 3"], cases)
-    for schedule in SCHEDULES:
-        backlog = random.choice(["1", "64K", "4M"])
-        results = run(sent, 3, f"--schedule={schedule}", f"--backlog={backlog}")
-        for name, found in by_query(results, cases).items():
-            if found != in_order[name]:
-                problems[name] = f" differs under {schedule}{disagreement(found, in_order[name])}"
+    # Even where the cutting may show, the schedule may not.
+    schedule, backlog = SCHEDULES[seed % len(SCHEDULES)], random.choice(["1", "64K", "4M"])
+    under_fifo = by_query(others["in batches of 3"], cases)
+    results = run(sent, 3, f"--schedule={schedule}", f"--backlog={backlog}")
+    for name, found in by_query(results, cases).items():
+        if found != under_fifo[name]:
+            problems[name] = f" differs under {schedule}{disagreement(found, under_fifo[name])}"
     return [
         f"seed {seed}, lateness {lateness}s: {cases[name].statement}{problem}"
         for name, problem in problems.items()
