@@ -1,0 +1,166 @@
+/* snplan - allocate the operators of a plan to nodes, or compare ways of scheduling them. */
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "partition/allotment.h"
+#include "partition/simulate.h"
+#include "tool/tool.h"
+
+enum { CORES_DEFAULT = 4, CORES_MAX = 4096 };
+
+typedef struct {
+    sn_list files, texts, measured, rates, costs, pins;
+    sn_allotment_settings allotment;
+    const char *svg_path;
+    bool simulate;
+    uint64_t cores;
+} request;
+
+static bool set_amount(void *target, const char *argument, sn_error *err)
+{
+    double *amount = target;
+
+    sn_error_set(err, "expected a number from 0 to 1e12");
+    return sn_parse_float(sn_bytes_of(argument), amount) && *amount >= 0 && *amount <= 1e12;
+}
+
+static void settle(const sn_tool *tool, request *r)
+{
+    const sn_allotment_settings *a = &r->allotment;
+
+    if (r->files.count + r->texts.count == 0)
+        sn_tool_misuse(tool, "give the queries with -q FILE or -e TEXT");
+    if (sn_tool_operands(tool).count > 0)
+        sn_tool_misuse(tool, "expected no operands; measurements are given with --measured FILE");
+    if (!r->simulate && a->nodes == NULL)
+        sn_tool_misuse(tool, "give --nodes N, or --simulate");
+    if (r->simulate && (a->nodes != NULL || a->method != NULL || a->present_path != NULL ||
+                        r->pins.count > 0 || r->svg_path != NULL))
+        sn_tool_misuse(tool, "--simulate is of one machine, and allocates nothing to nodes");
+    if (r->cores > 0 && !r->simulate)
+        sn_tool_misuse(tool, "--cores needs --simulate");
+    if (r->cores > CORES_MAX)
+        sn_tool_misuse(tool, "--cores: expected at most %d", CORES_MAX);
+    r->allotment.pins = r->pins.items;
+    r->allotment.pin_count = r->pins.count;
+}
+
+static sn_status learn(sn_tool *tool, const request *r, sn_survey *survey, sn_error *err)
+{
+    const sn_operands measured = {r->measured.items, r->measured.count};
+    sn_status st = SN_OK;
+
+    if (measured.count > 0)
+        st = sn_tool_filter(tool, measured, sn_survey_job(survey), err);
+    for (size_t i = 0; st == SN_OK && i < r->rates.count; i++)
+        if ((st = sn_survey_declare_rate(survey, r->rates.items[i], err)) != SN_OK)
+            sn_error_prefix(err, "--rate %s", r->rates.items[i]);
+    for (size_t i = 0; st == SN_OK && i < r->costs.count; i++)
+        if ((st = sn_survey_declare_cost(survey, r->costs.items[i], err)) != SN_OK)
+            sn_error_prefix(err, "--cost %s", r->costs.items[i]);
+    return st;
+}
+
+static sn_status allocate(const request *r, const sn_survey *survey,
+                          const sn_operator_estimate *estimates, sn_error *err)
+{
+    sn_allotment allotment;
+    sn_buffer svg = {0};
+    sn_status st = sn_allotment_make(&allotment, survey, estimates, &r->allotment, err);
+
+    if (st == SN_OK && r->svg_path != NULL) {
+        sn_allotment_draw(&allotment, &svg);
+        st = sn_file_replace(r->svg_path, sn_buffer_bytes(&svg), err);
+    }
+    if (st == SN_OK)
+        st = sn_allotment_send(&allotment, survey->run->out, err);
+    sn_buffer_free(&svg);
+    sn_allotment_free(&allotment);
+    return st;
+}
+
+static sn_status simulate(const request *r, const sn_survey *survey,
+                          const sn_operator_estimate *estimates, sn_error *err)
+{
+    const sn_scenario scenario = {survey->outline, estimates,
+                                  r->cores > 0 ? (uint32_t)r->cores : CORES_DEFAULT,
+                                  r->allotment.seed};
+
+    return sn_simulate_schedules(&scenario, survey->time_us, survey->run->out, err);
+}
+
+static sn_status run(sn_tool *tool, const request *r, sn_error *err)
+{
+    const sn_query_settings settings = {.files = r->files.items,
+                                        .file_count = r->files.count,
+                                        .texts = r->texts.items,
+                                        .text_count = r->texts.count};
+    sn_query *query;
+
+    SN_TRY(sn_query_new(&query, &settings, sn_tool_run(tool), err));
+    sn_outline outline = sn_query_outline(query);
+    sn_query_free(query);
+
+    sn_survey survey = sn_survey_new(&outline, sn_tool_run(tool));
+    sn_status st = learn(tool, r, &survey, err);
+    if (st == SN_OK) {
+        sn_operator_estimate *estimates = sn_estimate_costs(&outline, survey.facts);
+        st = (r->simulate ? simulate : allocate)(r, &survey, estimates, err);
+        free(estimates);
+    }
+    sn_survey_free(&survey);
+    sn_outline_free(&outline);
+    return st;
+}
+
+int main(int argc, char **argv)
+{
+    request r = {.allotment = {.imbalance = SN_IMBALANCE_DEFAULT, .move_price = 1}};
+    sn_allotment_settings *a = &r.allotment;
+    const sn_option options[] = {
+        {"queries", 'q', "FILE", "plan the statements in FILE; may be repeated", sn_set_list,
+         &r.files},
+        {"execute", 'e', "TEXT", "plan the statements in TEXT; may be repeated", sn_set_list,
+         &r.texts},
+        {"nodes", 0, "N", "how many equal nodes, or NAME[=CAPACITY],...", sn_set_text, &a->nodes},
+        {"rate", 0, "[STREAM=]R[:DEVICES]", "an input's records a second (50); may be repeated",
+         sn_set_list, &r.rates},
+        {"cost", 0, "OPERATOR=NS", "an operator's CPU time a record; may be repeated", sn_set_list,
+         &r.costs},
+        {"measured", 0, "FILE", "rates and costs from snmon -o; may be repeated", sn_set_list,
+         &r.measured},
+        {"pin", 0, "OPERATOR=NODE", "by its number, id or stream; may be repeated", sn_set_list,
+         &r.pins},
+        {"present", 0, "FILE", "start from this assignment, in CSV", sn_set_text, &a->present_path},
+        {"move-price", 0, "R", "the records a second that a move must save (1)", set_amount,
+         &a->move_price},
+        {"imbalance", 0, "F", "how far a node may be over its share (0.05)", set_amount,
+         &a->imbalance},
+        {"method", 0, "NAME", "multilevel (default), scam, kls, kl, spectral, linear, scattered",
+         sn_set_text, &a->method},
+        {"no-refine", 0, NULL, "leave the method's answer as it is", sn_set_flag, &a->unrefined},
+        {"seed", 0, "N", "for the random choices (0)", sn_set_unsigned, &a->seed},
+        {"svg", 0, "FILE", "draw the cut graph", sn_set_text, &r.svg_path},
+        {"simulate", 0, NULL, "compare snquery's schedules instead", sn_set_flag, &r.simulate},
+        {"cores", 0, "N", "of the simulated machine (4)", sn_set_count, &r.cores},
+    };
+    const sn_usage usage = {
+        .name = "snplan",
+        .synopsis = "(-q FILE | -e TEXT) --nodes N [OPTION]...\n"
+                    "(-q FILE | -e TEXT) --simulate [OPTION]...",
+        .summary = "Allocate the operators of a plan to nodes, or compare ways of scheduling them.",
+        .example = "snplan -q faults.sql --nodes 3 --rate secondary_jbox=200 --svg plan.svg",
+        .options = options,
+        .option_count = SN_COUNT(options),
+        .writes_records = true,
+    };
+    sn_tool *tool = sn_tool_start(&usage, argc, argv);
+    const sn_list *const lists[] = {&r.files, &r.texts, &r.measured, &r.rates, &r.costs, &r.pins};
+    sn_error err;
+
+    settle(tool, &r);
+    const sn_status st = run(tool, &r, &err);
+    for (size_t i = 0; i < SN_COUNT(lists); i++)
+        free(lists[i]->items);
+    return sn_tool_finish(tool, st, &err);
+}
