@@ -59,9 +59,9 @@ static sn_status add_operator(const sn_allotment *a, uint32_t index, sn_builder 
         sn_text(sn_bytes_of(op->kind)),
         sn_text(sn_bytes_of(op->label)),
     };
-    const sn_status st = sn_builder_add(builder, a->survey->time_us,
-                                        sn_dict_text(a->survey->ids, index), values,
-                                        SN_COUNT(values), err);
+    const sn_status st =
+        sn_builder_add(builder, a->survey->time_us, sn_dict_text(a->survey->ids, index), values,
+                       SN_COUNT(values), err);
     sn_buffer_free(&inputs);
     return st;
 }

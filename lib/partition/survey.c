@@ -66,9 +66,8 @@ static double mean_of(mean m)
 static void take_row(sn_survey *survey, const sn_batch *batch, uint32_t row)
 {
     const sn_value id = cell_of(batch, row, "operator");
-    const uint32_t index = id.is_null || id.type != SN_TYPE_TEXT
-                               ? SN_DICT_ABSENT
-                               : sn_dict_find(survey->ids, id.text);
+    const uint32_t index =
+        id.is_null || id.type != SN_TYPE_TEXT ? SN_DICT_ABSENT : sn_dict_find(survey->ids, id.text);
     const double rate = figure_of(batch, row, "rate");
 
     if (index == SN_DICT_ABSENT)
