@@ -2,6 +2,7 @@
 #include "query/engine.h"
 
 #include "base/memory.h"
+#include "query/drop.h"
 
 #include <inttypes.h>
 
@@ -108,11 +109,21 @@ sn_status sn_query_rest(sn_query *query, sn_error *err)
     return SN_OK;
 }
 
+static bool may_be_shed(const sn_query *query)
+{
+    const sn_graph *graph = &query->program->graph;
+
+    for (size_t i = 0; query->run->control->shared && i < graph->count; i++)
+        if (sn_drop_terms_of(graph->operators[i]) != NULL)
+            return true;
+    return query->sampled;
+}
+
 /* A shedder judges the load by how long its output waits, which a backlog would hide from it. */
 static sn_dispatch_settings choose_settings(sn_query *query)
 {
     const sn_query_settings *settings = &query->settings;
-    const bool applies = !settings->schedule_only_bursts || (query->live && !query->sampled);
+    const bool applies = !settings->schedule_only_bursts || (query->live && !may_be_shed(query));
     const size_t usual_bytes = query->live ? LIVE_BACKLOG_BYTES : OTHER_BACKLOG_BYTES;
 
     return (sn_dispatch_settings){

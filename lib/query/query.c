@@ -307,8 +307,11 @@ static sn_status offer_snapshot(sn_query *query, sn_error *err)
 
 static void publish(const sn_query *query)
 {
-    if (query->settings.publishes)
-        sn_graph_publish(&query->program->graph, &query->program->published, query->run);
+    if (!query->settings.publishes)
+        return;
+    sn_graph_publish(&query->program->graph, &query->program->published, query->run);
+    if (query->pace.peak_threads > 0)
+        query->run->control->threads = query->pace.peak_threads;
 }
 
 static sn_status flush(void *context, sn_error *err)
