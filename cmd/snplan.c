@@ -82,18 +82,11 @@ static sn_status allocate(const request *r, const sn_survey *survey,
 static sn_status simulate(const request *r, const sn_survey *survey,
                           const sn_operator_estimate *estimates, sn_error *err)
 {
-    sn_operator_model *models = sn_alloc(survey->outline->count, sizeof *models);
-    const sn_scenario scenario = {survey->outline, models,
+    const sn_scenario scenario = {survey->outline, estimates,
                                   r->cores > 0 ? (uint32_t)r->cores : CORES_DEFAULT,
                                   r->allotment.seed};
 
-    for (uint32_t i = 0; i < survey->outline->count; i++)
-        models[i] =
-            (sn_operator_model){estimates[i].rate, estimates[i].row_ns, estimates[i].selectivity};
-
-    const sn_status st = sn_simulate_schedules(&scenario, survey->time_us, survey->run->out, err);
-    free(models);
-    return st;
+    return sn_simulate_schedules(&scenario, survey->time_us, survey->run->out, err);
 }
 
 static sn_status run(sn_tool *tool, const request *r, sn_error *err)

@@ -63,7 +63,7 @@ static job next_job(const simulation *s, uint32_t task)
 
 static double job_ns(const simulation *s, uint32_t task)
 {
-    return CALL_NS + next_job(s, task).rows * s->scenario->models[task].row_ns;
+    return CALL_NS + next_job(s, task).rows * s->scenario->estimates[task].row_ns;
 }
 
 static void choose_tasks(simulation *s)
@@ -125,7 +125,7 @@ static void end_job(simulation *s, uint32_t index)
     sn_task *task = &s->tasks[index];
     queue *q = &s->queues[index];
     const job taken = next_job(s, index);
-    const job made = {taken.rows * s->scenario->models[index].selectivity, taken.round};
+    const job made = {taken.rows * s->scenario->estimates[index].selectivity, taken.round};
     const sn_modelled_batch *origin = &s->input[taken.round];
 
     task->done = (sn_effort){task->done.cpu_ns + job_ns(s, index), task->done.batches + 1,

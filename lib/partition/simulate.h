@@ -6,19 +6,13 @@
 #ifndef SN_PARTITION_SIMULATE_H
 #define SN_PARTITION_SIMULATE_H
 
-#include "query/outline.h"
+#include "partition/cost.h"
 
 enum { SN_BURST_FACTOR = 20 }; /* times the usual rate, in the second tenth of the run */
 
-/* What the cost model says of one operator of an outline. */
-typedef struct {
-    double rate; /* of a source, in records a second */
-    double row_ns, selectivity;
-} sn_operator_model;
-
 typedef struct {
     const sn_outline *outline;
-    const sn_operator_model *models; /* as the outline's operators */
+    const sn_operator_estimate *estimates; /* as the outline's operators */
     uint32_t cores;
     uint64_t seed;
 } sn_scenario;

@@ -11,7 +11,8 @@ enum { BATCHES = 2000, BURST_FIRST = BATCHES / 10, BURST_END = 2 * BATCHES / 10 
 
 static double source_rate(const sn_scenario *scenario, uint32_t index)
 {
-    return scenario->outline->operators[index].input_count == 0 ? scenario->models[index].rate : 0;
+    return scenario->outline->operators[index].input_count == 0 ? scenario->estimates[index].rate
+                                                                : 0;
 }
 
 /* `share` falls in one source's part of the total rate. */

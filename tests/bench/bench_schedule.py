@@ -1,7 +1,8 @@
-"""snquery's four schedules: in a burst with one costly query, on a quiet stream, and on files."""
+"""snquery's four schedules: in a burst with one costly query, when quiet, on files and simulated."""
 
 from __future__ import annotations
 
+import csv
 import math
 import os
 import re
@@ -177,6 +178,21 @@ def files(bench: Bench) -> None:
         verdict("the default no slower than FIFO", f"{cost:.2f}x its time", cost <= NOISE)
 
 
+def simulated(bench: Bench, row_ns: float) -> None:
+    spec = quote(RULES + COSTLY + MANY)
+    costly = figure(r"(\d+) running", bench.output(f"snquery --explain -e {spec}"))
+    rate = OVERLOAD * 1e9 / row_ns / BURST_FACTOR
+    model = f"-e {spec} --rate {rate:.0f}:10 --cost {costly:.0f}={row_ns}"
+    columns = ("threads", "wakeups", "mean_delay", "p99_fault_delay", "mean_queue", "peak_queue")
+
+    print("\nThe second burst, simulated (delays in ms, queues in records)")
+    print(f"  {'cores':16}" + "".join(f"{column:>16}" for column in columns))
+    for cores in (1, 2, 8, 64):
+        table = bench.output(f"snplan --simulate --cores {cores} {model} -f csv")
+        for row in csv.DictReader(table.splitlines()):
+            print(f"  {cores:<6}{row['device']:10}" + "".join(f"{row[c]:>16}" for c in columns))
+
+
 def run(bench: Bench) -> None:
     bench.work.mkdir(parents=True, exist_ok=True)
     row_ns = statistics.median(costly_row_ns(bench) for _ in range(3))
@@ -184,3 +200,4 @@ def run(bench: Bench) -> None:
     burst(bench, row_ns, "it and 40 cheap ones", RULES + COSTLY + MANY)
     quiet(bench)
     files(bench)
+    simulated(bench, row_ns)

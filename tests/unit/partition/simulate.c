@@ -18,14 +18,14 @@ static sn_schedule_outcome simulate(sn_schedule schedule, double costly_row_ns, 
         [RULES] = {.inputs = (uint32_t[]){SOURCE}, .input_count = 1},
         [FAULTS] = {.inputs = (uint32_t[]){RULES}, .input_count = 1, .stream = faults},
     };
-    const sn_operator_model models[OPERATORS] = {
+    const sn_operator_estimate estimates[OPERATORS] = {
         [SOURCE] = {.rate = 1000, .selectivity = 1},
         [COSTLY] = {.row_ns = costly_row_ns, .selectivity = 0.01},
         [RULES] = {.row_ns = 20},
     };
 
     return sn_simulate_schedule(
-        &(sn_scenario){&(sn_outline){operators, OPERATORS}, models, cores, 1}, schedule);
+        &(sn_scenario){&(sn_outline){operators, OPERATORS}, estimates, cores, 1}, schedule);
 }
 
 static void assert_near(double found, double expected, double share)
