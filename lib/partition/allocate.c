@@ -7,8 +7,9 @@
 #include <math.h>
 
 enum {
-    STEPS_A_VERTEX = 60000,
-    STEPS_MAX = 30000000,
+    STEPS_A_VERTEX = 150000,
+    STEPS_MAX = 45000000,
+    SHAKEN_MAX = 10,
     ANT_VERTICES_MAX = 4096, /* their tables grow with the square */
 };
 
@@ -98,10 +99,20 @@ static void keep_better(search *s)
     s->cost = cost;
 }
 
-static void refine_best(search *s, const uint32_t *other)
+/* Among a few heavy vertices, no chain of good moves may lead to the best packing. */
+static void try_shaking(search *s)
 {
-    sn_cut_refine(&s->task, s->best, other);
-    s->cost = sn_cut_cost_of(&s->task, s->best);
+    const sn_mesh *mesh = s->task.mesh;
+    sn_random *random = &s->task.effort->random;
+
+    memcpy(s->trial, s->best, mesh->count * sizeof *s->trial);
+    for (uint64_t left = sn_random_below(random, SHAKEN_MAX + 1); left > 0; left--) {
+        const uint64_t v = sn_random_below(random, mesh->count);
+        if (mesh->pins[v] == SN_NO_NODE)
+            s->trial[v] = (uint32_t)sn_random_below(random, s->task.node_count);
+    }
+    sn_cut_refine(&s->task, s->trial, s->trial);
+    keep_better(s);
 }
 
 /* The present assignment is the first to be tried, so it stays unless another is better. */
@@ -134,8 +145,10 @@ static void try_method(search *s, sn_cutter *cut, bool refines)
     if (refines)
         sn_cut_refine(&s->task, s->trial, s->trial);
     keep_better(s);
-    if (refines && !is_first)
-        refine_best(s, s->trial);
+    if (refines && !is_first) {
+        sn_cut_refine(&s->task, s->best, s->trial);
+        s->cost = sn_cut_cost_of(&s->task, s->best);
+    }
 }
 
 static bool goes_on(const search *s)
@@ -171,7 +184,7 @@ void sn_allocate(const sn_allocation_problem *problem, sn_allocation_settings se
         try_method(&s, (settings.method != NULL ? settings.method : methods)->cut, refines);
     while (goes_on(&s));
     for (effort.budget = budget; goes_on(&s);)
-        refine_best(&s, s.best);
+        try_shaking(&s);
     memcpy(nodes, s.best, problem->vertex_count * sizeof *nodes);
     free(s.trial);
     free(s.best);

@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-enum { COLUMN = 230, ROW = 32, BEND = 44, HEADING = 44, TOP = 62, LEFT = 28, CURVE_POINTS = 10 };
+enum { COLUMN = 230, ROW = 34, BEND = 44, DIP = 8, HEADING = 44, TOP = 62, LEFT = 28 }; /* dots */
+enum { CURVE_POINTS = 10 };
 enum { INK_OPERATOR = 0, INK_CUT = 3, INK_KEPT = 9 };
 
 typedef struct {
@@ -66,20 +67,31 @@ static void write_at(const picture *p, sn_point at, sn_style style, double room,
     free(text);
 }
 
-/* It runs level below the labels, and changes row in the gap before its reader. */
-static void draw_edge(const picture *p, sn_plan_edge edge)
+/* It runs level below the labels, and below any operator that it passes, and changes row in the
+ * gap before its reader. */
+static void draw_edge(const picture *p, sn_plan_edge edge, uint32_t ink)
 {
-    const uint32_t *nodes = p->allotment->nodes;
+    const sn_point from = point_of(p, edge.from);
     const sn_point to = point_of(p, edge.to);
-    sn_point points[CURVE_POINTS + 2] = {point_of(p, edge.from)};
+    const double y = from.y + (to.x - from.x > COLUMN ? DIP : 0);
+    sn_point points[CURVE_POINTS + 3] = {from, {from.x + 2 * DIP, y}};
 
     for (uint32_t i = 0; i <= CURVE_POINTS; i++) {
         const double t = (double)i / CURVE_POINTS;
-        points[i + 1] = (sn_point){to.x - BEND * (1 - t),
-                                   points[0].y + (to.y - points[0].y) * t * t * (3 - 2 * t)};
+        points[i + 2] = (sn_point){to.x - BEND * (1 - t), y + (to.y - y) * t * t * (3 - 2 * t)};
     }
-    sn_svg_medium.line(p->canvas, points, SN_COUNT(points),
-                       nodes[edge.from] != nodes[edge.to] ? INK_CUT : INK_KEPT);
+    sn_svg_medium.line(p->canvas, points, SN_COUNT(points), ink);
+}
+
+static void draw_edges(const picture *p, bool cut)
+{
+    const sn_allotment *a = p->allotment;
+
+    for (uint32_t i = 0; i < a->problem.edge_count; i++) {
+        const sn_plan_edge edge = a->problem.edges[i];
+        if ((a->nodes[edge.from] != a->nodes[edge.to]) == cut)
+            draw_edge(p, edge, cut ? INK_CUT : INK_KEPT);
+    }
 }
 
 static void draw_operator(const picture *p, uint32_t index)
@@ -130,8 +142,8 @@ void sn_allotment_draw(const sn_allotment *allotment, sn_buffer *out)
 
     p.canvas->medium = &sn_svg_medium;
     p.canvas->width = fmax(sn_svg_medium.width, LEFT + (double)COLUMN * seat_operators(&p));
-    for (uint32_t i = 0; i < problem->edge_count; i++)
-        draw_edge(&p, problem->edges[i]);
+    draw_edges(&p, false);
+    draw_edges(&p, true);
     for (uint32_t i = 0; i < problem->vertex_count; i++)
         draw_operator(&p, i);
     draw_headings(&p);

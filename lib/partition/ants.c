@@ -12,6 +12,7 @@ enum { CELLS_A_VERTEX = 8, SIGHT = 2, TRIP_STEPS = 12, CARRIED_MAX = 8 };
 /* The likeness in sight at which an ant picks up, or drops, one time in four. */
 #define PICK_LEVEL 0.3
 #define DROP_LEVEL 1.0
+#define FIRST_SLACK 0.3
 #define COMPANION_LIKENESS 0.5F
 
 typedef struct {
@@ -149,14 +150,24 @@ static double squared(double x)
     return x * x;
 }
 
+/* Territories may be overfull at first, by less and less, or full ones could exchange nothing. */
+static double room_at(const colony *c, spot at)
+{
+    const sn_effort *effort = c->task->effort;
+    const uint32_t node = cell_at(c, at)->node;
+    const double slack = FIRST_SLACK * (1 - 1.25 * (double)effort->steps / (double)effort->budget);
+
+    return c->rooms[node] + fmax(slack, 0) * c->task->limits[node];
+}
+
 static void make_trip(colony *c, uint32_t v)
 {
-    const bool crowded = c->rooms[cell_at(c, c->spots[v])->node] < 0;
+    const bool crowded = room_at(c, c->spots[v]) < 0;
     const double at_home = comfort(c, v, c->spots[v]);
     uint32_t carried[CARRIED_MAX] = {v};
     double load = 0;
 
-    if (!crowded && !happens(c, squared(PICK_LEVEL / (PICK_LEVEL + at_home))))
+    if (!happens(c, squared(PICK_LEVEL / (PICK_LEVEL + at_home))))
         return;
 
     const uint32_t count = gather(c, carried);
@@ -166,10 +177,11 @@ static void make_trip(colony *c, uint32_t v)
     }
     for (uint32_t step = 0; step < TRIP_STEPS; step++) {
         const spot at = wander(c, carried[draw(c, count)]);
-        const double there = comfort(c, v, at);
+        /* From a crowded territory, even a place among strangers will sometimes do. */
+        const double there = comfort(c, v, at) + (crowded ? PICK_LEVEL : 0);
 
-        if (load <= c->rooms[cell_at(c, at)->node] &&
-            (crowded || happens(c, squared(there / (DROP_LEVEL + there))))) {
+        if (load <= room_at(c, at) &&
+            happens(c, squared(there / (DROP_LEVEL + there)))) {
             for (uint32_t i = 0; i < count; i++)
                 c->spots[carried[i]] = at;
             break;

@@ -45,16 +45,19 @@ class Graph:
 
 
 def plants(_: random.Random, step: int, _size: int) -> str:
-    """The shipped rules and queries, once for each of several observatories."""
+    """The shipped rules and queries, for each of several observatories that are compared."""
     spec = (PLANT / "faults.sql").read_text() + (PLANT / "outages.sql").read_text()
     spec = re.sub(r"--.*", "", spec)
-    return re.sub(r"\b(RULE|STREAM|VIEW|ON|FROM|JOIN) (\w+)", rf"\1 \2_{step}", spec)
+    return re.sub(r"\b(RULE|STREAM|VIEW|ON|FROM|JOIN) (\w+)", rf"\1 \2_{step}", spec) + (
+        f"CREATE STREAM drift{step} AS SELECT a.input_v - b.input_v AS v"
+        f" FROM secondary_jbox_{step} a ASOF JOIN secondary_jbox_{step // 2} b;\n"
+    )
 
 
 def dashboards(rng: random.Random, step: int, _size: int) -> str:
     """Many users' windows over a few busy streams."""
     return (
-        f"CREATE STREAM d{step} AS SELECT avg(v) AS v FROM s{int(rng.paretovariate(0.7)) % 40}"
+        f"CREATE STREAM d{step} AS SELECT avg(v) AS v FROM s{int(rng.paretovariate(0.7)) % 12}"
         f" {rng.choice(WINDOWS)} WHERE v > {rng.randrange(6)} GROUP BY device;\n"
         f"CREATE RULE r{step} ON d{step} WHEN v > {step};\n"
     )
@@ -90,13 +93,13 @@ def array(_: random.Random, step: int, size: int) -> str:
 
 def write_plan(bench: Bench, family: Family, size: int) -> str:
     """Writes a spec of about `size` operators, and returns snplan's options for it."""
-    steps = max(2, size // 24)
+    steps = max(1, size // 24)
     for _ in range(3):
         rng = random.Random(size)
         spec = "".join(family(rng, step, size) for step in range(steps))
         (bench.work / "plan.sql").write_text(spec)
         plan = bench.output("snquery -q plan.sql --explain")
-        steps = max(2, round(steps * size / plan.count("\n")))
+        steps = max(1, round(steps * size / plan.count("\n")))
     streams = sorted(set(re.findall(r"^\d+ source (\w+)", plan, re.MULTILINE)))
     return "-q plan.sql" + "".join(f" --rate {s}={rng.randrange(20, 200)}" for s in streams)
 
