@@ -180,8 +180,7 @@ static void make_trip(colony *c, uint32_t v)
         /* From a crowded territory, even a place among strangers will sometimes do. */
         const double there = comfort(c, v, at) + (crowded ? PICK_LEVEL : 0);
 
-        if (load <= room_at(c, at) &&
-            happens(c, squared(there / (DROP_LEVEL + there)))) {
+        if (load <= room_at(c, at) && happens(c, squared(there / (DROP_LEVEL + there)))) {
             for (uint32_t i = 0; i < count; i++)
                 c->spots[carried[i]] = at;
             break;

@@ -78,7 +78,7 @@ END
     grep -q "filter s = '&lt;b&gt;&amp;'" plan.svg
     [ "$(grep -c '<polyline' plan.svg)" = 3 ]
     [ "$(grep -c '<polyline.*#c8405a' plan.svg)" = 1 ]
-    grep -q 'the imbalance is 2[0-9.]*%, not 5%' log
+    grep -q 'the imbalance is 33.3%, not 5%' log
 }
 
 @test "--simulate gives a record for each schedule" {

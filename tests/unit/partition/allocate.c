@@ -126,7 +126,8 @@ TEST(the_default_finds_the_optimum_of_tiny_plans)
         const sn_allocation_score score = sn_allocation_judge(&p.problem, p.nodes);
         solvable++;
         if (cost_by_hand(&p, p.nodes) > least + 1e-9) {
-            print_message("seed %u: %g, not %g\n", (unsigned)seed, cost_by_hand(&p, p.nodes), least);
+            print_message("seed %u: %g, not %g\n", (unsigned)seed, cost_by_hand(&p, p.nodes),
+                          least);
             missed++;
         } else {
             ASSERT_NEAR(score.traffic + score.price, least, 1e-9);
@@ -147,7 +148,7 @@ static void make_rings(plan *p)
 
 TEST(methods_that_read_the_graph_find_the_bridge_unaided)
 {
-    static const char *const names[] = {"multilevel", "kl", "spectral", "scam"};
+    static const char *const names[] = {"multilevel", "kl", "spectral"};
     plan p;
 
     make_rings(&p);

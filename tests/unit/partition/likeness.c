@@ -10,7 +10,8 @@ static sn_mesh make_mesh(void)
 {
     const sn_plan_vertex vertices[COUNT] = {{0}};
 
-    return sn_mesh_of(&(sn_allocation_problem){vertices, COUNT, edges, SN_COUNT(edges), NULL, 2, 0});
+    return sn_mesh_of(
+        &(sn_allocation_problem){vertices, COUNT, edges, SN_COUNT(edges), NULL, 2, 0});
 }
 
 static double chance_of_step(uint32_t from, uint32_t to)
