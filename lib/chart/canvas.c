@@ -2,29 +2,28 @@
 
 #include "text/escape.h"
 
-static double width_of(const sn_canvas *canvas, sn_bytes escaped)
-{
-    return (double)sn_terminal_width(escaped) * canvas->medium->character_width;
-}
-
 double sn_canvas_measure(const sn_canvas *canvas, const char *text)
 {
     sn_buffer escaped = {0};
     sn_escape_terminal(&escaped, sn_bytes_of(text));
-    const double width = width_of(canvas, sn_buffer_bytes(&escaped));
+    const size_t columns = sn_terminal_width(sn_buffer_bytes(&escaped));
     sn_buffer_free(&escaped);
-    return width;
+    return (double)columns * canvas->medium->character_width;
 }
 
-static void shorten(const sn_canvas *canvas, sn_buffer *escaped, double room)
+void sn_label_fit(sn_buffer *escaped, const char *text, double columns)
 {
+    escaped->size = 0;
+    sn_escape_terminal(escaped, sn_bytes_of(text));
     const sn_bytes whole = sn_buffer_bytes(escaped);
-    double width = canvas->medium->character_width;
+    if ((double)sn_terminal_width(whole) <= columns)
+        return;
+    size_t width = 1;
     for (escaped->size = 0; escaped->size < whole.size;) {
         const sn_bytes rest = sn_bytes_after(whole, escaped->size);
         const sn_bytes character = {rest.data, sn_utf8_next(rest, NULL)};
-        width += width_of(canvas, character);
-        if (width > room)
+        width += sn_terminal_width(character);
+        if ((double)width > columns)
             break;
         escaped->size += character.size;
     }
@@ -35,9 +34,7 @@ void sn_canvas_write(sn_canvas *canvas, sn_point at, sn_alignment alignment, sn_
                      const char *text, double room)
 {
     sn_buffer escaped = {0};
-    sn_escape_terminal(&escaped, sn_bytes_of(text));
-    if (width_of(canvas, sn_buffer_bytes(&escaped)) > room)
-        shorten(canvas, &escaped, room);
+    sn_label_fit(&escaped, text, room / canvas->medium->character_width);
     if (escaped.size > 0)
         canvas->medium->text(canvas, at, alignment, style, sn_buffer_bytes(&escaped));
     sn_buffer_free(&escaped);

@@ -51,6 +51,8 @@ struct sn_canvas {
 
 extern const sn_medium sn_svg_medium, sn_text_medium;
 
+/* Replaces the contents of `escaped` with any text, as one line of at most `columns`. */
+void sn_label_fit(sn_buffer *escaped, const char *text, double columns);
 /* How wide any text comes out. */
 double sn_canvas_measure(const sn_canvas *canvas, const char *text);
 /* Writes any text, cut short if it is wider than `room`. */

@@ -1,6 +1,7 @@
 /* SVG with neither scripts nor style sheets, so that it looks the same inside any page. */
 #include "base/memory.h"
 #include "chart/canvas.h"
+#include "text/escape.h"
 
 #include <math.h>
 
@@ -132,20 +133,6 @@ static void rule(sn_canvas *canvas, sn_point from, sn_point to, sn_rule kind)
                      rules[kind].name, from.x, from.y, to.x, to.y, rules[kind].colour);
 }
 
-static void put_escaped(sn_buffer *out, sn_bytes text)
-{
-    for (size_t size; text.size > 0; text = sn_bytes_after(text, size)) {
-        uint32_t code;
-        size = sn_utf8_next(text, &code);
-        if (code == '&' || code == '<' || code == '>')
-            sn_buffer_put_string(out, code == '&' ? "&amp;" : code == '<' ? "&lt;" : "&gt;");
-        else if (code == 0xFFFE || code == 0xFFFF) /* XML forbids them */
-            sn_buffer_put_char(out, '?');
-        else
-            sn_buffer_put(out, (sn_bytes){text.data, size});
-    }
-}
-
 static void text(sn_canvas *canvas, sn_point at, sn_alignment alignment, sn_style style,
                  sn_bytes words)
 {
@@ -158,10 +145,10 @@ static void text(sn_canvas *canvas, sn_point at, sn_alignment alignment, sn_styl
     sn_buffer *out = body_of(canvas);
     sn_buffer_printf(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\"%s>", at.x, at.y + 4,
                      anchors[alignment], styles[style]);
-    put_escaped(out, words);
+    sn_escape_markup(out, words);
     sn_buffer_put_string(out, "</text>\n");
     if (style == SN_STYLE_TITLE)
-        put_escaped(&((svg_canvas *)canvas)->title, words);
+        sn_escape_markup(&((svg_canvas *)canvas)->title, words);
 }
 
 static void finish(sn_canvas *canvas, double height, sn_buffer *out)

@@ -151,6 +151,7 @@ static void draw_all(sn_figure *figure, const panel_list *panels, sn_buffer *out
     figure->panel_height = fmax((double)height, medium->min_height) * medium->dots_down;
     figure->y = medium->margin;
 
+    if (!settings->untitled)
     sn_canvas_write(canvas, (sn_point){medium->margin, sn_figure_next_line(figure)}, SN_ALIGN_LEFT,
                     SN_STYLE_TITLE,
                     settings->title != NULL ? settings->title : figure->data->stream,
@@ -165,11 +166,12 @@ static void draw_all(sn_figure *figure, const panel_list *panels, sn_buffer *out
 sn_status sn_figure_draw(const sn_dataset *data, const sn_chart_settings *settings, sn_buffer *out,
                          sn_error *err)
 {
+    const bool spanned = settings->span.start_us < settings->span.end_us;
     sn_figure figure = {
         .data = data,
         .settings = settings,
-        .first_us = SN_TIME_MAX_US,
-        .last_us = SN_TIME_MIN_US,
+        .first_us = spanned ? settings->span.start_us : SN_TIME_MAX_US,
+        .last_us = spanned ? settings->span.end_us - 1 : SN_TIME_MIN_US,
     };
     panel_list panels = make_panels(data, settings->overlay);
     const sn_status st = survey(&figure, &panels, err);

@@ -26,6 +26,15 @@ sn_status sn_history_open(sn_history **out, const sn_history_settings *settings,
     return status;
 }
 
+sn_history *sn_history_within(sn_db *db, sn_span span, const sn_zone *zone,
+                              const sn_history_settings *settings, const sn_run *run)
+{
+    sn_history *history = sn_alloc(1, sizeof *history);
+    *history = (sn_history){*settings, run, db, sn_unconst(zone), .borrowed = true, .span = span};
+    history->settings.path = sn_db_path(db);
+    return history;
+}
+
 void sn_history_close(sn_history *history)
 {
     if (history == NULL)
@@ -33,8 +42,10 @@ void sn_history_close(sn_history *history)
     sn_watch_remove(history->timer);
     sn_cohort_free(&history->cohort);
     sn_stream_free(&history->stream);
-    sn_zone_free(history->zone);
-    sn_db_close(history->db);
+    if (!history->borrowed) {
+        sn_zone_free(history->zone);
+        sn_db_close(history->db);
+    }
     free(history->columns);
     free(history);
 }

@@ -27,6 +27,10 @@ typedef struct sn_history sn_history;
 /* Takes a snapshot of the store. On SN_OK the caller owns *out; otherwise it is NULL. */
 SN_MUST_USE sn_status sn_history_open(sn_history **out, const sn_history_settings *settings,
                                       const sn_run *run, sn_error *err);
+/* The same within the caller's transaction on `db`, which stands for the settings' path, range and
+ * zone. All are borrowed. */
+sn_history *sn_history_within(sn_db *db, sn_span span, const sn_zone *zone,
+                              const sn_history_settings *settings, const sn_run *run);
 void sn_history_close(sn_history *history); /* accepts NULL */
 
 /* Call one of these. */

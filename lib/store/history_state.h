@@ -9,6 +9,7 @@ struct sn_history {
     const sn_run *run;
     sn_db *db;
     sn_zone *zone;
+    bool borrowed; /* those two */
     sn_span span;
     /* The selection. */
     sn_stream stream;

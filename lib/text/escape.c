@@ -83,6 +83,26 @@ void sn_json_put(sn_buffer *out, sn_value value)
     }
 }
 
+void sn_escape_markup(sn_buffer *out, sn_bytes text)
+{
+    static const char *const entities[] = {
+        ['\t'] = "\t",  ['\n'] = "\n",   ['\r'] = "&#13;", ['"'] = "&quot;",
+        ['&'] = "&amp;", ['\''] = "&#39;", ['<'] = "&lt;",   ['>'] = "&gt;",
+    };
+    while (text.size > 0) {
+        uint32_t code = 0;
+        const size_t size = sn_utf8_next(text, &code);
+
+        if (size > 0 && code < SN_COUNT(entities) && entities[code] != NULL)
+            sn_buffer_put_string(out, entities[code]);
+        else if (size == 0 || code < ' ' || code == 0xFFFE || code == 0xFFFF)
+            sn_buffer_put_string(out, "\uFFFD");
+        else
+            sn_buffer_put(out, (sn_bytes){text.data, size});
+        text = sn_bytes_after(text, size > 0 ? size : 1);
+    }
+}
+
 void sn_escape_terminal(sn_buffer *out, sn_bytes text)
 {
     while (text.size > 0) {

@@ -11,6 +11,9 @@ void sn_escape_csv(sn_buffer *out, sn_bytes text);
 void sn_escape_json(sn_buffer *out, sn_bytes text);
 /* Any value as JSON. A time is a string. */
 void sn_json_put(sn_buffer *out, sn_value value);
+/* For HTML and XML, between tags or within either kind of quote. What XML forbids, and a byte that
+ * is not UTF-8, becomes U+FFFD. */
+void sn_escape_markup(sn_buffer *out, sn_bytes text);
 /* For a terminal: control characters, and bytes that are not UTF-8, become \xNN. */
 void sn_escape_terminal(sn_buffer *out, sn_bytes text);
 /* How many columns of a terminal the result of sn_escape_terminal takes. */

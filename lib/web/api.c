@@ -1,0 +1,96 @@
+#include "web/api.h"
+
+#include "base/memory.h"
+#include "text/escape.h"
+#include "text/writer.h"
+
+typedef struct {
+    sn_exchange *x;
+    const sn_writer_format *format;
+    void *writer;
+} answer;
+
+static sn_status put(void *context, const sn_message *message, sn_error *err)
+{
+    const answer *a = context;
+    SN_TRY(a->format->put(a->writer, message, &a->x->response.body, err));
+    if (a->x->response.body.size > SN_HTTP_ANSWER_MAX)
+        return SN_FAIL(err, SN_ECONFIG, "the answer is over %d MiB; ask for less, or use snhist",
+                       SN_HTTP_ANSWER_MAX >> 20);
+    return sn_exchange_on_time(a->x, err);
+}
+
+static sn_status write_records(sn_exchange *x, const sn_route *route,
+                               const sn_writer_format *format, sn_error *err)
+{
+    answer a = {x, format, format->create()};
+    sn_status st = route->change != NULL ? route->change(x, err)
+                                         : route->question(x, (sn_sink){&a, put}, err);
+    if (st == SN_OK && format->finish != NULL)
+        st = format->finish(a.writer, &x->response.body, err);
+    format->destroy(a.writer);
+    return st;
+}
+
+static void put_warnings(sn_buffer *out, const sn_dict *notices)
+{
+    sn_buffer_put_char(out, '[');
+    for (uint32_t i = 0; i < sn_dict_count(notices); i++) {
+        sn_buffer_put_string(out, i > 0 ? "," : "");
+        sn_escape_json(out, sn_dict_text(notices, i));
+    }
+    sn_buffer_put_char(out, ']');
+}
+
+static sn_status answer_json(sn_exchange *x, const sn_route *route, sn_error *err)
+{
+    sn_buffer *body = &x->response.body;
+    sn_http_set(&x->response, "Content-Type", "application/json");
+    sn_buffer_put_string(body, "{\"records\":[");
+    SN_TRY(write_records(x, route, &sn_jsonl_format, err));
+    /* JSON Lines has no newline but those between its objects. */
+    body->size -= body->data[body->size - 1] == '\n';
+    for (size_t i = 0; i < body->size; i++)
+        if (body->data[i] == '\n')
+            body->data[i] = ',';
+    sn_buffer_put_string(body, "],\"warnings\":");
+    put_warnings(body, x->notices);
+    sn_buffer_put_string(body, "}\n");
+    return SN_OK;
+}
+
+static sn_status answer_csv(sn_exchange *x, const sn_route *route, sn_error *err)
+{
+    SN_TRY(write_records(x, route, &sn_csv_format, err));
+    char *disposition = sn_format("attachment; filename=\"%s.csv\"", strrchr(route->path, '/') + 1);
+    sn_buffer warnings = {0};
+    put_warnings(&warnings, x->notices);
+    sn_http_set(&x->response, "Content-Type", "text/csv; charset=utf-8");
+    sn_http_set(&x->response, "Content-Disposition", disposition);
+    sn_http_set(&x->response, "Snweb-Warnings", sn_buffer_string(&warnings));
+    sn_buffer_free(&warnings);
+    free(disposition);
+    return SN_OK;
+}
+
+sn_status sn_api_answer(sn_exchange *x, const sn_route *route, sn_error *err)
+{
+    const char *format = sn_asked_or(x, "format", "json");
+    if (strcmp(format, "json") == 0)
+        return answer_json(x, route, err);
+    if (strcmp(format, "csv") == 0)
+        return answer_csv(x, route, err);
+    return SN_FAIL(err, SN_ECONFIG, "format: expected json or csv");
+}
+
+void sn_api_fail(sn_exchange *x, const char *problem)
+{
+    sn_buffer *body = &x->response.body;
+    body->size = 0;
+    sn_buffer_put_string(body, "{\"error\":");
+    sn_escape_json(body, sn_bytes_of(problem));
+    sn_buffer_put_string(body, "}\n");
+    sn_http_set(&x->response, "Content-Type", "application/json");
+    if (x->response.status == SN_HTTP_UNAUTHORIZED)
+        sn_http_set(&x->response, "WWW-Authenticate", "Bearer");
+}

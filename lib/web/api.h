@@ -1,0 +1,11 @@
+/* api.h - a route's records, or its failure, as JSON or CSV. */
+#ifndef SN_WEB_API_H
+#define SN_WEB_API_H
+
+#include "web/routes.h"
+
+SN_MUST_USE sn_status sn_api_answer(sn_exchange *x, const sn_route *route, sn_error *err);
+/* Replaces whatever had been answered. */
+void sn_api_fail(sn_exchange *x, const char *problem);
+
+#endif

@@ -1,0 +1,30 @@
+#include "web/assets.h"
+
+/* The assembler reads the file, from the top of the source tree, and ends it with a NUL. */
+#define EMBED(name, file) \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection"); \
+    extern const char name[] __attribute__((visibility("hidden")))
+
+EMBED(sn_asset_style, "lib/web/console.css");
+EMBED(sn_asset_script, "lib/web/console.js");
+EMBED(sn_asset_icon, "lib/web/icon.svg");
+
+static const struct {
+    const char *path, *type, *text;
+} assets[] = {
+    {"/console.css", "text/css; charset=utf-8", sn_asset_style},
+    {"/console.js", "text/javascript; charset=utf-8", sn_asset_script},
+    {"/icon.svg", "image/svg+xml", sn_asset_icon},
+};
+
+bool sn_asset_serve(sn_bytes path, sn_http_response *response)
+{
+    for (size_t i = 0; i < SN_COUNT(assets); i++) {
+        if (sn_bytes_equal(path, sn_bytes_of(assets[i].path))) {
+            sn_http_set(response, "Content-Type", assets[i].type);
+            sn_buffer_put_string(&response->body, assets[i].text);
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,59 @@
+// Keeps the parts of a page that are marked data-live up to date, and says so when it cannot.
+// @ts-check
+"use strict";
+
+const EVERY_MS = 2000;
+const LOST_AFTER_MS = 7000;
+
+let answeredMs = Date.now();
+
+/**
+ * Makes `node` like `fresh` with few changes, so that focus, typing and tooltips survive.
+ * @param {ChildNode} node
+ * @param {ChildNode} fresh
+ */
+function patch(node, fresh) {
+    if (node.isEqualNode(fresh))
+        return;
+    // A form is never reused for another fault: a note would go with the wrong one.
+    if (node instanceof HTMLFormElement || !node.cloneNode().isEqualNode(fresh.cloneNode()) ||
+        node.childNodes.length !== fresh.childNodes.length) {
+        node.replaceWith(fresh);
+        return;
+    }
+    [...fresh.childNodes].forEach((child, index) => patch(node.childNodes[index], child));
+}
+
+/** @returns {Promise<void>} */
+async function refresh() {
+    const response = await fetch(document.body.dataset.source ?? "/", {
+        headers: {"Snweb-Refresh": "1"},
+        signal: AbortSignal.timeout(LOST_AFTER_MS),
+    });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const parts = [...document.querySelectorAll("[data-live]")];
+    if (page.querySelector(".clock") === null || parts.some(({id}) => !page.getElementById(id)))
+        return;
+    for (const part of parts)
+        patch(part, page.getElementById(part.id) ?? part);
+    document.title = page.title;
+    answeredMs = Date.now();
+}
+
+/** @returns {void} */
+function showAge() {
+    const ageMs = Date.now() - answeredMs;
+    const age = document.querySelector("#lost span");
+    document.body.classList.toggle("lost", ageMs > LOST_AFTER_MS);
+    if (age !== null)
+        age.textContent = `${Math.round(ageMs / 1000)} s`;
+}
+
+/** @returns {void} */
+function keepRefreshing() {
+    // A failure shows as the page's age.
+    setTimeout(() => refresh().catch(() => {}).finally(keepRefreshing), EVERY_MS);
+}
+
+keepRefreshing();
+setInterval(showAge, 1000);

@@ -1,0 +1,169 @@
+#include "web/faults.h"
+
+#include "base/number.h"
+#include "site/duty.h"
+#include "site/listing.h"
+#include "web/routes.h"
+#include "web/widgets.h"
+
+enum { FAULTS_A_PAGE = 200 };
+
+sn_status sn_asked_faults(sn_exchange *x, const char *usual, sn_episode_filter *filter,
+                          sn_error *err)
+{
+    *filter = (sn_episode_filter){
+        .device = sn_asked(x, "device"),
+        .subtree = sn_asked_flag(x, "subtree"),
+        .severity = sn_asked(x, "severity"),
+        .kind = sn_asked(x, "kind"),
+        .open = sn_asked_flag(x, "open"),
+        .unacknowledged = sn_asked_flag(x, "unacknowledged"),
+        .causes = sn_asked_flag(x, "causes"),
+    };
+    const char *severity = filter->severity != NULL ? filter->severity : "system";
+    if (strcasecmp(severity, "system") != 0 && strcasecmp(severity, "general") != 0)
+        return SN_FAIL(err, SN_ECONFIG, "severity: expected system or general");
+    const int64_t end_us = sn_later(sn_site_now_us(x->site), SN_TIME_MIN_US) + 1;
+    return sn_asked_span(x, usual, end_us, &filter->span, err);
+}
+
+void sn_put_fault_fields(sn_exchange *x, const char *usual)
+{
+    sn_put_span_fields(x, usual);
+    sn_put_device_select(x, "Device", "device", NULL, "Any");
+    sn_put_select(x, "Severity", "severity", NULL, "=Any|system=system|general=general");
+    sn_put_input(x, "Kind", "kind", NULL, "any, such as leak");
+    sn_put_checkbox(x, "With devices below", "subtree");
+    sn_put_checkbox(x, "Root causes", "causes");
+}
+
+void sn_put_diagnosis(sn_exchange *x, const sn_episode *fault)
+{
+    const sn_diagnosis diagnosis = sn_site_diagnose(x->site, fault);
+    if (diagnosis.switched_off)
+        sn_html(&x->html, " <span class='tag'>switched off</span>");
+    else if (diagnosis.cause != NULL)
+        sn_html(&x->html, " <span class='tag'>behind the silence of %s</span>",
+                diagnosis.cause->device);
+    else if (diagnosis.dependants > 0)
+        sn_html(&x->html, " <span class='tag strong'>%d cut off below %s</span>",
+                (int)diagnosis.dependants, diagnosis.place);
+    if (diagnosis.in_maintenance)
+        sn_html(&x->html, " <span class='tag maintenance'>in maintenance</span>");
+}
+
+void sn_put_acknowledgement(sn_exchange *x, const sn_episode *fault)
+{
+    if (fault->acknowledged_us != SN_NEVER_US) {
+        sn_html(&x->html, "<span class='acknowledged' title='%s'>✓ %s%s%s</span>",
+                sn_local_time(x, fault->acknowledged_us).text,
+                fault->acknowledged_by[0] != '\0' ? fault->acknowledged_by : "acknowledged",
+                fault->note[0] != '\0' ? ": " : "", fault->note);
+    } else if (sn_is_signed_in(x)) {
+        sn_put_form(x, "/faults/acknowledge", NULL);
+        sn_html(&x->html,
+                "<input type='hidden' name='id' value='%s'>"
+                "<input type='hidden' name='back' value='%s'><span class='acknowledge'>"
+                "<input name='note' placeholder='note' aria-label='note'>"
+                "<button>Acknowledge</button></span></form>",
+                fault->id, x->request->target);
+    } else if (x->web->settings.password != NULL) {
+        sn_html(&x->html, "<a class='waiting' href='/sign-in'>not acknowledged</a>");
+    } else {
+        sn_html(&x->html, "<span class='waiting'>not acknowledged</span>");
+    }
+}
+
+static void put_fault(sn_exchange *x, const sn_episode *fault)
+{
+    sn_buffer *out = &x->html;
+    const bool is_open = sn_episode_is_open(fault);
+    sn_html(out, "<tr class='%s %s'><td>", is_open ? "open" : "cleared", sn_episode_severity(fault));
+    sn_put_state(out, sn_episode_severity(fault));
+    sn_html(out, "</td><td>");
+    sn_put_device_link(out, fault->device);
+    sn_html(out, "</td><td><b>%s</b></td><td class='words' title='rule %s, %s'>%s", fault->kind,
+            fault->rule, fault->id, fault->message);
+    sn_put_diagnosis(x, fault);
+    sn_html(out, "</td><td>%s</td><td>%s %s</td><td>", sn_local_time(x, fault->raised_us).text,
+            is_open ? "open for" : "cleared after",
+            sn_rough_duration((is_open ? sn_site_now_us(x->site) : fault->cleared_us) -
+                              fault->raised_us)
+                .text);
+    sn_put_acknowledgement(x, fault);
+    sn_html(out, "</td></tr>\n");
+}
+
+void sn_put_faults(sn_exchange *x, const sn_episode_filter *filter, int32_t most)
+{
+    size_t cursor = 0;
+    int32_t count = 0;
+    for (const sn_episode *fault; (fault = sn_site_search(x->site, filter, &cursor)) != NULL;) {
+        if (count == 0)
+            sn_html(&x->html, "<div class='scroll'><table class='faults'><thead><tr><th>Severity"
+                              "<th>Device<th>Kind<th>Message<th>Raised<th>State<th>Acknowledged"
+                              "</thead><tbody>");
+        if (count++ < most)
+            put_fault(x, fault);
+    }
+    if (count == 0)
+        sn_html(&x->html, "<p class='empty'>No faults.</p>");
+    else
+        sn_html(&x->html, "</tbody></table></div><p class='quiet'>The latest %d of %d.</p>",
+                count < most ? count : most, count);
+}
+
+static void put_download(sn_exchange *x)
+{
+    static const char *const names[] = {"from",     "to",   "range", "device",         "subtree",
+                                        "severity", "kind", "open",  "unacknowledged", "causes"};
+    sn_html(&x->html, "<a class='button' href='/api/v1/faults?format=csv");
+    for (size_t i = 0; i < SN_COUNT(names); i++)
+        if (sn_asked(x, names[i]) != NULL)
+            sn_html(&x->html, "&amp;%s=%s", names[i], sn_asked(x, names[i]));
+    sn_html(&x->html, "'>Download CSV</a>");
+}
+
+sn_status sn_page_faults(sn_exchange *x, sn_error *err)
+{
+    sn_episode_filter filter;
+    sn_html(&x->html, "<h1>Faults</h1><form class='card filters' action='/faults'>");
+    sn_put_fault_fields(x, "all");
+    sn_put_checkbox(x, "Open", "open");
+    sn_put_checkbox(x, "Not acknowledged", "unacknowledged");
+    sn_html(&x->html, "<button class='primary'>Search</button>");
+    put_download(x);
+    sn_html(&x->html, "</form>");
+    SN_TRY(sn_asked_faults(x, "all", &filter, err));
+    sn_html(&x->html, "<section class='card' id='found' data-live>");
+    sn_put_faults(x, &filter, FAULTS_A_PAGE);
+    sn_html(&x->html, "</section>");
+    return SN_OK;
+}
+
+sn_status sn_ask_faults(sn_exchange *x, sn_sink sink, sn_error *err)
+{
+    sn_episode_filter filter;
+    int64_t most = INT32_MAX;
+    const char *limit = sn_asked(x, "limit");
+    if (limit != NULL && (!sn_parse_int(sn_bytes_of(limit), &most) || most < 1))
+        return SN_FAIL(err, SN_ECONFIG, "limit: expected a whole number from 1");
+    SN_TRY(sn_asked_faults(x, "all", &filter, err));
+    return sn_site_list_episodes(x->site, &filter, (size_t)most, sink, err);
+}
+
+sn_status sn_change_acknowledge(sn_exchange *x, sn_error *err)
+{
+    const sn_episode *fault = sn_site_episode(x->site, sn_asked_or(x, "id", ""));
+    sn_db *db;
+    if (fault == NULL)
+        return SN_REFUSE(x, SN_HTTP_NOT_FOUND, err, "there is no fault '%s'",
+                         sn_asked_or(x, "id", ""));
+    SN_TRY(sn_exchange_writer(x, &db, err));
+    const sn_status st = sn_duty_acknowledge(db, fault, sn_asked_or(x, "who", x->session.user),
+                                             sn_asked_or(x, "note", ""), x->now_us, err);
+    sn_db_close(db);
+    if (st == SN_OK)
+        sn_exchange_redirect(x, sn_asked_or(x, "back", "/faults"), NULL, NULL);
+    return st;
+}

@@ -1,0 +1,16 @@
+/* frame.h - what surrounds every page: its head, the menu, the plant's health, and any problem. */
+#ifndef SN_WEB_FRAME_H
+#define SN_WEB_FRAME_H
+
+#include "web/health.h"
+#include "web/routes.h"
+
+typedef struct {
+    const sn_route *route; /* or NULL */
+    sn_health health;
+} sn_page_frame;
+
+/* Makes the response from the exchange's `html`. `problem` may be NULL. */
+void sn_page_finish(sn_exchange *x, const sn_page_frame *frame, const char *problem);
+
+#endif

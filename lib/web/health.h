@@ -1,0 +1,18 @@
+/* health.h - the few facts at the top of every page: is the data live, and is anything wrong? */
+#ifndef SN_WEB_HEALTH_H
+#define SN_WEB_HEALTH_H
+
+#include "web/exchange.h"
+
+typedef struct {
+    bool known; /* false if the store was not read */
+    bool live;
+    int64_t heard_us; /* the time of the newest record, or SN_DAWN_US */
+    /* Open faults that nothing else explains. */
+    int32_t system, general, unacknowledged;
+} sn_health;
+
+/* The site must be held. */
+sn_health sn_health_of(sn_exchange *x);
+
+#endif

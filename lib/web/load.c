@@ -1,0 +1,145 @@
+/* How hard the pipeline is working, from snmon's streams, and what became of its records. */
+#include "base/memory.h"
+#include "web/routes.h"
+#include "web/widgets.h"
+
+#define LOAD_STREAM "sn_load"
+#define PLAN_STREAM "sn_plan"
+#define USUAL_RANGE "1h"
+#define LATEST_US (5 * SN_SECOND_US) /* reports this near the newest are of running tools */
+
+enum { LEDGER_ROWS = 100 };
+
+static bool has_column(const sn_exchange *x, const char *stream, const char *column)
+{
+    sn_stream stored = {0};
+    const bool found = sn_stream_load(&stored, x->db, stream) &&
+                       sn_schema_find(stored.schema, column) != SN_COLUMN_ABSENT;
+    sn_stream_free(&stored);
+    return found;
+}
+
+static sn_status send_stream(sn_exchange *x, const char *stream, sn_span span, sn_sink sink,
+                             sn_error *err)
+{
+    if (!has_column(x, stream, "pid"))
+        return sn_db_check(x->db, err);
+    return sn_records_read(x, sn_history_records, (sn_history_settings){.stream = stream}, NULL,
+                           span, sink, err);
+}
+
+sn_status sn_ask_load(sn_exchange *x, sn_sink sink, sn_error *err)
+{
+    sn_span span;
+    SN_TRY(sn_asked_span(x, "1m", x->now_us, &span, err));
+    SN_TRY(send_stream(x, LOAD_STREAM, span, sink, err));
+    return send_stream(x, PLAN_STREAM, span, sink, err);
+}
+
+sn_status sn_ask_ledger(sn_exchange *x, sn_sink sink, sn_error *err)
+{
+    sn_span span;
+    SN_TRY(sn_asked_span(x, "all", x->now_us, &span, err));
+    return sn_records_read(x, sn_history_ledger, (sn_history_settings){0}, NULL, span, sink, err);
+}
+
+static int by_stage(const void *a, const void *b)
+{
+    const int64_t first = sn_kept_value(*(const sn_kept_record *)a, "stage").integer;
+    const int64_t second = sn_kept_value(*(const sn_kept_record *)b, "stage").integer;
+    return (first > second) - (first < second);
+}
+
+/* Shows the last report of each tool, and adds their names to `tools`. A part is named TOOL/PART. */
+static void put_tools(sn_exchange *x, const sn_kept *reports, sn_dict *tools)
+{
+    sn_kept_record *last = sn_alloc(reports->count, sizeof *last);
+    sn_dict *pids = sn_dict_new();
+    for (const sn_kept_record *report = reports->items; report < reports->items + reports->count;
+         report++) {
+        const sn_bytes name = sn_batch_device(report->batch, report->row);
+        const int64_t pid = sn_kept_value(*report, "pid").integer;
+        if (memchr(name.data, '/', name.size) != NULL)
+            continue;
+        sn_dict_add(tools, name);
+        last[sn_dict_add(pids, (sn_bytes){(const char *)&pid, sizeof pid})] = *report;
+    }
+    qsort(last, sn_dict_count(pids), sizeof *last, by_stage);
+    sn_put_table(x, last, sn_dict_count(pids),
+                 "stage device state rate load cpu backlog lag keep taken sent set_aside bottleneck");
+    sn_dict_release(pids);
+    free(last);
+}
+
+static sn_status put_charts(sn_exchange *x, const sn_dict *tools, sn_span stored, sn_error *err)
+{
+    static const char *const wanted[] = {"rate", "cpu", "lag", "backlog", "keep", "set_aside"};
+    const char *fields[SN_COUNT(wanted)];
+    sn_history_settings settings = {.stream = LOAD_STREAM, .devices = tools, .fields = fields};
+    sn_kept curves = {0};
+    sn_span span;
+    for (size_t i = 0; i < SN_COUNT(wanted); i++)
+        if (has_column(x, LOAD_STREAM, wanted[i]))
+            fields[settings.field_count++] = wanted[i];
+    sn_put_range_tabs(x, "/load", USUAL_RANGE);
+    SN_TRY(sn_asked_history(x, USUAL_RANGE, stored, &span, err));
+    const sn_status st = sn_read_curves(x, settings, NULL, span, &curves, err);
+    sn_html(&x->html, "<div class='charts'>");
+    for (size_t i = 0; st == SN_OK && i < settings.field_count; i++) {
+        sn_dict *field = sn_dict_new();
+        sn_dict_add(field, sn_bytes_of(fields[i]));
+        sn_put_curves(x, &curves, field, span);
+        sn_dict_release(field);
+    }
+    sn_html(&x->html, "</div>");
+    sn_kept_free(&curves);
+    return st;
+}
+
+static sn_status put_load(sn_exchange *x, sn_error *err)
+{
+    const sn_span stored = sn_stored_span(x, LOAD_STREAM, NULL);
+    sn_kept reports = {0};
+    sn_dict *tools = sn_dict_new();
+    sn_status st = send_stream(x, LOAD_STREAM, (sn_span){stored.end_us - LATEST_US, stored.end_us},
+                               sn_kept_sink(&reports), err);
+    sn_html(&x->html, "<h1>Load</h1><section class='card' id='tools' data-live>");
+    if (reports.count == 0)
+        sn_html(&x->html, "<p class='empty'>No load is stored. Run the pipeline under snmon, and "
+                          "feed its output to snstore.</p>");
+    else
+        sn_html(&x->html, "<h2>The pipeline <small>%s (%s)</small></h2>",
+                sn_local_time(x, stored.end_us).text, sn_time_ago(x->now_us, stored.end_us).text);
+    if (reports.count > 0)
+        put_tools(x, &reports, tools);
+    sn_html(&x->html, "</section>");
+    if (st == SN_OK && reports.count > 0 && !x->request->is_refresh)
+        st = put_charts(x, tools, stored, err);
+    sn_dict_release(tools);
+    sn_kept_free(&reports);
+    return st;
+}
+
+static sn_status put_ledger(sn_exchange *x, sn_error *err)
+{
+    sn_kept accounts = {0};
+    const sn_status st = sn_records_read(x, sn_history_ledger, (sn_history_settings){0}, NULL,
+                                         SN_ALL_TIME, sn_kept_sink(&accounts), err);
+    const size_t skipped = accounts.count > LEDGER_ROWS ? accounts.count - LEDGER_ROWS : 0;
+    sn_html(&x->html, "<section class='card ledger'><div class='heading'><h2>The ledger "
+                      "<small>what became of every record, in the latest runs</small></h2>"
+                      "<a class='button' href='/api/v1/ledger?format=csv'>CSV of every run</a></div>");
+    if (accounts.count > 0)
+        sn_put_table(x, accounts.items + skipped, accounts.count - skipped,
+                     "time device input taken passed filtered consumed rejected late shed duplicate "
+                     "balanced complete");
+    sn_html(&x->html, "</section>");
+    sn_kept_free(&accounts);
+    return st;
+}
+
+sn_status sn_page_load(sn_exchange *x, sn_error *err)
+{
+    SN_TRY(put_load(x, err));
+    return x->request->is_refresh ? SN_OK : put_ledger(x, err);
+}

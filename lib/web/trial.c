@@ -1,0 +1,135 @@
+#include "web/trial.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "query/query.h"
+#include "store/reader.h"
+#include "web/records.h"
+
+#include <unistd.h>
+
+#define TRIAL_MEMORY (UINT64_C(256) << 20U)
+
+/* A stored stream, and how far it has been fed. */
+typedef struct {
+    sn_stream stream;
+    sn_cohort cohort;
+    sn_reader *reader;
+    sn_batch *batch; /* NULL at the end */
+    uint32_t row;
+} replay;
+
+/* The draft lies beside its file for a moment, so that the tables that it names are found. */
+static sn_status plan(sn_exchange *x, const char *draft, const char *text,
+                      const sn_query_settings *settings, const sn_run *run, sn_query **query,
+                      sn_error *err)
+{
+    pthread_mutex_lock(&x->web->rules_lock);
+    sn_status st = sn_file_replace(draft, sn_bytes_of(text), err);
+    if (st == SN_OK)
+        st = sn_query_new(query, settings, run, err);
+    unlink(draft);
+    pthread_mutex_unlock(&x->web->rules_lock);
+    return st;
+}
+
+static int64_t next_time_us(const replay *r)
+{
+    return r->batch != NULL ? sn_batch_time_us(r->batch, r->row) : SN_NEVER_US;
+}
+
+/* Sends the stream's next records, as far as `until_us`. */
+static sn_status advance(replay *r, int64_t until_us, sn_sink query, sn_error *err)
+{
+    const uint32_t first = r->row;
+    while (r->row < r->batch->rows && sn_batch_time_us(r->batch, r->row) <= until_us)
+        r->row++;
+    sn_batch *slice = sn_batch_slice(r->batch, first, r->row - first);
+    const sn_status st = sn_send_batch(query, slice, err);
+    sn_batch_release(slice);
+    if (r->row == r->batch->rows) {
+        sn_batch_release(r->batch);
+        r->batch = sn_reader_next(r->reader);
+        r->row = 0;
+    }
+    return st;
+}
+
+/* Interleaves the streams by time, as they arrived, which joins and silence rules depend on. */
+static sn_status feed(sn_exchange *x, replay *replays, uint32_t count, sn_sink query, sn_error *err)
+{
+    for (;;) {
+        int64_t until_us = SN_NEVER_US;
+        for (uint32_t i = 0; i < count; i++)
+            until_us = sn_earlier(until_us, next_time_us(&replays[i]));
+        if (until_us == SN_NEVER_US)
+            return sn_db_check(x->db, err);
+        for (uint32_t i = 0; i < count; i++)
+            while (next_time_us(&replays[i]) <= until_us)
+                SN_TRY(advance(&replays[i], until_us, query, err));
+        SN_TRY(sn_exchange_on_time(x, err));
+    }
+}
+
+static sn_status run_on_store(sn_exchange *x, sn_query *query, const sn_dict *devices, sn_span span,
+                              sn_error *err)
+{
+    const sn_job job = sn_query_job(query);
+    const sn_sink input = {job.context, job.put};
+    sn_dict *names = sn_stream_names(x->db);
+    const uint32_t count = sn_dict_count(names);
+    replay *replays = sn_alloc(count, sizeof *replays);
+    sn_buffer explained = {0};
+    sn_query_explain(query, false, false, &explained);
+    sn_status st = sn_query_start(query, err);
+    for (replay *r = replays; st == SN_OK && r < replays + count; r++) {
+        const char *name = sn_dict_text(names, (uint32_t)(r - replays)).data;
+        if (!sn_stream_load(&r->stream, x->db, name) || sn_schema_is_system(r->stream.schema))
+            continue;
+        st = sn_send_schema(input, r->stream.schema, err);
+        /* A stream that the plan never mentions need not be read. */
+        if (sn_span_is_empty(span) || strcasestr(sn_buffer_string(&explained), name) == NULL)
+            continue;
+        sn_cohort_load(&r->cohort, &r->stream, devices);
+        r->reader = sn_reader_new(&r->stream, &r->cohort, span, NULL);
+        r->batch = sn_reader_next(r->reader);
+    }
+    if (st == SN_OK)
+        st = feed(x, replays, count, input, err);
+    if (st == SN_OK)
+        st = job.finish(job.context, false, err);
+    for (replay *r = replays; r < replays + count; r++) {
+        sn_batch_release(r->batch);
+        sn_reader_free(r->reader);
+        sn_cohort_free(&r->cohort);
+        sn_stream_free(&r->stream);
+    }
+    free(replays);
+    sn_buffer_free(&explained);
+    sn_dict_release(names);
+    return st;
+}
+
+sn_status sn_try_rules(sn_exchange *x, size_t file, const char *text, const char *device,
+                       sn_span span, sn_sink sink, sn_error *err)
+{
+    const sn_web_settings *console = &x->web->settings;
+    char *draft = sn_format("%s.draft", console->rules[file]);
+    const char **files = sn_alloc(console->rule_count, sizeof *files);
+    for (size_t i = 0; i < console->rule_count; i++)
+        files[i] = i == file ? draft : console->rules[i];
+    const sn_query_settings settings = {
+        .files = files, .file_count = console->rule_count, .idle_us = -1, .memory_limit = TRIAL_MEMORY};
+    sn_run run = x->run;
+    run.out = sink;
+    sn_dict *devices = sn_only_device(device);
+    sn_query *query = NULL;
+    sn_status st = plan(x, draft, text, &settings, &run, &query, err);
+    if (st == SN_OK)
+        st = run_on_store(x, query, devices, span, err);
+    sn_query_free(query);
+    sn_dict_release(devices);
+    free(files);
+    free(draft);
+    return st;
+}
