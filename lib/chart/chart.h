@@ -34,8 +34,8 @@ typedef struct {
     bool overlay;
     bool as_text, coloured; /* for a terminal, and not SVG */
     uint64_t width, height; /* in pixels or characters; the height is one panel's */
-    sn_span span; /* an axis of time covers at least this, unless it is empty */
-    bool untitled; /* for a page that has its own headings */
+    sn_span span;           /* an axis of time covers at least this, unless it is empty */
+    bool untitled;          /* for a page that has its own headings */
 } sn_chart_settings;
 
 typedef struct sn_chart sn_chart;

@@ -152,10 +152,10 @@ static void draw_all(sn_figure *figure, const panel_list *panels, sn_buffer *out
     figure->y = medium->margin;
 
     if (!settings->untitled)
-    sn_canvas_write(canvas, (sn_point){medium->margin, sn_figure_next_line(figure)}, SN_ALIGN_LEFT,
-                    SN_STYLE_TITLE,
-                    settings->title != NULL ? settings->title : figure->data->stream,
-                    canvas->width - 12 * medium->margin);
+        sn_canvas_write(canvas, (sn_point){medium->margin, sn_figure_next_line(figure)},
+                        SN_ALIGN_LEFT, SN_STYLE_TITLE,
+                        settings->title != NULL ? settings->title : figure->data->stream,
+                        canvas->width - 12 * medium->margin);
     for (size_t i = 0; i < panels->count; i++) {
         figure->y += medium->margin / 2;
         draw_panel(figure, &panels->items[i]);

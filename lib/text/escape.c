@@ -86,7 +86,7 @@ void sn_json_put(sn_buffer *out, sn_value value)
 void sn_escape_markup(sn_buffer *out, sn_bytes text)
 {
     static const char *const entities[] = {
-        ['\t'] = "\t",  ['\n'] = "\n",   ['\r'] = "&#13;", ['"'] = "&quot;",
+        ['\t'] = "\t",   ['\n'] = "\n",    ['\r'] = "&#13;", ['"'] = "&quot;",
         ['&'] = "&amp;", ['\''] = "&#39;", ['<'] = "&lt;",   ['>'] = "&gt;",
     };
     while (text.size > 0) {

@@ -24,8 +24,8 @@ static sn_status write_records(sn_exchange *x, const sn_route *route,
                                const sn_writer_format *format, sn_error *err)
 {
     answer a = {x, format, format->create()};
-    sn_status st = route->change != NULL ? route->change(x, err)
-                                         : route->question(x, (sn_sink){&a, put}, err);
+    sn_status st =
+        route->change != NULL ? route->change(x, err) : route->question(x, (sn_sink){&a, put}, err);
     if (st == SN_OK && format->finish != NULL)
         st = format->finish(a.writer, &x->response.body, err);
     format->destroy(a.writer);

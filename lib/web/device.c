@@ -72,7 +72,8 @@ static void put_identity(sn_exchange *x, const sn_site_node *node)
                     sn_buffer_string(&text));
     }
     put_family(x, node);
-    sn_html(out, "</dl></section><section class='card'><h2><a href='/faults?device=%s'>Faults</a></h2>",
+    sn_html(out,
+            "</dl></section><section class='card'><h2><a href='/faults?device=%s'>Faults</a></h2>",
             node->device.name);
     sn_put_faults(x, &(sn_episode_filter){.span = SN_ALL_TIME, .device = node->device.name},
                   FAULTS_SHOWN);
@@ -94,7 +95,8 @@ static void put_readings(sn_exchange *x, sn_kept_record record, const char *devi
         if (column->type == SN_TYPE_TEXT || column->type == SN_TYPE_TIME)
             sn_html(&x->html, "<div><dt>%s", column->name);
         else
-            sn_html(&x->html, "<div><dt><a href='/history?stream=%s&amp;device=%s&amp;field=%s'>%s</a>",
+            sn_html(&x->html,
+                    "<div><dt><a href='/history?stream=%s&amp;device=%s&amp;field=%s'>%s</a>",
                     sn_schema_stream(schema), device, column->name, column->name);
         sn_html(&x->html, "</dt><dd>");
         sn_put_value(x, sn_vector_get(record.batch->columns[i], record.row));
@@ -108,7 +110,8 @@ static void release_fields(void *item)
     sn_dict_release(*(sn_dict **)item);
 }
 
-/* Sets of fields that share a chart: those whose names differ only in digits, as temp1 and temp2. */
+/* Sets of fields that share a chart: those whose names differ only in digits, as temp1 and temp2.
+ */
 static sn_map *group_fields(const sn_schema *schema)
 {
     sn_map *groups = sn_map_new(sizeof(sn_dict *));
@@ -116,7 +119,8 @@ static sn_map *group_fields(const sn_schema *schema)
     for (uint32_t i = SN_OWN_COLUMNS; i < sn_schema_count(schema); i++) {
         const sn_column *column = sn_schema_column(schema, i);
         if ((column->type != SN_TYPE_INT && column->type != SN_TYPE_FLOAT) ||
-            (column->marks & ~(uint32_t)SN_MARK_ANGLE) != 0 || sn_map_count(groups) == CHARTS_A_STREAM)
+            (column->marks & ~(uint32_t)SN_MARK_ANGLE) != 0 ||
+            sn_map_count(groups) == CHARTS_A_STREAM)
             continue;
         key.size = 0;
         for (const char *c = column->name; *c != '\0'; c++)
@@ -137,7 +141,8 @@ static sn_status put_charts(sn_exchange *x, const sn_schema *schema, const char 
     const char *fields[CHARTS_A_STREAM * CURVES_A_CHART];
     sn_history_settings settings = {.stream = sn_schema_stream(schema), .fields = fields};
     sn_span span;
-    SN_TRY(sn_asked_history(x, USUAL_RANGE, sn_stored_span(x, settings.stream, device), &span, err));
+    SN_TRY(
+        sn_asked_history(x, USUAL_RANGE, sn_stored_span(x, settings.stream, device), &span, err));
     sn_map *groups = group_fields(schema);
     for (uint32_t i = 0; i < sn_map_count(groups); i++) {
         const sn_dict *group = *(sn_dict **)sn_map_item(groups, i);

@@ -79,10 +79,9 @@ void sn_exchange_release_site(sn_exchange *x)
 
 sn_status sn_exchange_writer(sn_exchange *x, sn_db **db, sn_error *err)
 {
-    SN_TRY(sn_db_open(db, x->web->settings.path, SN_ACCESS_WRITE, &x->run.log, err));
     /* Every page waits for the site meanwhile. */
-    sqlite3_busy_timeout(sn_db_handle(*db), LOCK_WAIT_MS);
-    return SN_OK;
+    return sn_db_open_impatient(db, x->web->settings.path, SN_ACCESS_WRITE, LOCK_WAIT_MS,
+                                &x->run.log, err);
 }
 
 /* Browsers take //host and /\host for another site. */
@@ -154,7 +153,7 @@ sn_status sn_asked_span(sn_exchange *x, const char *usual, int64_t end_us, sn_sp
 
 const char *sn_round_period(sn_span span, int64_t most)
 {
-    static const char *const ladder[] = {"1s", "10s", "1m", "5m",  "10m", "1h",  "6h",
+    static const char *const ladder[] = {"1s", "10s", "1m",  "5m", "10m", "1h",  "6h",
                                          "1d", "1w",  "1mo", "1y", "10y", "100y"};
     size_t step = 0;
     for (sn_duration length; step + 1 < SN_COUNT(ladder); step++)

@@ -41,7 +41,8 @@ typedef struct {
 /* The exchange must not move until it ends. Ending it frees all but the response. */
 void sn_exchange_begin(sn_exchange *x, sn_web *web, const sn_http_request *request);
 void sn_exchange_end(sn_exchange *x);
-/* Opens `db`, and holds the site, refreshed. Others wait for that, so release it before slow work. */
+/* Opens `db`, and holds the site, refreshed. Others wait for that, so release it before slow work.
+ */
 SN_MUST_USE sn_status sn_exchange_open(sn_exchange *x, sn_error *err);
 void sn_exchange_release_site(sn_exchange *x);
 /* Fails unless `offered`, which may be NULL, is the password. */
@@ -76,8 +77,8 @@ bool sn_asked_flag(const sn_exchange *x, const char *name);
 SN_MUST_USE sn_status sn_asked_device(sn_exchange *x, const sn_site_node **node, sn_error *err);
 /* The span from the parameters `from`, `to` and `range`. A range, by default `usual`, counts back
  * from `to` or else from `end_us`. The range "all" has no bounds. */
-SN_MUST_USE sn_status sn_asked_span(sn_exchange *x, const char *usual, int64_t end_us, sn_span *span,
-                                    sn_error *err);
+SN_MUST_USE sn_status sn_asked_span(sn_exchange *x, const char *usual, int64_t end_us,
+                                    sn_span *span, sn_error *err);
 /* The name of the shortest round period of which the span holds about `most` or fewer. */
 const char *sn_round_period(sn_span span, int64_t most);
 

@@ -78,7 +78,8 @@ static void put_fault(sn_exchange *x, const sn_episode *fault)
 {
     sn_buffer *out = &x->html;
     const bool is_open = sn_episode_is_open(fault);
-    sn_html(out, "<tr class='%s %s'><td>", is_open ? "open" : "cleared", sn_episode_severity(fault));
+    sn_html(out, "<tr class='%s %s'><td>", is_open ? "open" : "cleared",
+            sn_episode_severity(fault));
     sn_put_state(out, sn_episode_severity(fault));
     sn_html(out, "</td><td>");
     sn_put_device_link(out, fault->device);

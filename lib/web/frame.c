@@ -44,8 +44,8 @@ static void put_count(sn_buffer *out, const char *severity, int32_t count)
 {
     if (count == 0)
         return;
-    sn_html(out, "<a class='count %s' href='/faults?open=1&amp;causes=1&amp;severity=%s'>", severity,
-            severity);
+    sn_html(out, "<a class='count %s' href='/faults?open=1&amp;causes=1&amp;severity=%s'>",
+            severity, severity);
     sn_put_shape(out, severity);
     sn_html(out, "%d %s</a>", count, severity);
 }

@@ -69,8 +69,9 @@ static void put_results(sn_exchange *x, const choice *c, const sn_kept *curves,
     put_download(x, c, sn_curve_period(c->span), "CSV of this chart");
     put_download(x, c, "", "CSV of every record");
     sn_html(&x->html, "</div>");
-    sn_put_chart(x, curves,
-                 (sn_chart_settings){.span = c->span, .width = CHART_WIDTH, .height = CHART_HEIGHT});
+    sn_put_chart(
+        x, curves,
+        (sn_chart_settings){.span = c->span, .width = CHART_WIDTH, .height = CHART_HEIGHT});
     sn_html(&x->html, "</section>");
     if (figures->count == 0)
         return;
@@ -156,6 +157,18 @@ sn_status sn_ask_history(sn_exchange *x, sn_sink sink, sn_error *err)
 
 sn_status sn_ask_streams(sn_exchange *x, sn_sink sink, sn_error *err)
 {
-    return sn_records_read(x, sn_history_list, (sn_history_settings){0}, NULL, SN_ALL_TIME, sink,
-                           err);
+    static const sn_column columns[] = {{"name", SN_TYPE_TEXT, "", 0},
+                                        {"last", SN_TYPE_TIME, "", 0}};
+    sn_builder *builder = sn_records_begin("streams", columns, SN_COUNT(columns), sink);
+    sqlite3_stmt *row = sn_db_prepare(x->db, "SELECT start_us, device, name, end_us - 1"
+                                             " FROM sn_series JOIN sn_streams s ON s.id = stream"
+                                             " WHERE start_us < end_us ORDER BY name, device");
+    sn_status st = SN_OK;
+    while (st == SN_OK && sn_db_next(x->db, row)) {
+        const sn_value values[] = {sn_text(sn_sql_text(row, 2)),
+                                   sn_time(sqlite3_column_int64(row, 3))};
+        st = sn_builder_add(builder, sqlite3_column_int64(row, 0), sn_sql_text(row, 1), values,
+                            SN_COUNT(values), err);
+    }
+    return sn_records_end(builder, st == SN_OK ? sn_db_check(x->db, err) : st, err);
 }

@@ -32,7 +32,7 @@ typedef struct {
     const char *method;
     const char *target; /* the path and query, as sent */
     const char *host, *origin, *cookie, *authorization, *content_type;
-    bool is_refresh; /* Snweb-Refresh was sent: only the parts that are kept live are wanted */
+    bool is_refresh;     /* Snweb-Refresh was sent: only the parts that are kept live are wanted */
     const char *address; /* of this end of the connection, as a URL spells it; may be NULL */
     sn_bytes body;
     bool too_large; /* the body was over SN_HTTP_BODY_MAX, and is left out */

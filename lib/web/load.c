@@ -50,7 +50,8 @@ static int by_stage(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Shows the last report of each tool, and adds their names to `tools`. A part is named TOOL/PART. */
+/* Shows the last report of each tool, and adds their names to `tools`. A part is named TOOL/PART.
+ */
 static void put_tools(sn_exchange *x, const sn_kept *reports, sn_dict *tools)
 {
     sn_kept_record *last = sn_alloc(reports->count, sizeof *last);
@@ -65,8 +66,9 @@ static void put_tools(sn_exchange *x, const sn_kept *reports, sn_dict *tools)
         last[sn_dict_add(pids, (sn_bytes){(const char *)&pid, sizeof pid})] = *report;
     }
     qsort(last, sn_dict_count(pids), sizeof *last, by_stage);
-    sn_put_table(x, last, sn_dict_count(pids),
-                 "stage device state rate load cpu backlog lag keep taken sent set_aside bottleneck");
+    sn_put_table(
+        x, last, sn_dict_count(pids),
+        "stage device state rate load cpu backlog lag keep taken sent set_aside bottleneck");
     sn_dict_release(pids);
     free(last);
 }
@@ -126,13 +128,15 @@ static sn_status put_ledger(sn_exchange *x, sn_error *err)
     const sn_status st = sn_records_read(x, sn_history_ledger, (sn_history_settings){0}, NULL,
                                          SN_ALL_TIME, sn_kept_sink(&accounts), err);
     const size_t skipped = accounts.count > LEDGER_ROWS ? accounts.count - LEDGER_ROWS : 0;
-    sn_html(&x->html, "<section class='card ledger'><div class='heading'><h2>The ledger "
-                      "<small>what became of every record, in the latest runs</small></h2>"
-                      "<a class='button' href='/api/v1/ledger?format=csv'>CSV of every run</a></div>");
+    sn_html(&x->html,
+            "<section class='card ledger'><div class='heading'><h2>The ledger "
+            "<small>what became of every record, in the latest runs</small></h2>"
+            "<a class='button' href='/api/v1/ledger?format=csv'>CSV of every run</a></div>");
     if (accounts.count > 0)
-        sn_put_table(x, accounts.items + skipped, accounts.count - skipped,
-                     "time device input taken passed filtered consumed rejected late shed duplicate "
-                     "balanced complete");
+        sn_put_table(
+            x, accounts.items + skipped, accounts.count - skipped,
+            "time device input taken passed filtered consumed rejected late shed duplicate "
+            "balanced complete");
     sn_html(&x->html, "</section>");
     sn_kept_free(&accounts);
     return st;

@@ -61,7 +61,8 @@ static void put_cleared(sn_exchange *x)
         if (sn_episode_is_open(fault))
             continue;
         if (count++ == 0)
-            sn_html(&x->html, "<h2><a href='/faults?range=1d&amp;causes=1'>Lately cleared</a></h2>");
+            sn_html(&x->html,
+                    "<h2><a href='/faults?range=1d&amp;causes=1'>Lately cleared</a></h2>");
         sn_html(&x->html, "<p class='past'>");
         sn_put_shape(&x->html, sn_episode_severity(fault));
         sn_html(&x->html, "<span>%s at ", fault->kind);

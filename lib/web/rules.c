@@ -41,8 +41,9 @@ static sn_status asked_file(sn_exchange *x, size_t *file, sn_error *err)
 
 static sn_status send_file(const sn_exchange *x, size_t file, sn_sink sink, sn_error *err)
 {
-    static const sn_column columns[] = {
-        {"file", SN_TYPE_TEXT, "", 0}, {"version", SN_TYPE_TEXT, "", 0}, {"text", SN_TYPE_TEXT, "", 0}};
+    static const sn_column columns[] = {{"file", SN_TYPE_TEXT, "", 0},
+                                        {"version", SN_TYPE_TEXT, "", 0},
+                                        {"text", SN_TYPE_TEXT, "", 0}};
     const char *path = x->web->settings.rules[file];
     sn_buffer text = {0};
     sn_status st = sn_file_read(path, SN_TEXT_MAX, &text, err);
@@ -93,7 +94,8 @@ sn_status sn_ask_check_rules(sn_exchange *x, sn_sink sink, sn_error *err)
 sn_status sn_ask_try_rules(sn_exchange *x, sn_sink sink, sn_error *err)
 {
     sn_span span;
-    SN_TRY(sn_asked_history(x, USUAL_RANGE, sn_stored_span(x, NULL, sn_asked(x, "device")), &span, err));
+    SN_TRY(sn_asked_history(x, USUAL_RANGE, sn_stored_span(x, NULL, sn_asked(x, "device")), &span,
+                            err));
     return run_draft(x, span, sink, err);
 }
 
@@ -163,9 +165,11 @@ static sn_status put_trial(sn_exchange *x, sn_error *err)
             sn_html(&x->html, "%s %" PRId64 " %s", i > 0 ? "," : "",
                     *(int64_t *)sn_map_item(o.counts, i), sn_map_key(o.counts, i).data);
         sn_html(&x->html, "%s</small></h2>", sn_map_count(o.counts) == 0 ? " none" : "");
-        sn_put_table(x, o.faults.items, o.faults.count < FAULTS_SHOWN ? o.faults.count : FAULTS_SHOWN,
+        sn_put_table(x, o.faults.items,
+                     o.faults.count < FAULTS_SHOWN ? o.faults.count : FAULTS_SHOWN,
                      "time device rule kind severity state message");
-        sn_html(&x->html, "%s</section>", o.faults.count == 0 ? "No fault would have been raised." : "");
+        sn_html(&x->html, "%s</section>",
+                o.faults.count == 0 ? "No fault would have been raised." : "");
     }
     sn_kept_free(&o.faults);
     sn_map_free(o.counts, NULL);

@@ -45,7 +45,9 @@ static group *group_of(sn_exchange *x, const census *c, sn_map *groups, const sn
     if (c->by == BY_TIME)
         return sn_map_get(
             groups,
-            sn_bytes_of(sn_time_text(sn_period_of(fault->raised_us, c->period, x->web->zone).start_us).text));
+            sn_bytes_of(
+                sn_time_text(sn_period_of(fault->raised_us, c->period, x->web->zone).start_us)
+                    .text));
     return sn_map_get(groups, sn_bytes_of(c->by == BY_DEVICE ? fault->device
                                           : c->by == BY_KIND ? fault->kind
                                                              : sn_episode_severity(fault)));
@@ -95,7 +97,8 @@ static sn_status list_periods(sn_exchange *x, const census *c, uint32_t groups, 
             return SN_FAIL(err, SN_ECONFIG, "that is over %d counts; choose a longer period",
                            COUNTS_MAX);
         const sn_span period = c->by_period ? sn_period_of(time_us, c->period, x->web->zone) : span;
-        periods->items = sn_grow(periods->items, &periods->capacity, periods->count + 1, sizeof period);
+        periods->items =
+            sn_grow(periods->items, &periods->capacity, periods->count + 1, sizeof period);
         periods->items[periods->count++] = period;
         time_us = period.end_us;
     }
@@ -120,7 +123,8 @@ static sn_status send_counts(sn_exchange *x, const census *c, sn_sink sink, sn_e
     }
     sn_builder *builder = sn_records_begin("statistics", columns, SN_COUNT(columns), sink);
     for (size_t i = 0; st == SN_OK && i < periods.count * width; i++) {
-        const sn_value values[] = {sn_text(sn_bytes_of(ranked[i % width]->name)), sn_int(counts[i])};
+        const sn_value values[] = {sn_text(sn_bytes_of(ranked[i % width]->name)),
+                                   sn_int(counts[i])};
         st = sn_builder_add(builder, sn_later(periods.items[i / width].start_us, SN_TIME_MIN_US),
                             sn_bytes_of(""), values, SN_COUNT(values), err);
     }
@@ -143,8 +147,9 @@ static sn_status asked_census(sn_exchange *x, const char *usual, census *c, sn_e
         raised = sn_span_at(x->now_us);
     span->start_us = span->start_us == SN_DAWN_US ? raised.start_us : span->start_us;
     span->end_us = span->end_us == SN_NEVER_US ? raised.end_us : span->end_us;
-    if (!sn_parse_period(sn_bytes_of(sn_asked_or(x, "period", sn_round_period(*span, USUAL_PERIODS))),
-                         &c->period))
+    if (!sn_parse_period(
+            sn_bytes_of(sn_asked_or(x, "period", sn_round_period(*span, USUAL_PERIODS))),
+            &c->period))
         return SN_FAIL(err, SN_ECONFIG, "period: expected one such as 10m, hour or month");
     return SN_OK;
 }

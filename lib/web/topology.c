@@ -154,8 +154,7 @@ static void put_branch(sn_buffer *out, drawing *d, uint32_t head)
     for (uint32_t i = head + 1; i < d->nodes[head].end; i = d->nodes[i].end, y += ROW_PITCH) {
         const sn_site_node *node = &d->nodes[i];
         const int level = y + BOX_HEIGHT / 2;
-        put_wire(d, own_wire(&d->nodes[head]), SPINE_X,
-                 spine_y, level, SPINE_X);
+        put_wire(d, own_wire(&d->nodes[head]), SPINE_X, spine_y, level, SPINE_X);
         put_wire(d, feeding_wire(node), SPINE_X, level, level, BOX_X);
         put_box(d, node, BOX_X, y, is_leaf(d, i) ? HEAD_X + HEAD_WIDTH - BOX_X : BOX_WIDTH);
         put_leaves(d, i, &y);
@@ -174,9 +173,12 @@ static bool fits_a_branch(const drawing *d, uint32_t head)
     return true;
 }
 
-/* Draws the siblings from `first` up to `end`: the deep ones first, as trunks. */
+/* Draws the siblings from `first` up to `end`: the deep ones last, as trunks. */
 static void put_siblings(sn_buffer *out, drawing *d, uint32_t first, uint32_t end)
 {
+    for (uint32_t i = first; i < end; i = d->nodes[i].end)
+        if (fits_a_branch(d, i))
+            put_branch(out, d, i);
     for (uint32_t i = first; i < end; i = d->nodes[i].end) {
         if (fits_a_branch(d, i))
             continue;
@@ -187,9 +189,6 @@ static void put_siblings(sn_buffer *out, drawing *d, uint32_t first, uint32_t en
         put_siblings(out, d, i + 1, d->nodes[i].end);
         sn_html(out, "</div></div>\n");
     }
-    for (uint32_t i = first; i < end; i = d->nodes[i].end)
-        if (fits_a_branch(d, i))
-            put_branch(out, d, i);
 }
 
 void sn_put_topology(sn_buffer *out, const sn_site *site)

@@ -118,8 +118,10 @@ sn_status sn_try_rules(sn_exchange *x, size_t file, const char *text, const char
     const char **files = sn_alloc(console->rule_count, sizeof *files);
     for (size_t i = 0; i < console->rule_count; i++)
         files[i] = i == file ? draft : console->rules[i];
-    const sn_query_settings settings = {
-        .files = files, .file_count = console->rule_count, .idle_us = -1, .memory_limit = TRIAL_MEMORY};
+    const sn_query_settings settings = {.files = files,
+                                        .file_count = console->rule_count,
+                                        .idle_us = -1,
+                                        .memory_limit = TRIAL_MEMORY};
     sn_run run = x->run;
     run.out = sink;
     sn_dict *devices = sn_only_device(device);

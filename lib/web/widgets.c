@@ -18,7 +18,8 @@ sn_time_string sn_rough_duration(int64_t duration_us)
     static const struct {
         int64_t us;
         const char *name;
-    } units[] = {{SN_DAY_US, "days"}, {SN_HOUR_US, "h"}, {SN_MINUTE_US, "min"}, {SN_SECOND_US, "s"}};
+    } units[] = {
+        {SN_DAY_US, "days"}, {SN_HOUR_US, "h"}, {SN_MINUTE_US, "min"}, {SN_SECOND_US, "s"}};
     size_t unit = 0;
     while (unit + 1 < SN_COUNT(units) && duration_us < 2 * units[unit].us)
         unit++;

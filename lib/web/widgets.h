@@ -43,13 +43,15 @@ void sn_put_form(sn_exchange *x, const char *path, const char *device);
 void sn_put_no_rights(sn_exchange *x);
 
 /* Reads the summaries from which to chart a span. `settings` and `device` are as in records.h. */
-SN_MUST_USE sn_status sn_read_curves(sn_exchange *x, sn_history_settings settings, const char *device,
-                                     sn_span span, sn_kept *curves, sn_error *err);
+SN_MUST_USE sn_status sn_read_curves(sn_exchange *x, sn_history_settings settings,
+                                     const char *device, sn_span span, sn_kept *curves,
+                                     sn_error *err);
 /* The name of the period of those summaries. */
 const char *sn_curve_period(sn_span span);
 /* A small line chart of some fields of such summaries, on a card. */
 void sn_put_curves(sn_exchange *x, const sn_kept *curves, sn_dict *fields, sn_span span);
-/* A table of records. `columns` are names, separated by spaces; those that they lack are left out. */
+/* A table of records. `columns` are names, separated by spaces; those that they lack are left out.
+ */
 void sn_put_table(sn_exchange *x, const sn_kept_record *records, size_t count, const char *columns);
 /* A chart of the records, or a note that they hold nothing to draw. One that is wide is drawn a
  * second time for phones. */

@@ -24,8 +24,9 @@ void sn_put_input(sn_exchange *x, const char *label, const char *name, const cha
 
 void sn_put_checkbox(sn_exchange *x, const char *label, const char *name)
 {
-    sn_html(&x->html, "<label class='check'><input type='checkbox' name='%s' value='1'%s>%s</label>",
-            name, sn_asked_flag(x, name) ? " checked" : "", label);
+    sn_html(&x->html,
+            "<label class='check'><input type='checkbox' name='%s' value='1'%s>%s</label>", name,
+            sn_asked_flag(x, name) ? " checked" : "", label);
 }
 
 void sn_put_select(sn_exchange *x, const char *label, const char *name, const char *usual,

@@ -55,7 +55,8 @@ static void draw(sn_exchange *x, sn_chart *chart, const char *class)
     sn_error why;
     sn_html(&x->html, "<figure class='%s'>", class);
     if (sn_chart_draw(chart, &x->html, &why) != SN_OK)
-        sn_html(&x->html, "<p class='empty' title='%s'>Nothing to draw in this range.</p>", why.text);
+        sn_html(&x->html, "<p class='empty' title='%s'>Nothing to draw in this range.</p>",
+                why.text);
     sn_html(&x->html, "</figure>");
 }
 
@@ -87,7 +88,8 @@ sn_status sn_read_curves(sn_exchange *x, sn_history_settings settings, const cha
                          sn_span span, sn_kept *curves, sn_error *err)
 {
     sn_parse_period(sn_bytes_of(sn_curve_period(span)), &settings.by);
-    return sn_records_read(x, sn_history_summaries, settings, device, span, sn_kept_sink(curves), err);
+    return sn_records_read(x, sn_history_summaries, settings, device, span, sn_kept_sink(curves),
+                           err);
 }
 
 void sn_put_curves(sn_exchange *x, const sn_kept *curves, sn_dict *fields, sn_span span)
