@@ -52,7 +52,7 @@ typedef enum {
 typedef struct {
     uint32_t node;
     sn_move_reason reason;
-    double keep; /* the share of the unshed input that it should see, in (0, 1] */
+    double keep; /* of its unshed input, in (0, 1]; 1 if it need drop nothing itself */
 } sn_balance_order;
 
 /* The thresholds are shares of a node's capacity. */
