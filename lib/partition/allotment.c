@@ -62,8 +62,8 @@ static sn_plan_vertex *weigh_plan(sn_allotment *a, double move_price)
 {
     const sn_outline *outline = a->survey->outline;
     sn_plan_vertex *vertices = sn_alloc(outline->count, sizeof *vertices);
-    sn_plan_edge *edges = NULL;
-    size_t capacity = 0;
+    size_t capacity = outline->count;
+    sn_plan_edge *edges = sn_alloc(capacity, sizeof *edges);
 
     for (uint32_t i = 0; i < outline->count; i++) {
         const sn_outline_operator *op = &outline->operators[i];
