@@ -1,31 +1,93 @@
-/* snshed - keep a weighted sample of a record stream. */
+/* snshed - drop records to hold a target lag, but none that a fault rule needs. */
 #include "record/sampler.h"
 #include "shed/shedder.h"
 #include "tool/tool.h"
 
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_file(const char *path)
+{
+    struct stat info;
+
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &info) : stat(path, &info)) == 0 &&
+           S_ISREG(info.st_mode);
+}
+
+/* A file can wait, even if what it holds was live when it was written. */
+static bool are_files(sn_operands inputs)
+{
+    for (size_t i = 0; i < inputs.count; i++)
+        if (!is_file(inputs.items[i]))
+            return false;
+    return inputs.count > 0 || is_file("-");
+}
+
+static sn_status backlog(void *tool, uint64_t *written, uint64_t *unread, sn_error *err)
+{
+    sn_tool_queue_output(tool);
+    return sn_tool_backlog(tool, written, unread, err);
+}
+
+static void hold_input(void *tool, bool held)
+{
+    sn_tool_hold_input(tool, held);
+}
+
+static sn_status shed(sn_tool *tool, sn_shed_settings settings, sn_error *err)
+{
+    settings.pipes = (sn_pipes){tool, backlog, hold_input};
+    if (are_files(sn_tool_operands(tool)))
+        settings.target_us = 0;
+
+    sn_shedder *shedder = sn_shedder_new(&settings, sn_tool_run(tool));
+    sn_status st = sn_shedder_start(shedder, err);
+    if (st == SN_OK)
+        st = sn_tool_filter(tool, sn_tool_operands(tool), sn_shedder_job(shedder), err);
+    sn_shedder_free(shedder);
+    return st;
+}
+
 int main(int argc, char **argv)
 {
-    sn_shed_settings settings = {.keep = 1, .seed = SN_DEFAULT_SEED};
+    sn_shed_settings settings = {.keep = 1,
+                                 .seed = SN_DEFAULT_SEED,
+                                 .target_us = SN_SHED_TARGET_DEFAULT_US,
+                                 .spill_bytes = SN_SHED_SPILL_DEFAULT};
+    sn_list classes = {0};
     const sn_option options[] = {
-        {"keep", 0, "F", "keep this fraction of the records (1)", sn_set_fraction, &settings.keep},
+        {"keep", 0, "F", "keep at most this fraction (1)", sn_set_fraction, &settings.keep},
+        {"target", 0, "D", "hold the lag of a live input within D (1s)", sn_set_micros,
+         &settings.target_us},
+        {"class", 0, "NAME:WEIGHT:EXPR", "shed lighter records first; may be repeated", sn_set_list,
+         &classes},
+        {"rules", 0, "FILE", "keep what these fault rules need", sn_set_text, &settings.rules_path},
+        {"signals", 0, "FIFO", "obey the sn_plan records sent here", sn_set_text,
+         &settings.signals_path},
+        {"spill", 0, "SIZE", "disk for what cannot be dropped (256M)", sn_set_size,
+         &settings.spill_bytes},
         {"seed", 0, "N", "choose another sample (0)", sn_set_unsigned, &settings.seed},
     };
     const sn_usage usage = {
         .name = "snshed",
-        .synopsis = "[--keep F] [--seed N] [INPUT...]",
-        .summary = "Drop records at random, and weight the rest so that results stay unbiased.",
-        .example =
-            "snshed --keep 0.1 day.sn | snquery -e 'SELECT avg(input_v) FROM secondary_jbox'",
+        .synopsis = "[OPTION...] [INPUT...]",
+        .summary = "Drop records to hold a lag, and weight the rest so that results stay unbiased.",
+        .example = "snplay --speed 600 raw | snshed --target 500ms --rules faults.sql |\n"
+                   "    snquery --pass -q faults.sql | snstore sea.db",
         .options = options,
         .option_count = SN_COUNT(options),
         .writes_records = true,
     };
     sn_tool *tool = sn_tool_start(&usage, argc, argv);
-    sn_shedder *shedder = sn_shedder_new(&settings, sn_tool_run(tool));
     sn_error err;
-    const sn_status st =
-        sn_tool_filter(tool, sn_tool_operands(tool), sn_shedder_job(shedder), &err);
 
-    sn_shedder_free(shedder);
+    if (settings.target_us < SN_MILLISECOND_US)
+        sn_tool_misuse(tool, "--target: expected a duration of at least 1ms");
+    settings.classes = classes.items;
+    settings.class_count = classes.count;
+
+    const sn_status st = shed(tool, settings, &err);
+    free(classes.items);
     return sn_tool_finish(tool, st, &err);
 }

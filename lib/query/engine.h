@@ -55,6 +55,11 @@ struct sn_query {
     uint64_t files_stamp; /* changes when one of the watched files does */
 };
 
+/* query.c */
+
+/* A number that changes when one of the files of the settings does. */
+uint64_t sn_query_stamp_files(const sn_query_settings *settings);
+
 /* program.c */
 
 /* Replaces the program by one read afresh from the files, with the state in `snapshot`, which may

@@ -100,7 +100,8 @@ static void arm(sn_rules *rules, int64_t time_us, int64_t arrival_us)
         const sn_bytes name = sn_roster_name(listed, id);
         const uint32_t known = rules->devices.count;
         if (is_expected(rules, name) && sn_roster_add(&rules->devices, name) == known)
-            *witness_at(rules, known) = (sn_witness){false, time_us, time_us, time_us, arrival_us};
+            *witness_at(rules, known) =
+                (sn_witness){false, false, time_us, time_us, time_us, arrival_us};
     }
     for (uint32_t i = 0; i < rules->guards.count; i++) {
         sn_guard *guard = guard_at(rules, i);
@@ -127,17 +128,42 @@ static void excuse_absent(sn_rules *rules)
     }
 }
 
-static void hear(sn_rules *rules, sn_hearing *hearing, uint32_t beat)
+/* Progress, or a record of weight 0, is sent some time after its device spoke. */
+static int64_t heard_us(const sn_rules *rules, const sn_witness *witness, const sn_flow *flow,
+                        uint32_t beat, uint32_t row)
+{
+    const int64_t arrival_us = sn_flow_arrival_us(flow, beat);
+    const bool belated =
+        !sn_flow_has_row(flow, beat) || flow->rows->columns[SN_COLUMN_WEIGHT]->floats[row] == 0;
+
+    return belated && witness->arrival_us != SN_NO_TIME && arrival_us >= witness->arrival_us
+               ? arrival_us
+               : rules->now_us;
+}
+
+/* What a beat does to its device's clock depends on the one before, unless both are in order. And
+ * a silence is worded from the last row before it. */
+static uint8_t needs_of(const sn_witness *witness, int64_t time_us, bool has_row)
+{
+    const bool plain = witness->last_us == witness->latest_us && time_us >= witness->last_us &&
+                       has_row == witness->had_row;
+
+    return plain ? 0 : SN_NEED_RECORD | SN_NEED_PREVIOUS;
+}
+
+static void hear(sn_rules *rules, sn_hearing *hearing, uint32_t beat, uint32_t row)
 {
     sn_witness *witness = witness_at(rules, hearing->devices[beat]);
     const int64_t time_us = sn_batch_time_us(hearing->flow->beats, beat);
+    const bool has_row = sn_flow_has_row(hearing->flow, beat);
 
     rules->now_us = sn_later(rules->now_us, sn_flow_arrival_us(hearing->flow, beat));
     hearing->now_us[beat] = rules->now_us;
+    hearing->needs[beat] = witness->heard ? needs_of(witness, time_us, has_row) : SN_NEED_RECORD;
     if (hearing->flow->roles[beat] == SN_BEAT_IDLE && witness->heard)
         return;
     if (!witness->heard)
-        *witness = (sn_witness){true, time_us, time_us, time_us, SN_NO_TIME};
+        *witness = (sn_witness){true, false, time_us, time_us, time_us, SN_NO_TIME};
 
     const int64_t recent_us = sn_later(time_us, witness->last_us);
     hearing->after_late[beat] = witness->last_us < witness->latest_us;
@@ -147,7 +173,9 @@ static void hear(sn_rules *rules, sn_hearing *hearing, uint32_t beat)
     hearing->latest_us[beat] = witness->latest_us;
     witness->first_us = sn_earlier(witness->first_us, time_us);
     witness->last_us = time_us;
-    witness->arrival_us = rules->now_us;
+    witness->had_row = has_row;
+    witness->arrival_us = heard_us(rules, witness, hearing->flow, beat, row);
+    hearing->heard_us[beat] = witness->arrival_us;
 }
 
 static void meet_deadlines(sn_rules *rules)
@@ -169,10 +197,12 @@ static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_er
         arm(rules, sn_batch_time_us(flow->beats, 0), sn_flow_arrival_us(flow, 0));
     hearing.flow = flow;
     sn_roster_add_devices(&rules->devices, flow->beats, hearing.devices);
-    for (uint32_t beat = 0; beat < flow->beats->rows; beat++)
-        hear(rules, &hearing, beat);
+    for (uint32_t beat = 0, row = 0; beat < flow->beats->rows; row += sn_flow_has_row(flow, beat++))
+        hear(rules, &hearing, beat, row);
     for (uint32_t i = 0; i < rules->guards.count; i++)
         sn_guard_judge(rules, guard_at(rules, i), &hearing);
+    if (rules->needs != NULL)
+        sn_buffer_put(rules->needs, (sn_bytes){(const char *)hearing.needs, flow->beats->rows});
     meet_deadlines(rules);
     return SN_OK;
 }
@@ -347,6 +377,11 @@ sn_operator *sn_rules_operator_new(const char *subject, const char *stream)
     rules->now_us = SN_NO_TIME;
     sn_buffer_printf(&rules->op.definition, "ON %s", subject);
     return &rules->op;
+}
+
+sn_rules *sn_as_rules(sn_operator *op)
+{
+    return op->type == &type ? (sn_rules *)op : NULL;
 }
 
 static sn_status add_formula(sn_operator *op, const sn_expr *expr, size_t *index, sn_error *err)

@@ -28,7 +28,7 @@ static uint64_t stamp_file(uint64_t stamp, const char *path)
     return sn_hash_bytes(stamp, (sn_bytes){(const char *)marks, sizeof marks});
 }
 
-static uint64_t stamp_files(const sn_query_settings *settings)
+uint64_t sn_query_stamp_files(const sn_query_settings *settings)
 {
     uint64_t stamp = stamp_file(0, settings->devices_path);
 
@@ -56,7 +56,7 @@ sn_status sn_query_new(sn_query **out, const sn_query_settings *settings, const 
     };
     query->inputs.item_size = sizeof(sn_query_input);
     query->first_tick_us = SN_NO_TIME;
-    query->files_stamp = stamp_files(settings);
+    query->files_stamp = sn_query_stamp_files(settings);
 
     const sn_status st = sn_query_load(query, sn_bytes_of(""), err);
     *out = st == SN_OK ? query : NULL;
@@ -74,7 +74,7 @@ static sn_status reload(void *context, sn_error *err)
     const sn_status former = sn_query_rest(query, err);
     if (former != SN_OK)
         return former == SN_ECONFIG ? SN_EDATA : former;
-    query->files_stamp = stamp_files(&query->settings);
+    query->files_stamp = sn_query_stamp_files(&query->settings);
     sn_query_snapshot(query, &snapshot);
 
     const sn_status st = sn_query_load(query, sn_buffer_bytes(&snapshot), err);
@@ -90,7 +90,7 @@ static sn_status check_files(void *context, sn_error *err)
 {
     sn_query *query = context;
 
-    if (stamp_files(&query->settings) == query->files_stamp)
+    if (sn_query_stamp_files(&query->settings) == query->files_stamp)
         return SN_OK;
 
     const sn_status st = reload(query, err);

@@ -6,6 +6,7 @@
 #define SN_QUERY_RULES_H
 
 #include "query/operators.h"
+#include "query/rules_shadow.h"
 
 #define SN_NO_FORMULA SIZE_MAX
 #define SN_NO_READING "?" /* in a message */
@@ -18,6 +19,7 @@ typedef struct {
     int64_t deadline_us; /* on the arrival clock, for a pending raise */
     char *message;       /* of the raise; NULL for the plain one */
     uint32_t due_row; /* from 1: the row of this flow that the message is still to be made from */
+    uint8_t truths;   /* of the conditions at the last row that mattered, to see them change */
 } sn_alarm;
 
 typedef struct {
@@ -34,6 +36,7 @@ typedef struct {
 
 typedef struct {
     bool heard;
+    bool had_row; /* its last beat */
     int64_t first_us, last_us;
     int64_t latest_us; /* its greatest time, until two records in a row are far behind that */
     int64_t arrival_us;
@@ -59,6 +62,7 @@ typedef struct {
     bool armed;        /* the SILENT rules have been set on the devices that are known or listed */
     sn_fault *faults;  /* that have not been emitted */
     size_t fault_count, fault_capacity;
+    sn_buffer *needs; /* if not NULL, gets a byte of SN_NEED bits for each beat */
 } sn_rules;
 
 /* What every rule needs to know of each beat of a flow. */
@@ -66,14 +70,18 @@ typedef struct {
     const sn_flow *flow;
     uint32_t devices[SN_BATCH_ROWS];
     int64_t now_us[SN_BATCH_ROWS];
+    int64_t heard_us[SN_BATCH_ROWS];  /* when its device spoke, by the arrival clock */
     bool after_late[SN_BATCH_ROWS];   /* the device's previous beat was out of order */
     int64_t latest_us[SN_BATCH_ROWS]; /* how far the device had got with this beat */
+    uint8_t needs[SN_BATCH_ROWS];     /* SN_NEED bits */
 } sn_hearing;
 
+/* NULL if it is of another kind. */
+sn_rules *sn_as_rules(sn_operator *op);
 sn_alarm *sn_guard_alarm(sn_guard *guard, uint32_t device);
 /* Starts the wait of a SILENT rule for a device that was last heard at these times. */
 void sn_guard_await(sn_guard *guard, uint32_t device, int64_t time_us, int64_t arrival_us);
-void sn_guard_judge(sn_rules *rules, sn_guard *guard, const sn_hearing *hearing);
+void sn_guard_judge(sn_rules *rules, sn_guard *guard, sn_hearing *hearing);
 /* Raises the alarms whose deadlines are before `now_us`. */
 void sn_guard_meet_deadlines(sn_rules *rules, sn_guard *guard);
 /* At the end of the input, raises the pending alarms that some other device has outlasted. */

@@ -9,7 +9,7 @@
 typedef struct {
     sn_rules *rules;
     sn_guard *guard;
-    const sn_hearing *hearing;
+    sn_hearing *hearing;
     const sn_vector *when, *clear;
     const sn_vector *pieces[SN_MESSAGE_PIECES_MAX]; /* those that have by-device functions */
     bool owes_messages;
@@ -91,6 +91,7 @@ static void change_now(const trial *t, int64_t delay_us)
 {
     const uint32_t device = t->hearing->devices[t->beat];
 
+    t->hearing->needs[t->beat] |= SN_NEED_RECORD;
     write_message(t, &t->guard->alarms[device]);
     change(t->rules, t->guard, device, delay_us, t->hearing->now_us[t->beat], t->beat);
 }
@@ -163,6 +164,8 @@ static void judge_row(trial *t, sn_alarm *alarm, int64_t time_us)
 static void judge_condition(trial *t, sn_alarm *alarm, int64_t time_us, bool has_row)
 {
     const int64_t for_us = t->guard->rule->for_us;
+    const int truths = has_row ? is_true(t->when, t->row) + 2 * is_true(t->clear, t->row) : 0;
+    const bool was_pending = alarm->pending;
 
     /* What was last said stands through a gap. After a late record, the gap is not real. */
     if (awaits_raise(alarm) && time_us - alarm->since_us > for_us &&
@@ -170,6 +173,9 @@ static void judge_condition(trial *t, sn_alarm *alarm, int64_t time_us, bool has
         change_now(t, for_us);
     if (has_row)
         judge_row(t, alarm, time_us);
+    if (was_pending || alarm->pending || truths != alarm->truths)
+        t->hearing->needs[t->beat] |= SN_NEED_RECORD;
+    alarm->truths = (uint8_t)truths;
 }
 
 void sn_guard_await(sn_guard *guard, uint32_t device, int64_t time_us, int64_t arrival_us)
@@ -194,7 +200,8 @@ static void judge_silence(trial *t, sn_alarm *alarm, int64_t time_us, bool has_r
     }
     if (has_row)
         note_message(t, alarm);
-    sn_guard_await(t->guard, t->hearing->devices[t->beat], t->hearing->latest_us[t->beat], now_us);
+    sn_guard_await(t->guard, t->hearing->devices[t->beat], t->hearing->latest_us[t->beat],
+                   t->hearing->heard_us[t->beat]);
 }
 
 static bool any_true(const sn_vector *condition, uint32_t rows)
@@ -234,7 +241,7 @@ static void judge_beats(trial *t)
     }
 }
 
-void sn_guard_judge(sn_rules *rules, sn_guard *guard, const sn_hearing *hearing)
+void sn_guard_judge(sn_rules *rules, sn_guard *guard, sn_hearing *hearing)
 {
     const sn_formulas *formulas = &rules->op.formulas;
     const sn_batch *rows = hearing->flow->rows;

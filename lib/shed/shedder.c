@@ -1,112 +1,273 @@
+/* When each message has its turn. Every one joins the line, and leaves it once the reader has room
+ * and the rules have judged it. Mostly that is at once. */
 #include "shed/shedder.h"
 
-#include "base/map.h"
 #include "base/memory.h"
-#include "record/sampler.h"
+#include "shed/dropper.h"
+#include "shed/line.h"
+#include "shed/orders.h"
+#include "shed/pacer.h"
 
-/* A stream's schema as it comes, and as it goes on. */
-typedef struct {
-    const sn_schema *in, *out;
-} binding;
+#include <math.h>
+
+#define PROGRESS_EVERY_US (500 * SN_MILLISECOND_US) /* on a live stream */
+#define QUIET_US SN_SECOND_US   /* after which a pipe's records wait no longer for their limits */
+#define EPISODE_US SN_MINUTE_US /* without overload, before the next is worth a warning */
+
+enum { LINE_BYTES_MAX = 64 << 20 };
 
 struct sn_shedder {
     sn_shed_settings settings;
     const sn_run *run;
-    sn_map *bindings; /* by stream */
+    sn_line line;
+    sn_pacer pacer;
+    sn_dropper dropper;
+    sn_egress *egress;
+    sn_orders *orders;
+    sn_watch *timer;
+    bool armed;
+    bool paced;   /* a live stream has come */
+    bool stifled; /* the first in line waits for the reader */
+    bool is_short, ended;
+    int64_t heard_us, progress_due_us, warning_due_us; /* steady */
 };
 
-sn_shedder *sn_shedder_new(const sn_shed_settings *settings, const sn_run *run)
+static bool is_live(const sn_shedder *shedder, const sn_message *message)
 {
-    sn_shedder *shedder = sn_alloc(1, sizeof *shedder);
-
-    *shedder =
-        (sn_shedder){.settings = *settings, .run = run, .bindings = sn_map_new(sizeof(binding))};
-    return shedder;
+    return shedder->settings.target_us > 0 && sn_message_records(message) > 0 &&
+           (sn_schema_flags(message->schema) & SN_STREAM_LIVE) != 0;
 }
 
-static const sn_schema *sampled_schema(sn_shedder *shedder, const sn_schema *schema)
+static sn_ration ration_of(sn_shedder *shedder, bool live)
 {
-    binding *known = sn_map_get(shedder->bindings, sn_bytes_of(sn_schema_stream(schema)));
+    const sn_pacer *pacer = &shedder->pacer;
+    const bool overloaded = live && pacer->shedding;
 
-    if (known->in != schema) {
-        sn_schema *out = sn_schema_copy(schema, NULL);
+    return (sn_ration){.most = shedder->settings.keep,
+                       .live = live,
+                       .share =
+                           overloaded ? sn_pacer_share(pacer, shedder->line.records) : HUGE_VAL,
+                       .record_us = overloaded ? (double)pacer->target_us / pacer->capacity : 0,
+                       .was_short = &shedder->is_short};
+}
 
-        sn_schema_set_sampled(out, sn_sampler_seed(schema, shedder->settings.seed));
-        sn_schema_hold(&known->in, schema);
-        sn_schema_release(known->out);
-        known->out = out;
+/* How many rows of the first message the reader has room for. */
+static uint32_t count_welcome(sn_shedder *shedder, const sn_waiter *first, int64_t now_us)
+{
+    if (now_us - first->entered_us >= sn_pacer_deadline_us(&shedder->pacer) ||
+        shedder->line.bytes > LINE_BYTES_MAX) {
+        shedder->pacer.shedding = true;
+        return SN_BATCH_ROWS;
     }
-    return known->out;
+
+    const double rows =
+        sn_pacer_room(&shedder->pacer) / sn_classes_share(&shedder->dropper.classes);
+    shedder->stifled = rows < 1;
+    return (uint32_t)fmin(rows, SN_BATCH_ROWS);
 }
 
-/* Sends as progress each device's last row, where that was dropped, so that windows close and
- * the device is not taken for silent. */
-static sn_status send_progress(const sn_shedder *shedder, const sn_batch *batch,
-                               const uint32_t *kept, uint32_t kept_count, sn_error *err)
+/* Whether the first message should wait for the limits by which a rule will judge it. */
+static bool awaits_verdict(sn_shedder *shedder, const sn_waiter *first, const sn_ration *ration,
+                           int64_t now_us)
 {
-    const sn_vector *devices = batch->columns[SN_COLUMN_DEVICE];
-    bool *seen = sn_alloc(sn_dict_count(devices->dict), sizeof *seen);
-    uint32_t rows[SN_BATCH_ROWS], first = SN_BATCH_ROWS;
+    sn_shadow *shadow = shedder->dropper.shadow;
+    const sn_batch *batch = first->message.batch;
 
-    for (uint32_t row = batch->rows; row-- > 0;) {
-        const bool was_kept = kept_count > 0 && kept[kept_count - 1] == row;
+    if (shadow == NULL || shedder->ended || sn_message_records(&first->message) == 0 ||
+        !sn_dropper_drops(&shedder->dropper, ration) ||
+        sn_shadow_has_judged(shadow, batch->schema, batch->rows - first->first_row))
+        return false;
 
-        kept_count -= was_kept;
-        if (!was_kept && !seen[devices->codes[row]])
-            rows[--first] = row;
-        seen[devices->codes[row]] = true;
+    const bool patient = ration->live
+                             ? now_us - first->entered_us < sn_pacer_wait_us(&shedder->pacer)
+                             : now_us - shedder->heard_us < QUIET_US && !shedder->paced;
+    if (patient && shedder->line.bytes <= LINE_BYTES_MAX)
+        return true;
+    if (ration->live)
+        sn_shadow_hurry(shadow, batch);
+    return false;
+}
+
+static void warn_of_overload(sn_shedder *shedder, int64_t now_us)
+{
+    if (now_us >= shedder->warning_due_us)
+        sn_warn(&shedder->run->log,
+                "the output is not read fast enough; shedding to hold the lag within %g s",
+                (double)shedder->settings.target_us / SN_SECOND_US);
+    shedder->warning_due_us = now_us + EPISODE_US;
+}
+
+static sn_status dispatch(sn_shedder *shedder, uint32_t rows, const sn_ration *ration,
+                          int64_t now_us, sn_error *err)
+{
+    const sn_message message = sn_line_take(&shedder->line, rows);
+    sn_status st = sn_dropper_put(&shedder->dropper, &message, ration, err);
+
+    if (st == SN_OK && !ration->live && sn_message_records(&message) > 0)
+        st = sn_dropper_send_progress(&shedder->dropper, err);
+    if (isfinite(ration->share) && shedder->is_short)
+        warn_of_overload(shedder, now_us);
+    shedder->pacer.admitted = sn_egress_admitted(shedder->egress);
+    sn_schema_release(message.schema);
+    sn_batch_release(message.batch);
+    return st;
+}
+
+static sn_status serve_line(sn_shedder *shedder, int64_t now_us, sn_error *err)
+{
+    const sn_waiter *first;
+
+    shedder->stifled = false;
+    while ((first = sn_line_first(&shedder->line)) != NULL) {
+        const bool live = is_live(shedder, &first->message);
+        const uint32_t rows = live ? count_welcome(shedder, first, now_us) : SN_BATCH_ROWS;
+        const sn_ration ration = ration_of(shedder, live);
+
+        if (rows == 0 || awaits_verdict(shedder, first, &ration, now_us))
+            break;
+        SN_TRY(dispatch(shedder, rows, &ration, now_us, err));
     }
-    free(seen);
-    return sn_send_progress(shedder->run->out, batch, rows + first, SN_BATCH_ROWS - first, err);
+    if (!shedder->is_short && !shedder->stifled)
+        shedder->pacer.shedding = false;
+    if (now_us < shedder->progress_due_us || !shedder->dropper.owes_progress)
+        return SN_OK;
+    shedder->progress_due_us = now_us + PROGRESS_EVERY_US;
+    return sn_dropper_send_progress(&shedder->dropper, err);
 }
 
-static sn_status shed(sn_shedder *shedder, const sn_batch *batch, sn_error *err)
+static sn_status observe(sn_shedder *shedder, int64_t now_us, sn_error *err)
 {
-    const sn_schema *schema = sampled_schema(shedder, batch->schema);
-    sn_vector *weights = sn_vector_new(SN_TYPE_FLOAT, batch->rows);
-    uint32_t rows[SN_BATCH_ROWS];
-    const uint32_t count = sn_sampler_choose(batch, sn_schema_seed(schema), shedder->settings.keep,
-                                             rows, weights->floats);
-    sn_batch *kept = count < batch->rows ? sn_batch_take_as(batch, schema, rows, count)
-                                         : sn_batch_conform(batch, schema);
+    sn_classes *classes = &shedder->dropper.classes;
+    uint64_t delivered;
 
-    sn_vector_release(kept->columns[SN_COLUMN_WEIGHT]);
-    kept->columns[SN_COLUMN_WEIGHT] = weights;
-    sn_run_count(shedder->run, schema, SN_PASSED, count);
-    sn_run_count(shedder->run, schema, SN_SHED, batch->rows - count);
+    shedder->pacer.admitted = sn_egress_admitted(shedder->egress);
+    SN_TRY(sn_egress_turn(shedder->egress, &delivered, err));
 
-    const sn_status st = sn_send_batch(shedder->run->out, kept, err);
-    sn_batch_release(kept);
-    return st == SN_OK && count < batch->rows ? send_progress(shedder, batch, rows, count, err)
-                                              : st;
+    const double fading = sn_pacer_observe(&shedder->pacer, now_us, delivered, shedder->stifled);
+    for (size_t i = 0; i < classes->count; i++)
+        classes->items[i].recent *= fading;
+    return SN_OK;
+}
+
+static bool has_backlog(const sn_shedder *shedder)
+{
+    return sn_line_first(&shedder->line) != NULL || sn_egress_is_spilling(shedder->egress);
+}
+
+static void arm_if_busy(sn_shedder *shedder)
+{
+    if (shedder->armed)
+        return;
+    shedder->armed = has_backlog(shedder) || shedder->dropper.owes_progress ||
+                     (shedder->paced && shedder->pacer.admitted > shedder->pacer.delivered);
+    if (shedder->armed)
+        sn_watch_arm(shedder->timer, sn_pacer_period_us(&shedder->pacer), 0);
+}
+
+static sn_status on_timer(void *context, sn_error *err)
+{
+    sn_shedder *shedder = context;
+    const int64_t now_us = sn_loop_steady_us(shedder->run->loop);
+
+    shedder->armed = false;
+    if (shedder->paced)
+        SN_TRY(observe(shedder, now_us, err));
+    SN_TRY(serve_line(shedder, now_us, err));
+    arm_if_busy(shedder);
+    return SN_OK;
 }
 
 static sn_status put(void *context, const sn_message *message, sn_error *err)
 {
     sn_shedder *shedder = context;
+    const int64_t now_us = sn_loop_steady_us(shedder->run->loop);
 
-    if (message->kind == SN_MESSAGE_SCHEMA && sn_sampler_applies(message->schema))
-        return sn_send_schema(shedder->run->out, sampled_schema(shedder, message->schema), err);
-    if (message->kind == SN_MESSAGE_BATCH && sn_sampler_applies(message->schema))
-        return shed(shedder, message->batch, err);
-    return sn_run_pass(sn_unconst(shedder->run), message, err);
+    shedder->paced |= is_live(shedder, message);
+    if (shedder->paced && !shedder->armed)
+        SN_TRY(observe(shedder, now_us, err));
+    if (shedder->dropper.shadow != NULL &&
+        (message->schema == NULL || !sn_schema_is_system(message->schema)))
+        sn_shadow_put(shedder->dropper.shadow, message);
+    sn_line_push(&shedder->line, message, now_us);
+    shedder->pacer.offered += sn_message_records(message);
+    shedder->heard_us = now_us;
+    SN_TRY(serve_line(shedder, now_us, err));
+    arm_if_busy(shedder);
+    return SN_OK;
+}
+
+static sn_status reload(void *context, sn_error *err)
+{
+    const sn_shedder *shedder = context;
+
+    return shedder->dropper.shadow != NULL ? sn_shadow_reload(shedder->dropper.shadow, err) : SN_OK;
+}
+
+static sn_status drain(sn_shedder *shedder, sn_error *err)
+{
+    SN_TRY(on_timer(shedder, err));
+    while (has_backlog(shedder))
+        SN_TRY(sn_loop_step(shedder->run->loop, err));
+    return SN_OK;
+}
+
+static sn_status finish(void *context, bool whole, sn_error *err)
+{
+    sn_shedder *shedder = context;
+
+    (void)whole;
+    shedder->ended = true;
+    if (shedder->dropper.shadow != NULL)
+        sn_shadow_finish(shedder->dropper.shadow);
+    SN_TRY(drain(shedder, err));
+    SN_TRY(sn_dropper_finish(&shedder->dropper, err));
+    return drain(shedder, err);
 }
 
 sn_job sn_shedder_job(sn_shedder *shedder)
 {
-    return (sn_job){.context = shedder, .put = put};
+    return (sn_job){.context = shedder, .put = put, .reload = reload, .finish = finish};
 }
 
-static void clear_binding(void *item)
+sn_shedder *sn_shedder_new(const sn_shed_settings *settings, const sn_run *run)
 {
-    const binding *known = item;
+    sn_shedder *shedder = sn_alloc(1, sizeof *shedder);
 
-    sn_schema_release(known->in);
-    sn_schema_release(known->out);
+    *shedder = (sn_shedder){.settings = *settings,
+                            .run = run,
+                            .egress = sn_egress_new(run, settings->pipes, settings->spill_bytes),
+                            .timer = sn_loop_timer(run->loop, on_timer, shedder),
+                            .progress_due_us = INT64_MIN,
+                            .warning_due_us = INT64_MIN};
+    sn_pacer_init(&shedder->pacer,
+                  settings->target_us > 0 ? settings->target_us : SN_SHED_TARGET_DEFAULT_US,
+                  sn_loop_steady_us(run->loop));
+    sn_dropper_init(&shedder->dropper, settings->seed, run, sn_egress_sink(shedder->egress));
+    return shedder;
+}
+
+sn_status sn_shedder_start(sn_shedder *shedder, sn_error *err)
+{
+    const sn_shed_settings *settings = &shedder->settings;
+    sn_dropper *dropper = &shedder->dropper;
+
+    for (size_t i = 0; i < settings->class_count; i++)
+        SN_TRY(sn_classes_add(&dropper->classes, settings->classes[i], err));
+    if (settings->rules_path != NULL)
+        SN_TRY(sn_shadow_new(&dropper->shadow, settings->rules_path, shedder->run, err));
+    if (settings->signals_path != NULL)
+        SN_TRY(sn_orders_open(&shedder->orders, settings->signals_path, &dropper->classes, err));
+    return SN_OK;
 }
 
 void sn_shedder_free(sn_shedder *shedder)
 {
-    sn_map_free(shedder->bindings, clear_binding);
+    if (shedder == NULL)
+        return;
+    sn_watch_remove(shedder->timer);
+    sn_orders_close(shedder->orders);
+    sn_dropper_free(&shedder->dropper);
+    sn_egress_free(shedder->egress);
+    sn_line_free(&shedder->line);
     free(shedder);
 }

@@ -116,9 +116,11 @@ sn_status sn_tool_filter(sn_tool *tool, sn_operands inputs, sn_job job, sn_error
 
     f.feed = sn_feed_new(tool->run.loop, &tool->run.log, inputs.items, inputs.count,
                          sn_intake_handler(&f.intake));
+    tool->feed = f.feed;
 
     const sn_status st =
         sn_tool_drive(tool, (sn_driver){&f, filter_done, filter_drain, filter_whole}, job, err);
+    tool->feed = NULL;
     sn_feed_free(f.feed);
     return st;
 }

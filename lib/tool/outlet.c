@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@ struct sn_outlet {
     int fd;
     bool is_terminal, deepened;
     sn_buffer buffer;
+    uint64_t gone;      /* bytes that were before the buffer */
     size_t written;     /* of the buffer */
     sn_watch *writable; /* when queueing */
     int shared_flags;   /* standard output's, if we have had to change them; or else -1 */
@@ -46,6 +48,7 @@ static sn_bytes unwritten(const sn_outlet *outlet)
 
 void sn_outlet_discard(sn_outlet *outlet)
 {
+    outlet->gone += outlet->buffer.size;
     outlet->buffer.size = outlet->written = 0;
     outlet->run->control->queued_bytes = 0;
 }
@@ -71,6 +74,7 @@ static sn_status write_some(void *context, sn_error *err)
     /* Moving the rest only when it is the smaller part keeps the cost linear. */
     if (outlet->written >= rest.size) {
         sn_buffer_consume(&outlet->buffer, outlet->written);
+        outlet->gone += outlet->written;
         outlet->written = 0;
     }
     outlet->run->control->queued_bytes = rest.size;
@@ -106,6 +110,16 @@ void sn_outlet_queue(sn_outlet *outlet)
     else if ((outlet->shared_flags = fcntl(STDOUT_FILENO, F_GETFL)) >= 0)
         fcntl(STDOUT_FILENO, F_SETFL, outlet->shared_flags | O_NONBLOCK);
     outlet->writable = sn_loop_on_writable(outlet->run->loop, outlet->fd, write_some, outlet);
+}
+
+void sn_outlet_measure(const sn_outlet *outlet, uint64_t *written, uint64_t *unread)
+{
+    int piped = 0;
+
+    if (fcntl(outlet->fd, F_GETPIPE_SZ) < 0 || ioctl(outlet->fd, FIONREAD, &piped) != 0)
+        piped = 0;
+    *written = outlet->gone + outlet->buffer.size;
+    *unread = unwritten(outlet).size + (uint64_t)piped;
 }
 
 void sn_outlet_deepen(sn_outlet *outlet)

@@ -18,6 +18,8 @@ SN_MUST_USE sn_status sn_outlet_added(sn_outlet *outlet, sn_error *err);
 SN_MUST_USE sn_status sn_outlet_flush(sn_outlet *outlet, sn_error *err);
 /* From now on flushes do not wait: the loop writes the rest when there is room. */
 void sn_outlet_queue(sn_outlet *outlet);
+/* Bytes so far, and how many of them wait in the buffer or in a pipe. */
+void sn_outlet_measure(const sn_outlet *outlet, uint64_t *written, uint64_t *unread);
 /* Enlarges the pipe, if it is one: fewer switches between tools, at the cost of lag. */
 void sn_outlet_deepen(sn_outlet *outlet);
 /* Forgets what has not been written. */

@@ -15,6 +15,7 @@ struct sn_tool {
     sn_console *console;
     sn_outlet *outlet;
     sn_output *output; /* NULL unless the tool writes records */
+    sn_feed *feed;     /* while sn_tool_filter runs */
 
     bool stop_wanted, reload_wanted; /* by a signal, and not yet acted on */
     bool lost_input;                 /* so the output gets no end mark */

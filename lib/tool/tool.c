@@ -215,6 +215,19 @@ void sn_tool_queue_output(sn_tool *tool)
     sn_outlet_queue(tool->outlet);
 }
 
+sn_status sn_tool_backlog(sn_tool *tool, uint64_t *written, uint64_t *unread, sn_error *err)
+{
+    SN_TRY(sn_outlet_flush(tool->outlet, err));
+    sn_outlet_measure(tool->outlet, written, unread);
+    return SN_OK;
+}
+
+void sn_tool_hold_input(sn_tool *tool, bool held)
+{
+    if (tool->feed != NULL)
+        sn_feed_pause(tool->feed, held);
+}
+
 sn_status sn_tool_write(sn_tool *tool, sn_bytes bytes, sn_error *err)
 {
     sn_buffer_put(sn_outlet_buffer(tool->outlet), bytes);

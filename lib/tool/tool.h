@@ -58,6 +58,12 @@ SN_MUST_USE sn_status sn_tool_redirect(sn_tool *tool, const char *path, int *for
 /* From now on a blocked standard output does not block the tool: bytes queue in memory, and the
  * loop writes them. The control block's queued_bytes tells how many; the caller bounds them. */
 void sn_tool_queue_output(sn_tool *tool);
+/* Flushes standard output. Gives its bytes so far, and how many of those its reader has not taken,
+ * from the queue or from the pipe. */
+SN_MUST_USE sn_status sn_tool_backlog(sn_tool *tool, uint64_t *written, uint64_t *unread,
+                                      sn_error *err);
+/* Stops sn_tool_filter from reading, or lets it go on. */
+void sn_tool_hold_input(sn_tool *tool, bool held);
 /* Writes bytes that are not records, such as raw frames or a chart, to standard output. */
 SN_MUST_USE sn_status sn_tool_write(sn_tool *tool, sn_bytes bytes, sn_error *err);
 /* Reports a failure that leaves the output whole, as under --strict: the exit status will be 1. */

@@ -1,0 +1,297 @@
+#include "query/rules_shadow.h"
+
+#include "query/engine.h"
+#include "query/rules_taps.h"
+
+#define WATCH_PERIOD_US (250 * SN_MILLISECOND_US)
+/* snquery reloads in its own time, and until then may judge by other rules than these. */
+#define RELOADING_US (2 * SN_SECOND_US)
+#define JOIN_WAIT_US SN_SECOND_US /* how long a join waits for a partner, by the arrival clock */
+
+enum { NEED_ALL = SN_NEED_RECORD | SN_NEED_PREVIOUS };
+
+/* The verdicts of one stream that have not been taken. */
+typedef struct {
+    sn_buffer needs;
+    uint64_t taken; /* beats before them */
+} docket;
+
+struct sn_shadow {
+    const char *path;
+    sn_query_settings settings;
+    const sn_run *run;
+    sn_run mute;     /* the query's: nothing that it counts or says is seen */
+    sn_query *query; /* NULL after a failure */
+    sn_rule_taps taps;
+    sn_roster dockets; /* by stream */
+    sn_watch *watcher;
+    uint64_t files_stamp;
+    int64_t reloaded_us; /* steady: when the latest reload is over */
+};
+
+static sn_status discard(void *context, const sn_message *message, sn_error *err)
+{
+    (void)context, (void)message, (void)err;
+    return SN_OK;
+}
+
+static uint32_t stream_id(sn_shadow *shadow, const sn_schema *schema)
+{
+    return sn_roster_add(&shadow->dockets, sn_bytes_of(sn_schema_stream(schema)));
+}
+
+static docket *docket_at(const sn_shadow *shadow, uint32_t stream)
+{
+    return sn_roster_item(&shadow->dockets, stream);
+}
+
+/* Moves the verdicts from the taps to the dockets, where they still wait to be taken. */
+static void collect(const sn_shadow *shadow)
+{
+    for (size_t i = 0; i < shadow->taps.count; i++) {
+        sn_rule_tap *tap = &shadow->taps.items[i];
+        if (tap->needs.size == 0)
+            continue;
+
+        const docket *d = docket_at(shadow, tap->stream);
+        uint8_t *needs = (uint8_t *)d->needs.data;
+        for (size_t beat = 0; beat < tap->needs.size; beat++, tap->judged++)
+            if (tap->judged >= d->taken)
+                needs[tap->judged - d->taken] |= (uint8_t)tap->needs.data[beat];
+        tap->needs.size = 0;
+    }
+}
+
+/* What has not been taken may be judged otherwise by whatever rules come next. */
+static void forget_taps(sn_shadow *shadow)
+{
+    for (uint32_t stream = 0; stream < shadow->dockets.count; stream++) {
+        const sn_buffer *needs = &docket_at(shadow, stream)->needs;
+        if (needs->size > 0)
+            memset(needs->data, NEED_ALL, needs->size);
+    }
+    sn_rule_taps_free(&shadow->taps);
+}
+
+static void settle(sn_shadow *shadow, sn_status status, const sn_error *err)
+{
+    if (status == SN_OK)
+        return;
+    sn_warn(&shadow->run->log, "%.*s; the rules cannot be followed, so every record is kept",
+            (int)strcspn(err->text, "\n"), err->text);
+    sn_query_free(shadow->query);
+    shadow->query = NULL;
+    forget_taps(shadow);
+}
+
+/* Has every join answer the records that wait in it. */
+static void empty_joins(sn_shadow *shadow)
+{
+    sn_graph *graph = shadow->query != NULL ? &shadow->query->program->graph : NULL;
+    sn_status st = SN_OK;
+    sn_error err;
+
+    for (size_t i = 0; graph != NULL && st == SN_OK && i < graph->count; i++)
+        if (sn_as_rules(graph->operators[i]) == NULL && graph->operators[i]->reader_count > 0)
+            st = sn_graph_finish(graph, graph->operators[i], &err);
+    settle(shadow, st, &err);
+    collect(shadow);
+}
+
+static sn_status load(sn_shadow *shadow, sn_error *err)
+{
+    shadow->files_stamp = sn_query_stamp_files(&shadow->settings);
+    SN_TRY(shadow->query != NULL
+               ? sn_query_job(shadow->query).reload(shadow->query, err)
+               : sn_query_new(&shadow->query, &shadow->settings, &shadow->mute, err));
+    forget_taps(shadow);
+    shadow->taps =
+        sn_rule_taps_open(&shadow->query->program->graph, shadow->path, &shadow->run->log);
+    return SN_OK;
+}
+
+sn_status sn_shadow_reload(sn_shadow *shadow, sn_error *err)
+{
+    shadow->reloaded_us = sn_loop_steady_us(shadow->run->loop) + RELOADING_US;
+    empty_joins(shadow);
+    SN_TRY(load(shadow, err));
+    sn_warn(&shadow->run->log, "%s: the rules have been reloaded", shadow->path);
+    return SN_OK;
+}
+
+static sn_status check_file(void *context, sn_error *err)
+{
+    sn_shadow *shadow = context;
+
+    if (sn_query_stamp_files(&shadow->settings) != shadow->files_stamp &&
+        sn_shadow_reload(shadow, err) != SN_OK)
+        sn_warn(&shadow->run->log, "%.*s; going on with the former rules",
+                (int)strcspn(err->text, "\n"), err->text);
+    return SN_OK;
+}
+
+sn_status sn_shadow_new(sn_shadow **out, const char *path, const sn_run *run, sn_error *err)
+{
+    sn_shadow *shadow = sn_alloc(1, sizeof *shadow);
+
+    *shadow = (sn_shadow){
+        .path = path,
+        .settings = {.files = &shadow->path,
+                     .file_count = 1,
+                     .idle_us = -1,
+                     .memory_limit = SN_QUERY_MEMORY_DEFAULT},
+        .run = run,
+        .mute = {.loop = run->loop, .ledger = sn_ledger_new("", "", 0), .out = {.put = discard}},
+        .dockets.item_size = sizeof(docket),
+        .watcher = sn_loop_timer(run->loop, check_file, shadow),
+        .reloaded_us = SN_NO_TIME,
+    };
+    sn_watch_arm(shadow->watcher, WATCH_PERIOD_US, WATCH_PERIOD_US);
+
+    sn_status st = sn_control_create(&shadow->mute.control, NULL, "", 0, err);
+    if (st == SN_OK)
+        st = load(shadow, err);
+    *out = st == SN_OK ? shadow : NULL;
+    if (st != SN_OK)
+        sn_shadow_free(shadow);
+    return st;
+}
+
+static bool reads(const sn_rule_tap *tap, const sn_schema *schema)
+{
+    const sn_schema *bound = tap->source->op.inputs[0].schema;
+
+    return bound != NULL && strcmp(sn_schema_stream(bound), sn_schema_stream(schema)) == 0;
+}
+
+static void open_verdicts(sn_shadow *shadow, const sn_batch *batch)
+{
+    const uint32_t stream = stream_id(shadow, batch->schema);
+    docket *d = docket_at(shadow, stream);
+    bool whole =
+        shadow->query == NULL || sn_loop_steady_us(shadow->run->loop) < shadow->reloaded_us;
+
+    for (size_t i = 0; i < shadow->taps.count; i++) {
+        sn_rule_tap *tap = &shadow->taps.items[i];
+        if (tap->stream == SN_DICT_ABSENT && reads(tap, batch->schema)) {
+            tap->stream = stream;
+            tap->judged = d->taken + d->needs.size;
+        }
+        whole |= tap->stream == stream && tap->rules == NULL;
+    }
+    sn_buffer_fill(&d->needs, whole ? NEED_ALL : 0, batch->rows);
+}
+
+void sn_shadow_put(sn_shadow *shadow, const sn_message *message)
+{
+    sn_error err;
+
+    if (shadow->query != NULL)
+        settle(shadow, sn_query_job(shadow->query).put(shadow->query, message, &err), &err);
+    if (message->batch != NULL)
+        open_verdicts(shadow, message->batch);
+    collect(shadow);
+}
+
+void sn_shadow_finish(sn_shadow *shadow)
+{
+    sn_watch_pause(shadow->watcher, true);
+    empty_joins(shadow);
+}
+
+/* How many of the stream's waiting beats, up to `most`, every rule has seen. */
+static uint32_t count_judged(const sn_shadow *shadow, uint32_t stream, uint32_t most)
+{
+    const uint64_t taken = docket_at(shadow, stream)->taken;
+
+    for (size_t i = 0; i < shadow->taps.count; i++) {
+        const sn_rule_tap *tap = &shadow->taps.items[i];
+        if (tap->stream == stream && tap->rules != NULL && tap->judged < taken + most)
+            most = tap->judged > taken ? (uint32_t)(tap->judged - taken) : 0;
+    }
+    return most;
+}
+
+bool sn_shadow_has_judged(sn_shadow *shadow, const sn_schema *stream, uint32_t count)
+{
+    return count_judged(shadow, stream_id(shadow, stream), count) == count;
+}
+
+/* A beat that only tells the right side of a join that the arrival clock has got this far. A tick
+ * would go on to the rules, and bring their deadlines forward. */
+static sn_flow *idle_beat(int64_t arrival_us)
+{
+    const sn_schema *own = sn_schema_new("beats", 0);
+    sn_batch *beats = sn_batch_new(own, 1);
+
+    beats->columns[SN_COLUMN_ARRIVAL] = sn_vector_constant(sn_time(arrival_us), 1);
+    sn_batch_complete(beats);
+
+    sn_flow *flow = sn_flow_new(NULL, beats, SN_BEAT_IDLE);
+    sn_batch_release(beats);
+    sn_schema_release(own);
+    return flow;
+}
+
+void sn_shadow_hurry(sn_shadow *shadow, const sn_batch *batch)
+{
+    const uint32_t stream = stream_id(shadow, batch->schema);
+    const sn_vector *arrivals = batch->columns[SN_COLUMN_ARRIVAL];
+    int64_t latest_us = SN_NO_TIME;
+    sn_error err;
+
+    for (uint32_t row = 0; row < batch->rows; row++)
+        if (!sn_vector_is_null(arrivals, row))
+            latest_us = sn_later(latest_us, arrivals->ints[row]);
+    if (latest_us == SN_NO_TIME || shadow->query == NULL)
+        return;
+
+    sn_flow *flow = idle_beat(latest_us + JOIN_WAIT_US + 1);
+    for (size_t i = 0; i < shadow->taps.count; i++) {
+        const sn_rule_tap *tap = &shadow->taps.items[i];
+        if (tap->stream != stream || tap->rules == NULL)
+            continue;
+        for (sn_operator *op = &tap->rules->op; (op = sn_join_before(op)) != NULL;)
+            sn_operator_post(op, (sn_parcel){.port = 1, .flow = flow});
+    }
+    sn_flow_release(flow);
+    settle(shadow, sn_graph_run(&shadow->query->program->graph, &err), &err);
+    collect(shadow);
+}
+
+sn_vigil sn_shadow_take(sn_shadow *shadow, const sn_batch *batch, uint8_t *needs)
+{
+    const uint32_t stream = stream_id(shadow, batch->schema);
+    docket *d = docket_at(shadow, stream);
+    sn_vigil vigil = {0};
+
+    memcpy(needs, d->needs.data, batch->rows);
+    for (uint32_t row = count_judged(shadow, stream, batch->rows); row < batch->rows; row++)
+        needs[row] |= SN_NEED_UNKNOWN;
+    sn_buffer_consume(&d->needs, batch->rows);
+    d->taken += batch->rows;
+    for (size_t i = 0; i < shadow->taps.count; i++) {
+        const sn_rule_tap *tap = &shadow->taps.items[i];
+        if (tap->stream != stream)
+            continue;
+        vigil.watched = true;
+        if (tap->silence_us > 0 && (vigil.silence_us == 0 || tap->silence_us < vigil.silence_us))
+            vigil.silence_us = tap->silence_us;
+    }
+    return vigil;
+}
+
+void sn_shadow_free(sn_shadow *shadow)
+{
+    if (shadow == NULL)
+        return;
+    sn_watch_remove(shadow->watcher);
+    sn_query_free(shadow->query);
+    sn_rule_taps_free(&shadow->taps);
+    for (uint32_t stream = 0; stream < shadow->dockets.count; stream++)
+        sn_buffer_free(&docket_at(shadow, stream)->needs);
+    sn_roster_free(&shadow->dockets);
+    sn_ledger_free(shadow->mute.ledger);
+    sn_control_close(shadow->mute.control);
+    free(shadow);
+}

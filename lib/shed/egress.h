@@ -1,0 +1,32 @@
+/* egress.h - the way out to a reader that may be slow: it never blocks, tells how many records the
+ * reader has taken, and puts what memory should not hold in a spill file. */
+#ifndef SN_SHED_EGRESS_H
+#define SN_SHED_EGRESS_H
+
+#include "record/run.h"
+
+/* The pipes at either end of the tool. */
+typedef struct {
+    void *context;
+    /* Writes what the reader has room for, without blocking from now on. Gives the bytes of output
+     * so far, and how many of them are unread. */
+    sn_status (*backlog)(void *context, uint64_t *written, uint64_t *unread, sn_error *err);
+    void (*hold_input)(void *context, bool held);
+} sn_pipes;
+
+typedef struct sn_egress sn_egress;
+
+/* Borrows the run, and writes to its `out`. The file grows to `spill_bytes` at most; then the input
+ * is held back. */
+sn_egress *sn_egress_new(const sn_run *run, sn_pipes pipes, uint64_t spill_bytes);
+sn_sink sn_egress_sink(sn_egress *egress);
+/* Records that it has been given. Those of sn_* streams are not counted. */
+uint64_t sn_egress_admitted(const sn_egress *egress);
+/* Moves on what there is room for, and counts the records that have been read. Until the first
+ * call, messages go straight to the output. */
+SN_MUST_USE sn_status sn_egress_turn(sn_egress *egress, uint64_t *delivered, sn_error *err);
+/* Whether messages wait that the output has not been given. */
+bool sn_egress_is_spilling(const sn_egress *egress);
+void sn_egress_free(sn_egress *egress); /* accepts NULL */
+
+#endif

@@ -1,0 +1,33 @@
+/* line.h - messages that wait their turn. */
+#ifndef SN_SHED_LINE_H
+#define SN_SHED_LINE_H
+
+#include "record/message.h"
+
+typedef struct {
+    sn_message message; /* it holds a reference to the schema and the batch */
+    int64_t entered_us;
+    uint32_t first_row; /* those before it have left */
+    size_t bytes;
+} sn_waiter;
+
+/* Zero it to start. */
+typedef struct {
+    sn_waiter *items;
+    size_t first, end, capacity;
+    size_t bytes;     /* of memory in their batches */
+    uint64_t records; /* in batches, but for those of sn_* streams */
+} sn_line;
+
+/* The records in a batch, unless it is of an sn_* stream. */
+uint32_t sn_message_records(const sn_message *message);
+
+void sn_line_push(sn_line *line, const sn_message *message, int64_t now_us);
+/* NULL if it is empty. */
+const sn_waiter *sn_line_first(const sn_line *line);
+/* Takes the first message, or just the next `most` rows of its batch. The caller releases the
+ * schema and the batch. */
+sn_message sn_line_take(sn_line *line, uint32_t most);
+void sn_line_free(sn_line *line);
+
+#endif

@@ -1,0 +1,103 @@
+#include "shed/pacer.h"
+
+#include "base/time.h"
+
+#include <math.h>
+
+/* In targets. */
+#define WINDOW 0.2
+#define WAIT 0.2
+#define LEAST_BUDGET 0.25 /* so that a short stall does not cost the worthiest records */
+
+#define FIRST_WINDOW 8.0 /* records */
+#define MOST_CAPACITY 1e12
+
+void sn_pacer_init(sn_pacer *pacer, int64_t target_us, int64_t now_us)
+{
+    *pacer = (sn_pacer){.target_us = target_us,
+                        .capacity = FIRST_WINDOW / WINDOW,
+                        .estimate = FIRST_WINDOW / WINDOW,
+                        .observed_us = now_us};
+}
+
+int64_t sn_pacer_period_us(const sn_pacer *pacer)
+{
+    return (int64_t)fmax(SN_MILLISECOND_US,
+                         fmin((double)pacer->target_us / 100, 10 * SN_MILLISECOND_US));
+}
+
+static double unread(const sn_pacer *pacer)
+{
+    return (double)(pacer->admitted - pacer->delivered);
+}
+
+/* What the reader should still have in hand, of its latest read. */
+static double undigested(const sn_pacer *pacer)
+{
+    return fmax(pacer->last_read - pacer->capacity * pacer->since_read, 0);
+}
+
+/* A reader may take a pipeful at once, so a read shows how much it got through only when it comes
+ * back for more. This is the estimate if it were to come back now. */
+static double revised(const sn_pacer *pacer)
+{
+    if (pacer->awaited <= 0)
+        return pacer->estimate;
+
+    const double sample = pacer->last_read / pacer->awaited;
+    return sample + (pacer->estimate - sample) * exp(-pacer->awaited);
+}
+
+/* A reader that is always ready shows only that it could take more. */
+static double growth(const sn_pacer *pacer, double elapsed, bool stifled)
+{
+    const bool ready = pacer->prompt_reads >= 2;
+
+    if (ready && stifled && pacer->since_read <= 0)
+        return 2;
+    if (pacer->shedding && (ready || unread(pacer) + undigested(pacer) <= 0))
+        return exp(fmin(2 * elapsed, 0.5));
+    return 1;
+}
+
+double sn_pacer_observe(sn_pacer *pacer, int64_t now_us, uint64_t delivered, bool stifled)
+{
+    const double elapsed = (double)(now_us - pacer->observed_us) / (double)pacer->target_us;
+    const double fading = exp(-elapsed);
+
+    pacer->since_read += elapsed;
+    pacer->awaited += unread(pacer) > 0 ? elapsed : 0;
+    if (delivered > pacer->delivered) {
+        pacer->estimate = revised(pacer);
+        pacer->last_read = (double)(delivered - pacer->delivered);
+        pacer->since_read = pacer->awaited = 0;
+        pacer->prompt_reads++;
+    }
+    if (delivered < pacer->admitted_before)
+        pacer->prompt_reads = 0;
+    pacer->delivered = delivered;
+    pacer->estimate = fmin(pacer->estimate * growth(pacer, elapsed, stifled), MOST_CAPACITY);
+    pacer->estimate = fmax(pacer->estimate, 1);
+    pacer->capacity = fmax(fmin(pacer->estimate, revised(pacer)), 1);
+    pacer->offered *= fading;
+    pacer->observed_us = now_us;
+    pacer->admitted_before = pacer->admitted;
+    return fading;
+}
+
+double sn_pacer_room(const sn_pacer *pacer)
+{
+    const double window = ceil(pacer->capacity * WINDOW);
+    const double room = window - unread(pacer);
+
+    return room >= window / 8 ? room : 0;
+}
+
+double sn_pacer_share(const sn_pacer *pacer, uint64_t waiting)
+{
+    const double budget = pacer->capacity * (1 + WINDOW + WAIT) - unread(pacer);
+    /* The average is slow to see a step, but all that waits came within half a target. */
+    const double coming = fmax(pacer->offered, 2 * (double)waiting);
+
+    return fmax(budget, pacer->capacity * LEAST_BUDGET) / fmax((double)waiting + coming, 1);
+}
