@@ -1,0 +1,280 @@
+/* snsite - a plant's devices, their status and their faults. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "site/duty.h"
+#include "site/listing.h"
+#include "store/layout.h"
+#include "tool/tool.h"
+
+#include <strings.h>
+
+enum { ATTRIBUTES = 7 };
+
+typedef struct {
+    const char *attributes[ATTRIBUTES]; /* as sn_device_attribute orders them */
+    const char *name, *from, *to, *who, *note;
+    sn_duration length;
+    uint64_t limit;
+    sn_episode_filter filter;
+    bool replace, leaks, all;
+
+    sn_tool *tool;
+    const char *operand; /* or NULL */
+    sn_operands operands;
+    sn_db *db;
+    sn_site *site;
+    int64_t now_us;
+    sn_sink out;
+} request;
+
+static sn_status set_attributes(const request *r, sn_device *device, sn_error *err)
+{
+    for (size_t i = 0; i < ATTRIBUTES; i++)
+        if (r->attributes[i] != NULL)
+            SN_TRY(sn_device_set(device, sn_device_attribute(i), r->attributes[i], err));
+    return SN_OK;
+}
+
+static sn_status add(request *r, sn_error *err)
+{
+    sn_device device = sn_device_named(r->operand);
+    SN_TRY(set_attributes(r, &device, err));
+    return sn_devices_add(r->db, &device, err);
+}
+
+static sn_status change(request *r, sn_error *err)
+{
+    const sn_site_node *node = sn_site_find(r->site, r->operand);
+    sn_device device = node != NULL ? node->device : sn_device_named(r->operand);
+    device.name = r->name != NULL ? r->name : device.name;
+    SN_TRY(set_attributes(r, &device, err));
+    return sn_devices_change(r->db, r->operand, &device, err);
+}
+
+static sn_status remove_device(request *r, sn_error *err)
+{
+    return sn_devices_remove(r->db, r->operand, r->filter.subtree, err);
+}
+
+static sn_status import(request *r, sn_error *err)
+{
+    const char *path = strcmp(r->operand, "-") == 0 ? "/dev/stdin" : r->operand;
+    return sn_devices_import(r->db, path, r->replace, err);
+}
+
+static sn_status export(request *r, sn_error *err)
+{
+    sn_buffer csv = {0};
+    sn_site_export(r->site, &csv);
+    const sn_status status = sn_tool_write(r->tool, sn_buffer_bytes(&csv), err);
+    sn_buffer_free(&csv);
+    return status;
+}
+
+static sn_status list(request *r, sn_error *err)
+{
+    return sn_site_list_devices(r->site, r->out, err);
+}
+
+static sn_status show_status(request *r, sn_error *err)
+{
+    return sn_site_list_status(r->site, r->operand, sn_tool_shows_table(r->tool), r->out, err);
+}
+
+/* Reads --from and --to in the store's time zone, and applies --for. */
+static sn_status read_span(const request *r, const char *from, sn_span *span, sn_error *err)
+{
+    sn_zone *zone = sn_layout_zone(r->db);
+    *span = sn_layout_span(r->db, from, r->to, r->now_us, zone);
+    if (from != NULL && sn_duration_nominal_us(r->length) > 0)
+        span->end_us = sn_time_add(span->start_us, r->length, 1, zone);
+    sn_zone_free(zone);
+    return sn_db_check(r->db, err);
+}
+
+static sn_status faults(request *r, sn_error *err)
+{
+    SN_TRY(read_span(r, r->from, &r->filter.span, err));
+    r->filter.causes = !r->all && (r->filter.device == NULL || r->filter.subtree);
+    return sn_site_list_episodes(r->site, &r->filter, r->limit, r->out, err);
+}
+
+static sn_status find_fault(const request *r, const char *id, const sn_episode **out, sn_error *err)
+{
+    *out = sn_site_episode(r->site, id);
+    return *out != NULL ? SN_OK : SN_FAIL(err, SN_ECONFIG, "there is no fault '%s'", id);
+}
+
+static sn_status acknowledge(request *r, sn_error *err)
+{
+    const sn_episode *episode;
+    for (size_t i = 0; i < r->operands.count; i++) {
+        SN_TRY(find_fault(r, r->operands.items[i], &episode, err));
+        SN_TRY(sn_duty_acknowledge(r->db, episode, r->who, r->note, r->now_us, err));
+    }
+    if (r->operands.count > 0)
+        return SN_OK;
+    if (r->filter.device == NULL && r->filter.kind == NULL && r->filter.severity == NULL &&
+        !r->filter.open)
+        return SN_FAIL(err, SN_ECONFIG, "name the faults, or give --device, or --open for all");
+
+    size_t cursor = 0, count = 0;
+    r->filter.open = true;
+    SN_TRY(read_span(r, r->from, &r->filter.span, err));
+    for (; (episode = sn_site_search(r->site, &r->filter, &cursor)) != NULL; count++)
+        SN_TRY(sn_duty_acknowledge(r->db, episode, r->who, r->note, r->now_us, err));
+    return count > 0 ? SN_OK : SN_FAIL(err, SN_EDATA, "no open fault matches");
+}
+
+static sn_status close_fault(request *r, sn_error *err)
+{
+    const sn_episode *episode;
+    SN_TRY(find_fault(r, r->operand, &episode, err));
+    return sn_duty_close(r->db, episode, r->who, r->note, r->now_us, err);
+}
+
+static sn_status maintain(request *r, sn_error *err)
+{
+    const char *device = r->operand != NULL ? r->operand : r->filter.device;
+    sn_maintenance window = {.device = device != NULL ? device : "",
+                             .covers_leaks = r->leaks,
+                             .who = r->who,
+                             .note = r->note};
+    if ((r->to != NULL) == (sn_duration_nominal_us(r->length) > 0))
+        return SN_FAIL(err, SN_ECONFIG, "a window needs either --for or --to");
+    SN_TRY(read_span(r, r->from != NULL ? r->from : "now", &window.span, err));
+    return sn_duty_add_window(r->db, &window, err);
+}
+
+static sn_status windows(request *r, sn_error *err)
+{
+    return sn_site_list_windows(r->site, r->out, err);
+}
+
+static sn_status cancel(request *r, sn_error *err)
+{
+    int64_t id;
+    if (!sn_parse_int(sn_bytes_of(r->operand), &id))
+        return SN_FAIL(err, SN_ECONFIG, "'%s' is not the number of a window", r->operand);
+    return sn_duty_cancel_window(r->db, id, r->now_us, err);
+}
+
+typedef struct {
+    const char *name;
+    sn_status (*run)(request *r, sn_error *err);
+    size_t least, most; /* operands */
+    sn_access access;
+    bool writes_records;
+} command;
+
+static const command commands[] = {
+    {"status", show_status, 0, 1, SN_ACCESS_READ, true},
+    {"list", list, 0, 0, SN_ACCESS_READ, true},
+    {"add", add, 1, 1, SN_ACCESS_CREATE, false},
+    {"change", change, 1, 1, SN_ACCESS_WRITE, false},
+    {"remove", remove_device, 1, 1, SN_ACCESS_WRITE, false},
+    {"import", import, 1, 1, SN_ACCESS_CREATE, false},
+    {"export", export, 0, 0, SN_ACCESS_READ, false},
+    {"faults", faults, 0, 0, SN_ACCESS_READ, true},
+    {"ack", acknowledge, 0, SIZE_MAX, SN_ACCESS_WRITE, false},
+    {"close", close_fault, 1, 1, SN_ACCESS_WRITE, false},
+    {"maintain", maintain, 0, 1, SN_ACCESS_WRITE, false},
+    {"windows", windows, 0, 0, SN_ACCESS_READ, true},
+    {"cancel", cancel, 1, 1, SN_ACCESS_WRITE, false},
+};
+
+static const command *choose(request *r)
+{
+    const sn_operands all = sn_tool_operands(r->tool);
+    if (all.count == 0)
+        sn_tool_misuse(r->tool, "name a database");
+    const char *name = all.count > 1 ? all.items[1] : "status";
+    if (all.count > 2) {
+        r->operands = (sn_operands){all.items + 2, all.count - 2};
+        r->operand = all.items[2];
+    }
+    for (size_t i = 0; i < SN_COUNT(commands); i++) {
+        if (strcmp(commands[i].name, name) != 0)
+            continue;
+        if (r->operands.count < commands[i].least || r->operands.count > commands[i].most)
+            sn_tool_misuse(r->tool, "too %s operands for %s", r->operand == NULL ? "few" : "many",
+                           name);
+        return &commands[i];
+    }
+    sn_tool_misuse(r->tool, "'%s' is not a command", name);
+}
+
+static sn_status run(request *r, sn_error *err)
+{
+    const command *chosen = choose(r);
+    const char *path = sn_tool_operands(r->tool).items[0];
+    const sn_run *lent = sn_tool_run(r->tool);
+    if (!chosen->writes_records)
+        sn_tool_forgo_records(r->tool);
+    r->out = lent->out;
+    r->now_us = sn_loop_wall_us(lent->loop);
+    r->site = sn_site_new(path, &lent->log);
+    SN_TRY(sn_db_open(&r->db, path, chosen->access, &lent->log, err));
+    SN_TRY(sn_site_refresh(r->site, r->now_us, err));
+    return chosen->run(r, err);
+}
+
+static bool set_severity(void *target, const char *argument, sn_error *err)
+{
+    *(const char **)target = argument;
+    sn_error_set(err, "expected general or system");
+    return strcasecmp(argument, "general") == 0 || strcasecmp(argument, "system") == 0;
+}
+
+int main(int argc, char **argv)
+{
+    const char *user = getenv("USER");
+    request r = {.who = user != NULL ? user : "", .note = "", .limit = UINT32_MAX};
+    const sn_option options[] = {
+        {"class", 0, "CLASS", "a device's kind of equipment", sn_set_text, &r.attributes[0]},
+        {"parent", 0, "DEVICE", "what feeds it", sn_set_text, &r.attributes[1]},
+        {"port", 0, "N", "the parent's port that feeds it", sn_set_text, &r.attributes[2]},
+        {"latitude", 0, "DEGREES", "north", sn_set_text, &r.attributes[3]},
+        {"longitude", 0, "DEGREES", "east", sn_set_text, &r.attributes[4]},
+        {"depth", 0, "METRES", "below the surface", sn_set_text, &r.attributes[5]},
+        {"period", 0, "DURATION", "how often it should report", sn_set_text, &r.attributes[6]},
+        {"name", 0, "NAME", "change: its new name", sn_set_text, &r.name},
+        {"replace", 0, NULL, "import: remove the devices that the file lacks", sn_set_flag,
+         &r.replace},
+        {"from", 0, "TIME", "start here", sn_set_text, &r.from},
+        {"to", 0, "TIME", "end before this", sn_set_text, &r.to},
+        {"for", 0, "DURATION", "end this long after the start", sn_set_duration, &r.length},
+        {"device", 'd', "DEVICE", "only this device's faults", sn_set_text, &r.filter.device},
+        {"subtree", 0, NULL, "with all below the device", sn_set_flag, &r.filter.subtree},
+        {"severity", 0, "SEVERITY", "only general, or system", set_severity, &r.filter.severity},
+        {"kind", 0, "KIND", "only this kind, such as leak", sn_set_text, &r.filter.kind},
+        {"open", 0, NULL, "only faults that have not cleared", sn_set_flag, &r.filter.open},
+        {"unacknowledged", 0, NULL, "only those that nobody has acknowledged", sn_set_flag,
+         &r.filter.unacknowledged},
+        {"all", 0, NULL, "also silences that the tree explains", sn_set_flag, &r.all},
+        {"limit", 0, "N", "only the latest N", sn_set_count, &r.limit},
+        {"who", 0, "NAME", "who signs it ($USER)", sn_set_text, &r.who},
+        {"note", 0, "TEXT", "a remark to keep with it", sn_set_text, &r.note},
+        {"leaks", 0, NULL, "maintain: silence leaks too", sn_set_flag, &r.leaks},
+    };
+    const sn_usage usage = {
+        .name = "snsite",
+        .synopsis = "DB [status [DEVICE]]\n"
+                    "DB add|change|remove DEVICE [OPTION...]\n"
+                    "DB list | export | import FILE\n"
+                    "DB faults [OPTION...] | ack [FAULT...] | close FAULT\n"
+                    "DB maintain [DEVICE] --for DURATION | windows | cancel WINDOW",
+        .summary = "Register a plant's devices, show their states, and search their faults.",
+        .example = "snsite sea.db faults --from -7d --severity system",
+        .options = options,
+        .option_count = SN_COUNT(options),
+        .writes_records = true,
+    };
+    r.tool = sn_tool_start(&usage, argc, argv);
+
+    sn_error err;
+    const sn_status status = run(&r, &err);
+    sn_site_free(r.site);
+    sn_db_close(r.db);
+    return sn_tool_finish(r.tool, status, &err);
+}
