@@ -1,5 +1,6 @@
 #include "adapt/element.h"
 
+#include "base/calendar.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -110,6 +111,20 @@ sn_status sn_element_bool(sn_element *element, const char *name, bool *value, sn
     if (strcmp(text, "true") != 0 && strcmp(text, "false") != 0)
         return SN_REFUSE(element, err, "%s=\"%s\" is neither true nor false", name, text);
     *value = text[0] == 't';
+    return SN_OK;
+}
+
+sn_status sn_element_duration(sn_element *element, const char *name, int64_t *duration_us,
+                              sn_error *err)
+{
+    const char *text = sn_element_get(element, name);
+    sn_duration duration;
+
+    if (text == NULL)
+        return SN_OK;
+    if (!sn_parse_duration(sn_bytes_of(text), &duration) || sn_duration_nominal_us(duration) <= 0)
+        return SN_REFUSE(element, err, "%s=\"%s\" is not a duration, such as 2s", name, text);
+    *duration_us = sn_duration_nominal_us(duration);
     return SN_OK;
 }
 

@@ -25,11 +25,14 @@ const char *sn_element_get(sn_element *element, const char *name);
 const char *sn_element_inherit(sn_element *element, const char *name);
 SN_MUST_USE sn_status sn_element_require(sn_element *element, const char *name, const char **value,
                                          sn_error *err);
-/* These two leave *value alone if the attribute is absent. An integer may be 0x hex. */
+/* These three leave *value alone if the attribute is absent. An integer may be 0x hex. */
 SN_MUST_USE sn_status sn_element_int(sn_element *element, const char *name, int64_t least,
                                      int64_t most, int64_t *value, sn_error *err);
 SN_MUST_USE sn_status sn_element_bool(sn_element *element, const char *name, bool *value,
                                       sn_error *err);
+/* A duration is above 0, and has months at their mean length. */
+SN_MUST_USE sn_status sn_element_duration(sn_element *element, const char *name,
+                                          int64_t *duration_us, sn_error *err);
 
 void sn_element_blame(const sn_element *element, sn_error *err, const char *format, ...)
     SN_PRINTF(3, 4);

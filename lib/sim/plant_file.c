@@ -2,10 +2,10 @@
 #include "sim/plant.h"
 
 #include "adapt/numbered.h"
-#include "base/calendar.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/time.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -28,7 +28,7 @@ static sn_status read_name(sn_element *element, const char *attribute, const cha
     return SN_OK;
 }
 
-/* These three leave their result alone if the attribute is absent. */
+/* These two leave their result alone if the attribute is absent. */
 
 static sn_status read_count(sn_element *element, const char *attribute, uint32_t most,
                             uint32_t *count, sn_error *err)
@@ -47,20 +47,6 @@ static sn_status read_amount(sn_element *element, const char *attribute, double 
 
     if (text != NULL && !sn_parse_float(sn_bytes_of(text), amount))
         return SN_REFUSE(element, err, "%s=\"%s\" is not a number", attribute, text);
-    return SN_OK;
-}
-
-static sn_status read_duration(sn_element *element, const char *attribute, int64_t *duration_us,
-                               sn_error *err)
-{
-    const char *text = sn_element_get(element, attribute);
-    sn_duration duration;
-
-    if (text == NULL)
-        return SN_OK;
-    if (!sn_parse_duration(sn_bytes_of(text), &duration) || sn_duration_nominal_us(duration) <= 0)
-        return SN_REFUSE(element, err, "%s=\"%s\" is not a duration, such as 2s", attribute, text);
-    *duration_us = sn_duration_nominal_us(duration);
     return SN_OK;
 }
 
@@ -88,8 +74,9 @@ static sn_status read_effect(sn_plant_reading *reading, sn_element *element, sn_
     sn_plant_effect *effect = &reading->effects[reading->effect_count++];
     SN_TRY(read_name(element, "kind", "", &effect->kind, err));
     SN_TRY(read_value(element, &effect->value, err));
-    return sn_plant_is_number(effect->value) ? read_duration(element, "ramp", &effect->ramp_us, err)
-                                             : SN_OK;
+    return sn_plant_is_number(effect->value)
+               ? sn_element_duration(element, "ramp", &effect->ramp_us, err)
+               : SN_OK;
 }
 
 static uint32_t find_reading(const sn_plant_report *report, sn_bytes name)
@@ -127,7 +114,7 @@ static sn_status read_variation(sn_plant_reading *reading, sn_element *element, 
     SN_TRY(read_amount(element, "drift", &reading->drift, err));
     SN_TRY(read_amount(element, "swing", &reading->swing, err));
     SN_TRY(read_amount(element, "noise", &reading->noise, err));
-    SN_TRY(read_duration(element, "cycle", &reading->cycle_us, err));
+    SN_TRY(sn_element_duration(element, "cycle", &reading->cycle_us, err));
     SN_TRY(sn_element_int(element, "decimals", 0, DECIMALS_MAX, &decimals, err));
     reading->rounding = decimals >= 0 ? sn_powers_of_ten[decimals] : 0;
     return SN_OK;
@@ -196,7 +183,7 @@ static sn_status read_report(sn_plant_class *class, sn_element *element, sn_erro
     report->is_limits = sn_element_is(element, "limits");
     SN_TRY(sn_element_require(element, "stream", &report->stream, err));
     SN_TRY(sn_element_require(element, "period", &period, err));
-    SN_TRY(read_duration(element, "period", &report->period_us, err));
+    SN_TRY(sn_element_duration(element, "period", &report->period_us, err));
     for (sn_element *e = sn_element_first(element); e != NULL; e = sn_element_next(e))
         SN_TRY(read_reading(report, class->ports, e, err));
     return SN_OK;

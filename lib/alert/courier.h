@@ -1,0 +1,20 @@
+/* courier.h - carries the book's letters, one at a time on each channel and all channels at once.
+ */
+#ifndef SN_ALERT_COURIER_H
+#define SN_ALERT_COURIER_H
+
+#include "alert/book.h"
+#include "base/loop.h"
+
+typedef struct {
+    const sn_routes *routes;
+    const sn_loop *loop; /* for its clocks */
+    const sn_log *log;
+    bool starts;  /* new attempts; else it only sees to those under way */
+    bool retries; /* else a letter that has failed waits for another run */
+} sn_courier;
+
+/* Moves the deliveries on without blocking. Returns whether any is still under way. */
+bool sn_courier_step(const sn_courier *courier, sn_book *book);
+
+#endif

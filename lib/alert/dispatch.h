@@ -1,0 +1,17 @@
+/* dispatch.h - decides who is to be told what, by the rules of snalert(1). It does no I/O but
+ * through the site. */
+#ifndef SN_ALERT_DISPATCH_H
+#define SN_ALERT_DISPATCH_H
+
+#include "alert/book.h"
+
+/* Posts the letters that are due. While the store cannot be read, `site` is NULL, and only the
+ * alerter's own alarms are looked at. */
+void sn_dispatch(sn_book *book, const sn_routes *routes, sn_site *site, int64_t now_us,
+                 const sn_log *log);
+/* Raises or keeps up an alarm of the alerter's own, or clears it if `message` is NULL. */
+void sn_dispatch_own(sn_book *book, const char *kind, const char *message, int64_t now_us);
+void sn_dispatch_test(sn_book *book, const sn_routes *routes, const sn_route *route,
+                      int64_t now_us);
+
+#endif

@@ -1,0 +1,96 @@
+#include "alert/intake.h"
+
+#include "store/journal.h"
+#include "store/rows.h"
+
+/* A paced replay is live too, but keeps its recorded arrival times. A backlog is not a replay,
+ * however long, so an arrival is compared with the start of its load and not with the present. */
+#define ARRIVAL_MARGIN_US (10 * SN_MINUTE_US)
+/* A new alerter does not bring up what was over before this. */
+#define NEWS_US SN_HOUR_US
+
+typedef struct {
+    sn_book *book;
+    sn_db *db;
+    sn_site *site;
+    bool replays;
+    int64_t now_us, passed_over;
+    sn_stream faults;
+} intake;
+
+enum { DEVICE, START, END, LIVE, WRITTEN, LOAD_STARTED };
+
+static const char changes_sql[] =
+    "SELECT s.device, c.start_us, c.end_us, c.live, c.written_us, ifnull((SELECT max(started_us)"
+    " FROM sn_loads WHERE live AND started_us <= c.written_us"
+    " AND heartbeat_us >= c.written_us - ?4), c.written_us)"
+    " FROM sn_changes c CROSS JOIN sn_series s ON s.id = c.series"
+    " WHERE c.id > ?1 AND c.id <= ?2 AND s.stream = ?3 ORDER BY c.id";
+
+static bool came_live(sqlite3_stmt *change, sqlite3_stmt *raise)
+{
+    const sn_span plausible = {sqlite3_column_int64(change, LOAD_STARTED) - ARRIVAL_MARGIN_US,
+                               sqlite3_column_int64(change, WRITTEN) + ARRIVAL_MARGIN_US};
+    return sqlite3_column_int(change, LIVE) != 0 &&
+           (sqlite3_column_type(raise, 2) == SQLITE_NULL ||
+            sn_span_holds(plausible, sqlite3_column_int64(raise, 2)));
+}
+
+static void take_change(intake *in, sqlite3_stmt *change)
+{
+    const char *device = sn_sql_text(change, DEVICE).data;
+    const bool is_news =
+        !in->book->is_new || sqlite3_column_int64(change, WRITTEN) > in->now_us - NEWS_US;
+    sqlite3_stmt *raise =
+        sn_rows_statement(&in->faults, "SELECT rule, time, _arrival FROM",
+                          "WHERE time >= ? AND time < ? AND device = ? AND state LIKE 'raised'");
+    sn_sql_bind(raise, 1, sn_int(sqlite3_column_int64(change, START)), false);
+    sn_sql_bind(raise, 2, sn_int(sqlite3_column_int64(change, END)), false);
+    sn_sql_bind(raise, 3, sn_sql_string(device), true);
+    while (sn_db_next(in->db, raise)) {
+        const sn_episode *episode = sn_site_episode_at(in->site, device, sn_sql_text(raise, 0).data,
+                                                       sqlite3_column_int64(raise, 1));
+        if (episode == NULL || sn_book_has_handled(in->db, episode->id))
+            continue;
+        if (in->replays || (came_live(change, raise) && (is_news || sn_episode_is_open(episode))))
+            sn_book_follow(in->book, episode, in->now_us);
+        else
+            in->passed_over++;
+    }
+}
+
+/* For a fault whose change has been pruned, all that can be known is whether it may be live. */
+static void take_open(intake *in)
+{
+    const bool was_live = sn_site_heartbeat_us(in->site) != SN_DAWN_US;
+    const int64_t kept_us =
+        sn_db_int(in->db, sn_db_prepare(in->db, "SELECT written_us FROM sn_changes ORDER BY id"),
+                  SN_NEVER_US);
+    sn_episode_filter filter = SN_EVERY_EPISODE;
+    size_t cursor = 0;
+    filter.open = true;
+    for (const sn_episode *open; (open = sn_site_search(in->site, &filter, &cursor)) != NULL;)
+        if (in->replays ||
+            (was_live && open->arrival_us != SN_DAWN_US && open->arrival_us < kept_us))
+            sn_book_follow(in->book, open, in->now_us);
+}
+
+int64_t sn_intake(sn_book *book, sn_db *db, sn_site *site, bool replays, int64_t now_us)
+{
+    intake in = {.book = book, .db = db, .site = site, .replays = replays, .now_us = now_us};
+    const int64_t until = sn_site_change(site);
+    if (book->cursor != until && sn_stream_load(&in.faults, db, "faults")) {
+        if (book->cursor < sn_journal_pruned(db))
+            take_open(&in);
+        sqlite3_stmt *change =
+            SN_SQL(db, changes_sql, book->cursor, until, in.faults.id, SN_MINUTE_US);
+        while (sn_db_next(db, change))
+            take_change(&in, change);
+    }
+    sn_stream_free(&in.faults);
+    if (sn_db_ok(db)) {
+        book->cursor = until;
+        book->is_new = false;
+    }
+    return in.passed_over;
+}

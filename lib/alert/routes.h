@@ -1,0 +1,73 @@
+/* routes.h - who is told of what, and how: the file that sn-routes(5) describes. */
+#ifndef SN_ALERT_ROUTES_H
+#define SN_ALERT_ROUTES_H
+
+#include "adapt/document.h"
+#include "alert/hours.h"
+#include "base/zone.h"
+
+enum {
+    SN_ROUTES_BYTES_MAX = 1 << 20,
+    SN_ROUTES_MAX = 256,
+    SN_ROUTE_CHANNELS_MAX = 16,
+    SN_CHANNEL_ITEMS_MAX = 32, /* of each sort */
+};
+
+typedef enum { SN_CHANNEL_MAIL, SN_CHANNEL_HTTP, SN_CHANNEL_COMMAND } sn_channel_kind;
+typedef enum { SN_HTTP_FORM, SN_HTTP_QUERY, SN_HTTP_JSON } sn_http_format;
+
+/* A recipient, a header, a field or an argument. */
+typedef struct {
+    const char *name; /* of a header or field */
+    const char *value;
+    bool is_template; /* else the value is used as it is */
+} sn_channel_item;
+
+typedef struct {
+    sn_channel_item items[SN_CHANNEL_ITEMS_MAX];
+    size_t count;
+} sn_channel_items;
+
+/* All but the URL may be NULL. */
+typedef struct {
+    const char *url, *user, *password, *ca_file;
+    const char *from; /* of mail */
+    bool needs_tls;   /* of mail */
+} sn_server;
+
+typedef struct {
+    sn_channel_kind kind;
+    const char *label; /* its element's name */
+    int64_t timeout_us;
+    sn_server server;
+    sn_http_format format;
+    sn_channel_items headers;
+    sn_channel_items items; /* recipients, fields, or the program and its arguments */
+} sn_channel;
+
+typedef struct {
+    const char *name;
+    const char *severity, *kinds, *subtree; /* NULL for any; kinds are separated by commas */
+    sn_hours hours;
+    int64_t after_us, repeat_us; /* 0 for at once, and for never */
+    sn_channel *channels;
+    size_t channel_count;
+} sn_route;
+
+typedef struct {
+    const char *site; /* its name in messages, or "" */
+    sn_zone *zone;
+    int64_t hold_us; /* the longest that a silence waits for its cause to show */
+    sn_route routes[SN_ROUTES_MAX];
+    size_t count;
+    sn_document *document; /* with `texts`, owns the strings above */
+    char **texts;
+    size_t text_count, text_capacity;
+} sn_routes;
+
+/* Reads the secrets too. SN_ECONFIG, with file, line and cause, if anything is amiss. */
+SN_MUST_USE sn_status sn_routes_load(sn_routes **out, const char *path, sn_error *err);
+const sn_route *sn_routes_find(const sn_routes *routes, const char *name); /* or NULL */
+void sn_routes_free(sn_routes *routes);                                    /* accepts NULL */
+
+#endif
