@@ -44,9 +44,10 @@ schedule_line() {
 @test "a tick never overtakes a result" {
     for schedule in fifo $SCHEDULES; do
         snquery --schedule "$schedule" -e "$COSTLY" "$INPUT" | sn5 read |
-            awk '/"spread"/ { rows++ } /"tick"/ { print rows }' >"$schedule"
-        [ "$(wc -l <"$schedule")" = 60 ]
-        paste fifo "$schedule" | awk '$2 < $1 { exit 1 }'
+            awk '/"spread"/ { rows++ } /"tick"/ { print rows }' >ticks
+        cp ticks "$schedule"
+        [ "$(wc -l <ticks)" = 60 ]
+        paste fifo ticks | awk '$2 < $1 { exit 1 }'
     done
 }
 
@@ -106,10 +107,10 @@ schedule_line() {
     snquery -e "$SPEC" "$INPUT" | by_stream >expected
     split -n 3 "$INPUT" part.
     for schedule in $SCHEDULES; do
-        mkfifo "$schedule"
-        rm -f out err
-        snquery --schedule "$schedule" -e "$SPEC" <"$schedule" >out 2>err 3>&- &
-        exec 5>"$schedule"
+        rm -f pipe out err
+        mkfifo pipe
+        snquery --schedule "$schedule" -e "$SPEC" <pipe >out 2>err 3>&- &
+        exec 5>pipe
         cat part.aa >&5
         eventually test -s out
         cat part.ab >&5
