@@ -1,0 +1,273 @@
+/* The alarm cases, on a clock of the test's own. The plant is shore, box, and sensors s0 to s11. */
+#include "alert/dispatch.h"
+
+#include "../support/fault_store.h"
+#include "../support/test.h"
+#include "alert/intake.h"
+#include "alert/notice.h"
+#include "base/file.h"
+#include "base/memory.h"
+
+#include <unistd.h>
+
+enum { MINUTE = 60, HOUR = 3600, DAY = 86400 };
+
+static const char *const sensors[] = {"s0", "s1", "s2", "s3", "s4",  "s5",
+                                      "s6", "s7", "s8", "s9", "s10", "s11"};
+
+typedef struct {
+    test_fault_store *store;
+    sn_routes *routes;
+} fixture;
+
+static int setup(void **state)
+{
+    test_fault_store_setup(state);
+    fixture *f = sn_alloc(1, sizeof *f);
+    f->store = *state;
+    *state = f;
+    test_register(f->store, "shore", "");
+    test_register(f->store, "box", "shore");
+    for (size_t i = 0; i < SN_COUNT(sensors); i++) {
+        test_register(f->store, sensors[i], "box");
+        test_hear(f->store, 0, sensors[i]);
+    }
+    test_hear(f->store, 0, "shore");
+    return 0;
+}
+
+static int teardown(void **state)
+{
+    fixture *f = *state;
+    *state = f->store;
+    sn_routes_free(f->routes);
+    free(f);
+    return test_fault_store_teardown(state);
+}
+
+/* One route, with these attributes, in a zone eight hours east. */
+static fixture *route(void **state, const char *attributes)
+{
+    fixture *f = *state;
+    const char *path = f->store->files.archive;
+    char *xml = sn_format("<routes zone='+08:00'><route name='r' %s><command program='true'/>"
+                          "</route></routes>",
+                          attributes);
+    sn_error err;
+    ASSERT_OK(sn_file_replace(path, sn_bytes_of(xml), &err), err);
+    ASSERT_OK(sn_routes_load(&f->routes, path, &err), err);
+    unlink(path);
+    free(xml);
+    return f;
+}
+
+/* Starts an alerter, compares what it sends with `expected`, and stops it. */
+static void expect(const fixture *f, int64_t now_s, const char *expected)
+{
+    test_fault_store *store = f->store;
+    sn_book book = {0};
+    sn_buffer sent = {0};
+    sn_error err;
+    test_refresh(store, now_s);
+    sn_db_begin(store->db);
+    sn_book_load(&book, store->db);
+    assert_int_equal(sn_intake(&book, store->db, store->site, false, now_s * SN_SECOND_US), 0);
+    ASSERT_OK(sn_db_commit(store->db, &err), err);
+    sn_dispatch(&book, f->routes, store->site, now_s * SN_SECOND_US, &store->log);
+    for (size_t i = 0; i < book.letter_count; i++) {
+        char *subject = sn_notice_expand(book.letters[i].notice, "{subject}");
+        sn_buffer_printf(&sent, "%s%s", i > 0 ? "; " : "", subject);
+        free(subject);
+        book.letters[i].ended_us = 1;
+    }
+    ASSERT_OK(sn_book_save(&book, store->db, &err), err);
+    if (strcmp(sn_buffer_string(&sent), expected) != 0)
+        FAIL("at %d s: \"%s\" is not \"%s\"", (int)now_s, sent.data, expected);
+    sn_buffer_free(&sent);
+    sn_book_free(&book);
+}
+
+static void all_sensors(const fixture *f, int64_t time_s, const char *state)
+{
+    for (size_t i = 0; i < SN_COUNT(sensors); i++)
+        test_fault(f->store, time_s, sensors[i], "offline", state);
+}
+
+static void acknowledge(const fixture *f, const char *device, const char *kind)
+{
+    sn_error err;
+    ASSERT_OK(sn_duty_acknowledge(f->store->db, test_episode(f->store, device, kind), "", "", 1, &err),
+              err);
+}
+
+static void a_failed_box_is_one_message_though_its_sensors_come_first(void **state)
+{
+    const fixture *f = route(state, "");
+    test_hear(f->store, 0, "box");
+    all_sensors(f, 30, "raised");
+    expect(f, 30, "");
+    test_hear(f->store, 40, "shore");
+    test_fault(f->store, 40, "box", "offline", "raised");
+    expect(f, 40, "ALARM: offline at box and 12 dependants");
+    expect(f, 500, "");
+    test_fault(f->store, 600, "box", "offline", "cleared");
+    test_hear(f->store, 620, "box");
+    expect(f, 620, "ALL CLEAR: offline at box and 12 dependants");
+    all_sensors(f, 630, "cleared");
+    expect(f, 630, "");
+}
+
+static void a_silence_is_held_only_so_long_and_not_below_a_parent_that_speaks(void **state)
+{
+    const fixture *f = route(state, "");
+    test_hear(f->store, 0, "box");
+    test_fault(f->store, 30, "s1", "offline", "raised");
+    expect(f, 30, "");
+    expect(f, 89, "");
+    expect(f, 90, "ALARM: offline at s1");
+    test_hear(f->store, 200, "box");
+    test_fault(f->store, 200, "s2", "offline", "raised");
+    expect(f, 200, "ALARM: offline at s2");
+}
+
+static void a_point_that_never_speaks_takes_the_blame_once(void **state)
+{
+    const fixture *f = route(state, "");
+    test_hear(f->store, 30, "shore");
+    all_sensors(f, 30, "raised");
+    expect(f, 30, "ALARM: offline at box and 12 dependants");
+    test_fault(f->store, 40, "box", "offline", "raised");
+    expect(f, 40, "");
+    test_fault(f->store, 100, "box", "offline", "cleared");
+    all_sensors(f, 100, "cleared");
+    expect(f, 100, "ALL CLEAR: offline at box and 12 dependants");
+}
+
+static void a_failed_box_withholds_no_all_clear_and_gives_its_alarms_back(void **state)
+{
+    const fixture *f = route(state, "repeat='10m'");
+    test_fault(f->store, 1, "s0", "hot", "raised");
+    test_fault(f->store, 1, "s1", "hot", "raised");
+    expect(f, 1, "ALARM: hot at s0; ALARM: hot at s1");
+    test_hear(f->store, 400, "shore");
+    test_fault(f->store, 400, "box", "offline", "raised");
+    expect(f, 400, "ALARM: offline at box and 12 dependants");
+    test_fault(f->store, 700, "s0", "hot", "cleared");
+    expect(f, 700, "ALL CLEAR: hot at s0");
+    test_fault(f->store, 800, "box", "offline", "cleared");
+    expect(f, 800, "REMINDER: hot at s1; ALL CLEAR: offline at box and 12 dependants");
+}
+
+static void a_leak_below_a_failed_box_is_never_hidden(void **state)
+{
+    const fixture *f = route(state, "repeat='10m' kind='ground, leak'");
+    test_fault(f->store, 30, "box", "offline", "raised");
+    test_fault(f->store, 31, "s3", "leak", "raised");
+    expect(f, 31, "ALARM: leak at s3");
+    test_fault(f->store, 400, "s3", "leak", "raised");
+    expect(f, 400, "");
+    expect(f, 631, "REMINDER: leak at s3");
+}
+
+static void a_sensor_that_does_not_return_with_its_box_is_a_fault_of_its_own(void **state)
+{
+    const fixture *f = route(state, "subtree='s5'");
+    test_hear(f->store, 30, "shore");
+    test_fault(f->store, 30, "box", "offline", "raised");
+    test_fault(f->store, 30, "s5", "offline", "raised");
+    expect(f, 30, "ALARM: offline at box and 12 dependants");
+    test_fault(f->store, 100, "box", "offline", "cleared");
+    test_hear(f->store, 159, "box");
+    expect(f, 159, "ALL CLEAR: offline at box and 12 dependants");
+    test_hear(f->store, 160, "box");
+    expect(f, 160, "ALARM: offline at s5");
+}
+
+static void reminders_end_with_the_acknowledgement_and_a_new_episode_notifies(void **state)
+{
+    const fixture *f = route(state, "repeat='10m'");
+    test_fault(f->store, 0, "box", "leak", "raised");
+    expect(f, 0, "ALARM: leak at box");
+    expect(f, 10 * MINUTE - 1, "");
+    expect(f, 10 * MINUTE, "REMINDER: leak at box");
+    acknowledge(f, "box", "leak");
+    expect(f, 20 * MINUTE, "");
+    test_fault(f->store, 25 * MINUTE, "box", "leak", "cleared");
+    expect(f, 25 * MINUTE, "ALL CLEAR: leak at box");
+    test_fault(f->store, 26 * MINUTE, "box", "leak", "raised");
+    expect(f, 26 * MINUTE, "ALARM: leak at box");
+}
+
+static void only_an_unacknowledged_fault_of_its_severity_escalates(void **state)
+{
+    const fixture *f = route(state, "after='30m' severity='system'");
+    test_fault(f->store, 0, "s0", "leak", "raised");
+    test_fault(f->store, 0, "s1", "leak", "raised");
+    test_fault(f->store, 0, "s2", "hot", "raised");
+    expect(f, 0, "");
+    acknowledge(f, "s0", "leak");
+    expect(f, 30 * MINUTE - 1, "");
+    expect(f, 30 * MINUTE, "ESCALATED: leak at s1");
+    test_fault(f->store, HOUR, "s0", "leak", "cleared");
+    test_fault(f->store, HOUR, "s1", "leak", "cleared");
+    expect(f, HOUR, "ALL CLEAR: leak at s1");
+}
+
+/* Time 0 is 08:00 on a Thursday there. */
+static void a_night_shift_hears_of_a_fault_when_it_starts(void **state)
+{
+    const fixture *f = route(state, "days='Fri-mon' hours='22:00-06:00'");
+    test_fault(f->store, 0, "s0", "hot", "raised");
+    expect(f, 15 * HOUR, "");
+    expect(f, DAY + 14 * HOUR - 1, "");
+    expect(f, DAY + 14 * HOUR, "ALARM: hot at s0");
+    test_fault(f->store, 4 * DAY, "s1", "hot", "raised");
+    expect(f, 4 * DAY + 22 * HOUR - 1, "ALARM: hot at s1");
+    test_fault(f->store, 5 * DAY, "s2", "hot", "raised");
+    test_fault(f->store, 5 * DAY, "s0", "hot", "cleared");
+    expect(f, 4 * DAY + 22 * HOUR, "ALL CLEAR: hot at s0");
+}
+
+static void a_window_keeps_quiet_all_but_leaks_and_what_outlasts_it(void **state)
+{
+    const fixture *f = route(state, "");
+    sn_maintenance window = {.device = "box", .span = {0, SN_HOUR_US}, .who = "", .note = ""};
+    sn_error err;
+    ASSERT_OK(sn_duty_add_window(f->store->db, &window, &err), err);
+    test_fault(f->store, 10, "s0", "hot", "raised");
+    test_fault(f->store, 10, "s1", "hot", "raised");
+    test_fault(f->store, 10, "s2", "leak", "raised");
+    test_fault(f->store, 20, "s0", "hot", "cleared");
+    expect(f, 20, "ALARM: leak at s2");
+    expect(f, HOUR, "ALARM: hot at s1");
+}
+
+static void a_backfill_that_dates_a_fault_earlier_is_no_news(void **state)
+{
+    const fixture *f = route(state, "");
+    test_fault(f->store, 100, "box", "leak", "raised");
+    expect(f, 100, "ALARM: leak at box");
+    test_fault(f->store, 50, "box", "leak", "raised");
+    expect(f, 110, "");
+    test_fault(f->store, 120, "box", "leak", "cleared");
+    expect(f, 120, "ALL CLEAR: leak at box");
+}
+
+int main(void)
+{
+#define CASE(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
+    const struct CMUnitTest tests[] = {
+        CASE(a_failed_box_is_one_message_though_its_sensors_come_first),
+        CASE(a_silence_is_held_only_so_long_and_not_below_a_parent_that_speaks),
+        CASE(a_point_that_never_speaks_takes_the_blame_once),
+        CASE(a_failed_box_withholds_no_all_clear_and_gives_its_alarms_back),
+        CASE(a_leak_below_a_failed_box_is_never_hidden),
+        CASE(a_sensor_that_does_not_return_with_its_box_is_a_fault_of_its_own),
+        CASE(reminders_end_with_the_acknowledgement_and_a_new_episode_notifies),
+        CASE(only_an_unacknowledged_fault_of_its_severity_escalates),
+        CASE(a_night_shift_hears_of_a_fault_when_it_starts),
+        CASE(a_window_keeps_quiet_all_but_leaks_and_what_outlasts_it),
+        CASE(a_backfill_that_dates_a_fault_earlier_is_no_news),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
