@@ -22,7 +22,7 @@ struct sn_bus {
     sn_loop *loop;
     const sn_log *log;
     bool reported_away;
-    int64_t replicas;
+    int64_t replicas, timeout_us;
     natsOptions *options;
 
     pthread_mutex_t lock; /* of the rest */
@@ -162,7 +162,10 @@ sn_status sn_bus_open(sn_bus **out, const sn_bus_settings *settings, sn_loop *lo
     sn_status st;
 
     *out = NULL;
-    *bus = (sn_bus){.loop = loop, .log = log, .replicas = (int64_t)settings->replicas};
+    *bus = (sn_bus){.loop = loop,
+                    .log = log,
+                    .replicas = (int64_t)settings->replicas,
+                    .timeout_us = settings->timeout_us};
     pthread_mutex_init(&bus->lock, NULL);
     if ((st = check_setting(natsOptions_Create(&bus->options), "libnats", err)) != SN_OK ||
         (st = set_servers(bus->options, settings->servers, err)) != SN_OK ||
@@ -212,6 +215,18 @@ void sn_bus_report(sn_bus *bus, const char *reason)
     if (reason == NULL && bus->reported_away)
         sn_warn(bus->log, "the bus is back");
     bus->reported_away = reason != NULL;
+}
+
+sn_status sn_bus_endure(const sn_bus *bus, sn_status status, int64_t *since_us, sn_error *err)
+{
+    const int64_t now_us = sn_system_clock.steady_us(NULL);
+
+    if (status != SN_AGAIN || *since_us == 0)
+        *since_us = status == SN_AGAIN ? now_us : 0;
+    if (status != SN_AGAIN || bus->timeout_us == 0 || now_us - *since_us < bus->timeout_us)
+        return status;
+    sn_error_prefix(err, "timed out");
+    return SN_EIO;
 }
 
 /* Once a connection is made, the library keeps it up. */

@@ -27,6 +27,7 @@ typedef struct {
     const char *key_file;         /* NATS_KEY */
     const char *credentials_file; /* NATS_CREDS: a user's JWT and seed */
     uint64_t replicas;            /* of what this process creates; 0 is 3, or 1 on a lone server */
+    int64_t timeout_us;           /* after which an absence is a final failure; 0 for never */
 } sn_bus_settings;
 
 /* Checks the settings, and connects when first used. One a process. `loop` and `log` are
@@ -34,6 +35,13 @@ typedef struct {
 SN_MUST_USE sn_status sn_bus_open(sn_bus **out, const sn_bus_settings *settings, sn_loop *loop,
                                   const sn_log *log, sn_error *err);
 void sn_bus_free(sn_bus *bus); /* accepts NULL; free its inboxes, writers and readers first */
+/* For the loop's thread: tells the user that the bus is away, or back if `reason` is NULL, unless
+ * they know. Writers and readers do that themselves. */
+void sn_bus_report(sn_bus *bus, const char *reason);
+/* Gives `status`, but a failure for an SN_AGAIN that has lasted past the timeout. *since_us is 0
+ * at first. */
+SN_MUST_USE sn_status sn_bus_endure(const sn_bus *bus, sn_status status, int64_t *since_us,
+                                    sn_error *err);
 /* SN_ECONFIG, saying what a name is, unless this is one. */
 SN_MUST_USE sn_status sn_bus_check_name(const char *name, sn_error *err);
 
@@ -88,6 +96,7 @@ typedef struct sn_bus_writer sn_bus_writer;
 typedef struct {
     bool open;          /* the log has been taken over; until then the positions are 0 */
     bool fenced;        /* another writer has it: nothing more will be stored */
+    bool away;          /* the writer is waiting for the bus */
     uint64_t start;     /* the position of this writer's first entry */
     uint64_t stored;    /* the position up to which the servers have acknowledged */
     size_t queued_size; /* bytes appended and not yet stored; the caller bounds them */

@@ -17,9 +17,6 @@ typedef struct {
 } sn_bus_link;
 
 sn_loop *sn_bus_loop(const sn_bus *bus);
-/* Tells the user that the bus is away, or back if `reason` is NULL, unless they know. Only for the
- * loop's thread. */
-void sn_bus_report(sn_bus *bus, const char *reason);
 /* SN_AGAIN unless a server is connected now. */
 SN_MUST_USE sn_status sn_bus_connect(sn_bus *bus, sn_bus_link *link, sn_error *err);
 /* What libnats's answer means: SN_OK; SN_END for no such stream or message; SN_AGAIN for what may

@@ -28,6 +28,7 @@ static void pause_before_retry(sn_bus_worker *worker)
 static void *work(void *context)
 {
     sn_bus_worker *worker = context;
+    int64_t away_since_us = 0;
 
     for (bool going = true; going;) {
         sn_bus_link link;
@@ -36,6 +37,7 @@ static void *work(void *context)
 
         if (st == SN_OK)
             st = worker->step(worker->owner, &link, &err);
+        st = sn_bus_endure(worker->bus, st, &away_since_us, &err);
         pthread_mutex_lock(&worker->lock);
         if (st != worker->status) {
             worker->status = st;

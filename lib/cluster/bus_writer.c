@@ -229,7 +229,8 @@ sn_bus_progress sn_bus_writer_progress(sn_bus_writer *writer)
 {
     pthread_mutex_lock(&writer->worker.lock);
 
-    const sn_bus_progress progress = writer->progress;
+    sn_bus_progress progress = writer->progress;
+    progress.away = writer->worker.status == SN_AGAIN;
     pthread_mutex_unlock(&writer->worker.lock);
     return progress;
 }

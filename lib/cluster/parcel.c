@@ -121,6 +121,14 @@ sn_status sn_unpack(sn_unpacker *unpacker, const sn_bus_parcel *parcel, sn_sink 
     return st == SN_AGAIN ? SN_OK : st;
 }
 
+sn_status sn_unpacked_pass(void *run, const sn_message *message, sn_error *err)
+{
+    if (message->kind == SN_MESSAGE_BATCH && !sn_schema_is_system(message->schema))
+        sn_ledger_account(((sn_run *)run)->ledger, sn_schema_stream(message->schema))->taken +=
+            message->batch->rows;
+    return sn_run_pass(run, message, err);
+}
+
 static void release_schema(void *item)
 {
     sn_schema_release(*(const sn_schema **)item);

@@ -4,7 +4,7 @@
 #ifndef SN_CLUSTER_PARCEL_H
 #define SN_CLUSTER_PARCEL_H
 
-#include "record/message.h"
+#include "record/run.h"
 
 typedef enum {
     SN_PARCEL_MORE,
@@ -38,6 +38,8 @@ sn_unpacker *sn_unpacker_new(void);
 /* Sends the parcel's messages, without an end. */
 SN_MUST_USE sn_status sn_unpack(sn_unpacker *unpacker, const sn_bus_parcel *parcel, sn_sink out,
                                 sn_error *err);
+/* A sink function, whose context is a run: counts the message as taken, and passes it. */
+SN_MUST_USE sn_status sn_unpacked_pass(void *run, const sn_message *message, sn_error *err);
 void sn_unpacker_free(sn_unpacker *unpacker); /* accepts NULL */
 
 #endif

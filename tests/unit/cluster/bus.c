@@ -94,7 +94,7 @@ static int set_up(void **state)
     loop = sn_loop_new(&sn_system_clock);
     sn_watch_arm(sn_loop_timer(loop, on_tick, NULL), TICK_US, TICK_US);
 
-    const sn_bus_settings settings = {url, "", "", "", "", 0};
+    const sn_bus_settings settings = {url, "", "", "", "", 0, 0};
     ASSERT_OK(sn_bus_open(&bus, &settings, loop, &quiet, &err), err);
     free(text);
     free(url);

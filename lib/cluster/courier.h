@@ -1,0 +1,32 @@
+/* courier.h - carries the parcels of a spool to a log, each record once.
+ *
+ * A spooled parcel's note is its label: the u64 of its run, and its u64 number there. In the log
+ * the note also has the tally, so the log's last entry tells any later courier where to go on. */
+#ifndef SN_CLUSTER_COURIER_H
+#define SN_CLUSTER_COURIER_H
+
+#include "cluster/bus.h"
+#include "cluster/spool.h"
+#include "record/run.h"
+
+/* All is borrowed. */
+typedef struct {
+    const sn_run *run;
+    sn_bus *bus;
+    const char *name; /* of the log */
+    sn_spool *spool;
+    uint64_t own_run; /* whose records have been counted as taken already */
+    bool appends;     /* it takes nothing for a repeat */
+} sn_courier_settings;
+
+typedef struct sn_courier sn_courier;
+
+/* Takes the log over. The loop wakes whenever there may be work. */
+sn_courier *sn_courier_new(const sn_courier_settings *settings);
+/* Sends what it can without waiting, with the run's ledger. SN_END when the bus has everything,
+ * and the spool has been cleared; SN_AGAIN until then. */
+SN_MUST_USE sn_status sn_courier_work(sn_courier *courier, sn_error *err);
+bool sn_courier_is_held_up(const sn_courier *courier); /* the bus is away */
+void sn_courier_free(sn_courier *courier);             /* accepts NULL */
+
+#endif

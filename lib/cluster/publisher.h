@@ -1,0 +1,30 @@
+/* publisher.h - `snbus pub`: reads records into a spool, from which a courier takes them. */
+#ifndef SN_CLUSTER_PUBLISHER_H
+#define SN_CLUSTER_PUBLISHER_H
+
+#include "cluster/bus.h"
+#include "record/run.h"
+
+/* All is borrowed. */
+typedef struct {
+    const char *name;
+    const char *const *inputs;
+    size_t input_count;
+    const char *spool_path; /* NULL for a file that vanishes */
+    uint64_t spool_size;    /* at which the input is held back */
+    bool appends;           /* it takes nothing for a repeat */
+} sn_publisher_settings;
+
+typedef struct sn_publisher sn_publisher;
+
+/* It works as the loop runs, and sends the ledger itself. */
+SN_MUST_USE sn_status sn_publisher_new(sn_publisher **out, const sn_publisher_settings *settings,
+                                       sn_bus *bus, const sn_run *run, sn_error *err);
+/* These four are the functions of a tool's driver and job. */
+bool sn_publisher_done(void *publisher);
+SN_MUST_USE sn_status sn_publisher_drain(void *publisher, sn_error *err);
+bool sn_publisher_whole(void *publisher);
+SN_MUST_USE sn_status sn_publisher_flush(void *publisher, sn_error *err);
+void sn_publisher_free(sn_publisher *publisher); /* accepts NULL */
+
+#endif

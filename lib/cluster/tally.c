@@ -1,0 +1,142 @@
+#include "cluster/tally.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    uint64_t count, digest;
+} series;
+
+typedef struct {
+    uint64_t first;
+    series published, seen; /* the latter in this run */
+} stream_tally;
+
+struct sn_tally {
+    sn_map *streams;
+    uint64_t digests[SN_BATCH_ROWS];
+};
+
+sn_tally *sn_tally_new(void)
+{
+    sn_tally *tally = sn_alloc(1, sizeof *tally);
+
+    tally->streams = sn_map_new(sizeof(stream_tally));
+    return tally;
+}
+
+void sn_tally_restart(sn_tally *tally)
+{
+    for (uint32_t i = 0; i < sn_map_count(tally->streams); i++)
+        ((stream_tally *)sn_map_item(tally->streams, i))->seen = (series){0};
+}
+
+void sn_tally_expect_no_repeats(sn_tally *tally)
+{
+    for (uint32_t i = 0; i < sn_map_count(tally->streams); i++) {
+        stream_tally *stream = sn_map_item(tally->streams, i);
+
+        stream->published = stream->seen;
+    }
+}
+
+/* An int counts as a float, as the row at which a column widens can depend on the reads. */
+static uint64_t digest_cell(const sn_vector *cells, uint32_t row, uint64_t column)
+{
+    if (cells->type == SN_TYPE_TEXT)
+        return sn_hash_bytes(column, sn_dict_text(cells->dict, cells->codes[row]));
+
+    const union {
+        double real;
+        uint64_t bits;
+    } number = {cells->type == SN_TYPE_FLOAT ? cells->floats[row] : (double)cells->ints[row]};
+    return sn_hash_word(column, number.bits);
+}
+
+static void digest_rows(const sn_batch *batch, uint64_t *digests)
+{
+    memset(digests, 0, batch->rows * sizeof *digests);
+    for (uint32_t i = 0; i < sn_schema_count(batch->schema); i++) {
+        const uint64_t name =
+            sn_hash_bytes(0, sn_bytes_of(sn_schema_column(batch->schema, i)->name));
+
+        if (i == SN_COLUMN_ARRIVAL)
+            continue;
+        for (uint32_t row = 0; row < batch->rows; row++)
+            if (!sn_vector_is_null(batch->columns[i], row))
+                digests[row] += digest_cell(batch->columns[i], row, name);
+    }
+}
+
+sn_status sn_tally_count(sn_tally *tally, const sn_batch *batch, uint32_t *repeats, sn_error *err)
+{
+    const char *name = sn_schema_stream(batch->schema);
+    stream_tally *stream = sn_map_get(tally->streams, sn_bytes_of(name));
+    series *seen = &stream->seen;
+
+    digest_rows(batch, tally->digests);
+    if (seen->count == 0 && tally->digests[0] != stream->first)
+        *stream = (stream_tally){.first = tally->digests[0]};
+    *repeats = 0;
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        *seen = (series){seen->count + 1, sn_hash_word(seen->digest, tally->digests[row])};
+        *repeats += seen->count <= stream->published.count;
+        if (seen->count == stream->published.count && seen->digest != stream->published.digest)
+            return SN_FAIL(err, SN_EDATA,
+                           "%s: it starts as the %" PRIu64 " records published before, but "
+                           "differs from them; use --append to publish it all",
+                           name, seen->count);
+    }
+    if (seen->count > stream->published.count)
+        stream->published = *seen;
+    return SN_OK;
+}
+
+bool sn_tally_is_repeating(const sn_tally *tally)
+{
+    for (uint32_t i = 0; i < sn_map_count(tally->streams); i++) {
+        const stream_tally *stream = sn_map_item(tally->streams, i);
+
+        if (stream->seen.count > 0 && stream->seen.count < stream->published.count)
+            return true;
+    }
+    return false;
+}
+
+void sn_tally_save(const sn_tally *tally, sn_buffer *out)
+{
+    for (uint32_t i = 0; i < sn_map_count(tally->streams); i++) {
+        const stream_tally *stream = sn_map_item(tally->streams, i);
+
+        sn_buffer_put_sized(out, sn_map_key(tally->streams, i));
+        sn_buffer_put_u64(out, stream->first);
+        sn_buffer_put_u64(out, stream->published.count);
+        sn_buffer_put_u64(out, stream->published.digest);
+        sn_buffer_put_u64(out, stream->seen.count);
+        sn_buffer_put_u64(out, stream->seen.digest);
+    }
+}
+
+void sn_tally_restore(sn_tally *tally, sn_cursor *in)
+{
+    while (in->rest.size > 0 && !in->failed) {
+        stream_tally *stream = sn_map_get(tally->streams, sn_cursor_sized(in));
+
+        stream->first = sn_cursor_u64(in);
+        stream->published.count = sn_cursor_u64(in);
+        stream->published.digest = sn_cursor_u64(in);
+        stream->seen.count = sn_cursor_u64(in);
+        stream->seen.digest = sn_cursor_u64(in);
+    }
+}
+
+void sn_tally_free(sn_tally *tally)
+{
+    if (tally == NULL)
+        return;
+    sn_map_free(tally->streams, NULL);
+    free(tally);
+}
