@@ -6,6 +6,8 @@ CFLAGS ?= -O2 -g
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wcast-qual -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wdouble-promotion
+# Clang would also warn of every NAN and INFINITY, and of fields that are left to be zero.
+WARNINGS += $(if $(findstring clang,$(CC)),-Wno-double-promotion -Wno-missing-field-initializers)
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
@@ -18,7 +20,7 @@ NEEDS_store := sqlite3
 NEEDS_load := lpsolve
 NEEDS_place := jansson
 NEEDS_site := $(NEEDS_store)
-NEEDS_alert := $(NEEDS_site) libxml-2.0 jansson libcurl
+NEEDS_alert := $(NEEDS_site) $(NEEDS_adapt) libcurl
 NEEDS_web := $(NEEDS_site) jansson libmicrohttpd
 NEEDS_cluster := $(NEEDS_load) libnats
 NEEDS_snadapt := $(NEEDS_ingest)

@@ -24,6 +24,13 @@ bool sn_bytes_starts_with(sn_bytes bytes, sn_bytes prefix)
     return bytes.size >= prefix.size && sn_bytes_equal((sn_bytes){bytes.data, prefix.size}, prefix);
 }
 
+sn_bytes sn_bytes_unmarked(sn_bytes text)
+{
+    const sn_bytes mark = sn_bytes_of(SN_BYTE_ORDER_MARK);
+
+    return sn_bytes_starts_with(text, mark) ? sn_bytes_after(text, mark.size) : text;
+}
+
 sn_bytes sn_bytes_trim(sn_bytes bytes)
 {
     while (bytes.size > 0 && isspace((unsigned char)bytes.data[0]))

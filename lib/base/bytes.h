@@ -12,6 +12,8 @@ typedef struct {
     size_t size;
 } sn_bytes;
 
+#define SN_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 /* The arguments for "%.*s". */
 #define SN_BYTES_ARG(bytes) (int)(bytes).size, (bytes).data
 
@@ -43,6 +45,8 @@ bool sn_bytes_is_word(sn_bytes bytes, const char *word);
 bool sn_bytes_starts_with(sn_bytes bytes, sn_bytes prefix);
 /* Without ASCII white space at either end. */
 sn_bytes sn_bytes_trim(sn_bytes bytes);
+/* Without the byte order mark of UTF-8, if it starts with one. */
+sn_bytes sn_bytes_unmarked(sn_bytes text);
 /* Takes from *rest the piece before `separator`, and the separator. False once none is left:
  * "a," gives "a" and "". */
 bool sn_bytes_split(sn_bytes *rest, char separator, sn_bytes *piece);

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { READ_SIZE = 1 << 16 };
@@ -65,7 +66,7 @@ static sn_status write_durably(const char *path, int flags, sn_bytes contents, s
         return SN_FAIL_ERRNO(err, "%s", path);
 
     sn_status st = sn_file_write(fd, path, contents, err);
-    if (st == SN_OK && fsync(fd) != 0)
+    if (st == SN_OK && fsync(fd) != 0 && errno != EINVAL) /* a pipe or a device */
         st = SN_FAIL_ERRNO(err, "%s", path);
     close(fd);
     return st;
@@ -73,6 +74,12 @@ static sn_status write_durably(const char *path, int flags, sn_bytes contents, s
 
 sn_status sn_file_replace(const char *path, sn_bytes contents, sn_error *err)
 {
+    struct stat info;
+
+    if (lstat(path, &info) == 0 && !S_ISREG(info.st_mode) &&
+        (sn_bytes_starts_with(sn_bytes_of(path), sn_bytes_of("/dev/")) || !S_ISLNK(info.st_mode)))
+        return write_durably(path, O_WRONLY | O_TRUNC, contents, err);
+
     char *fresh = sn_format("%s.new", path);
     sn_status st = write_durably(fresh, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, contents, err);
 

@@ -10,7 +10,8 @@ SN_MUST_USE sn_status sn_file_read(const char *path, size_t limit, sn_buffer *ou
 SN_MUST_USE sn_status sn_file_write(int fd, const char *name, sn_bytes bytes, sn_error *err);
 /* The same with one write, which may take nothing. *bytes is left with the rest. */
 SN_MUST_USE sn_status sn_file_write_some(int fd, const char *name, sn_bytes *bytes, sn_error *err);
-/* Durably replaces the file in one step: a crash leaves the old contents or the new. */
+/* Durably replaces the file in one step: a crash leaves the old contents or the new. A FIFO,
+ * a device or a link such as /dev/stdout is written to instead. */
 SN_MUST_USE sn_status sn_file_replace(const char *path, sn_bytes contents, sn_error *err);
 /* A pattern for mkstemp or mkdtemp, in $TMPDIR or /tmp. The caller frees it. */
 char *sn_file_temporary_pattern(void);

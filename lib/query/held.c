@@ -91,7 +91,7 @@ sn_held *sn_held_load(sn_cursor *in, const sn_schema *from, const sn_schema *to)
     saved.key = sn_cursor_sized(in);
     if (!sn_time_is_valid(saved.beat.time_us) ||
         ((saved.beat.role & SN_BEAT_ROW) != 0) != (saved.values.size > 0) ||
-        (saved.values.size > 0 && (from == NULL || to == NULL)))
+        (saved.values.size > 0 && (saved.beat.role > SN_BEAT_ROW || from == NULL || to == NULL)))
         in->failed = true;
     return in->failed ? NULL : sn_held_conform(&saved, from, to);
 }

@@ -1,0 +1,40 @@
+/* ground.h - where sensors are wanted, barred and already in place: GeoJSON, both ways.
+ *
+ * Inside, all is in metres on a plane. Degrees are only scaled and shifted, so an edge that is
+ * straight in the file stays straight, and a spot stays on its side of it. */
+#ifndef SN_PLACE_GROUND_H
+#define SN_PLACE_GROUND_H
+
+#include "base/buffer.h"
+#include "base/log.h"
+#include "place/shape.h"
+
+enum {
+    SN_GROUND_BYTES_MAX = 8 << 20,
+    SN_GROUND_POSITIONS_MAX = 20000,
+};
+
+typedef struct {
+    sn_shape region, forbidden;
+    sn_spot *sensors;
+    size_t sensor_count, sensor_capacity;
+    bool in_degrees;
+    sn_spot origin, scale; /* in the file's units, and metres for each of them */
+} sn_ground;
+
+/* Fills in a ground that is zeroed but for `in_degrees`; free it even on failure. A sensor will
+ * keep `margin_m` from every border. SN_EDATA names the feature, or the line and column. */
+SN_MUST_USE sn_status sn_ground_read(sn_ground *ground, sn_bytes geojson, double margin_m,
+                                     const sn_log *log, sn_error *err);
+/* Whether a sensor may stand there. */
+bool sn_ground_allows(const sn_ground *ground, sn_spot spot);
+/* Appends a feature for each spot, with commas between. Rounding stays well within the margin. */
+void sn_ground_put_sensors(const sn_ground *ground, const sn_spot *spots, size_t count,
+                           sn_buffer *out);
+void sn_ground_free(sn_ground *ground);
+
+/* geojson.c: adds the features, in the file's units. */
+SN_MUST_USE sn_status sn_ground_parse(sn_ground *ground, sn_bytes geojson, const sn_log *log,
+                                      sn_error *err);
+
+#endif
