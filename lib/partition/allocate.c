@@ -19,11 +19,20 @@ struct sn_allocation_method {
     uint32_t vertices_max;
 };
 
+/* Neither way is the better on every plan, and refinement crosses their answers. */
+static void cut_either_way(const sn_cut_task *task, uint32_t *nodes)
+{
+    if (sn_random_below(&task->effort->random, 2) == 0)
+        sn_cut_multilevel(task, nodes);
+    else
+        sn_cut_kernighan_lin(task, nodes);
+}
+
 /* The first is the default. */
 static const sn_allocation_method methods[] = {
-    {"multilevel", sn_cut_multilevel, UINT32_MAX}, {"scam", sn_cut_scam, ANT_VERTICES_MAX},
-    {"kls", sn_cut_kls, ANT_VERTICES_MAX},         {"kl", sn_cut_kernighan_lin, UINT32_MAX},
-    {"spectral", sn_cut_spectral, UINT32_MAX},     {"linear", sn_cut_linear, UINT32_MAX},
+    {"multilevel", cut_either_way, UINT32_MAX},  {"scam", sn_cut_scam, ANT_VERTICES_MAX},
+    {"kls", sn_cut_kls, ANT_VERTICES_MAX},       {"kl", sn_cut_kernighan_lin, UINT32_MAX},
+    {"spectral", sn_cut_spectral, UINT32_MAX},   {"linear", sn_cut_linear, UINT32_MAX},
     {"scattered", sn_cut_scattered, UINT32_MAX},
 };
 

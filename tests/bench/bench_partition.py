@@ -141,12 +141,12 @@ def metis(bench: Bench, graph: Graph, count: int) -> Result:
     return min(results, key=lambda result: (max(result.imbalance, TOLERANCE), result.cut))
 
 
-def compare(bench: Bench) -> list[dict[str, Result]]:
+def compare(bench: Bench, families: Sequence[Family]) -> list[dict[str, Result]]:
     """Races the default and METIS on every case, and every method on one case of each plan."""
     cases = []
     print(f"  {'plan':12}{'operators':>10}{'nodes':>6}{'cut':>10}{'imbalance':>10}{'CPU s':>7}"
           f"{'METIS cut':>11}{'imbalance':>10}")
-    for family in (plants, dashboards, products, array):
+    for family in families:
         for size, counts in SIZES:
             options = write_plan(bench, family, size)
             for count in counts:
@@ -171,15 +171,16 @@ def cut_ratio(case: dict[str, Result], name: str, base: str) -> float:
 
 def report_methods(cases: list[dict[str, Result]]) -> None:
     names = list(cases[0])
-    print(f"\nEvery method at the same budget, on {len(cases)} plans; cuts are multiples of METIS's")
+    print(f"\nEvery method at the same budget, on {len(cases)} plans; the default's cut is 1")
     print(f"  {'':20}{'mean cut':>9}{'worst':>9}{'balanced':>10}{'imbalance':>11}{'CPU s':>7}")
     for name in names:
-        ratios = [cut_ratio(case, name, "METIS") for case in cases]
+        ratios = [cut_ratio(case, name, DEFAULT) for case in cases]
         results = [case[name] for case in cases]
-        print(f"  {name:20}{statistics.geometric_mean(ratios):9.2f}{max(ratios):9.2f}"
+        cpu_s = statistics.mean(result.cpu_s for result in results)
+        print(f"  {name:20}{statistics.geometric_mean(ratios):9.3f}{max(ratios):9.2f}"
               f"{sum(result.imbalance <= TOLERANCE for result in results):10}"
               f"{statistics.median(result.imbalance for result in results):11.1%}"
-              f"{statistics.mean(result.cpu_s for result in results):7.2f}")
+              + (f"{cpu_s:7.2f}" if name != "METIS" else ""))
     print("  Published claims, without refinement. Plans on which SCAM-ant")
     less_cut = sum(case["scam"].cut < case["kls"].cut for case in cases)
     less_time = sum(case["scam"].cpu_s < case["kls"].cpu_s for case in cases)
@@ -195,15 +196,15 @@ def run(bench: Bench) -> None:
         return
     print("\nAllocation: the default method against METIS; cuts are in records a second")
     bench.work.mkdir(parents=True, exist_ok=True)
-    cases = compare(bench)
+    cases = compare(bench, (plants, dashboards, products, array))
     report_methods([case for case in cases if "scam" in case])
     # A cut that was bought with more imbalance is no match for one within the limit.
     fair = [case for case in cases if case["METIS"].imbalance <= TOLERANCE]
     ratios = [cut_ratio(case, DEFAULT, "METIS") for case in fair]
     verdict(
         "a cut within 5% of METIS's",
-        f"at worst {max(ratios):.3f} times it, and {statistics.geometric_mean(ratios):.3f} on"
-        f" average, in the {len(fair)} of {len(cases)} cases that METIS balanced",
+        f"at worst {max(ratios):.3f} times it, and {statistics.median(ratios):.3f} at the"
+        f" median, in the {len(fair)} of {len(cases)} cases that METIS balanced",
         max(ratios) <= 1.05,
     )
     imbalance = max(case[DEFAULT].imbalance for case in cases)

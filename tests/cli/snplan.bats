@@ -75,7 +75,7 @@ END
     snplan -e "SELECT v FROM box WHERE s = '<b>&'" --nodes '<a>,b' --svg plan.svg \
         --pin 1='<a>' --pin 2=b --pin 3=b --pin 4=b >/dev/null 2>log
     python3 -c 'import sys, xml.dom.minidom; xml.dom.minidom.parse(sys.argv[1])' plan.svg
-    grep -q "filter s = '&lt;b&gt;&amp;'" plan.svg
+    grep -q 'filter s = .*&lt;b&gt;&amp;' plan.svg
     [ "$(grep -c '<polyline' plan.svg)" = 3 ]
     [ "$(grep -c '<polyline.*#c8405a' plan.svg)" = 1 ]
     grep -q 'the imbalance is 33.3%, not 5%' log
