@@ -5,8 +5,8 @@
 #include <math.h>
 
 /* In targets. */
-#define WINDOW 0.2
-#define WAIT 0.2
+#define WINDOW 0.125
+#define WAIT 0.125
 #define LEAST_BUDGET 0.25 /* so that a short stall does not cost the worthiest records */
 
 #define FIRST_WINDOW 8.0 /* records */

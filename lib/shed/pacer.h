@@ -1,9 +1,9 @@
 /* pacer.h - hold a target lag, knowing only how fast the reader takes records. It does no I/O.
  *
- * A record that has been written can no longer be dropped. So only a window of them, a fifth of the
+ * A record that has been written can no longer be dropped. So only a window of them, an eighth of the
  * target's worth, is ever unread; the rest wait in a line. Shedding starts when the first in line
  * has waited half the target. From then on, what waits and what will come within one target is
- * scaled to what the reader can take by then, which settles the line at another fifth. That is a
+ * scaled to what the reader can take by then, which settles the line at another eighth. That is a
  * first-order law: it has no integral to wind up, and nothing to overshoot with. */
 #ifndef SN_SHED_PACER_H
 #define SN_SHED_PACER_H
@@ -47,7 +47,7 @@ static inline int64_t sn_pacer_deadline_us(const sn_pacer *pacer)
 /* How long records wait in line in a steady overload. */
 static inline int64_t sn_pacer_wait_us(const sn_pacer *pacer)
 {
-    return pacer->target_us / 5;
+    return pacer->target_us / 8;
 }
 
 #endif

@@ -59,6 +59,8 @@ static sn_status step(drive *d, sn_driver driver, sn_error *err)
     if (tool->reload_wanted)
         SN_TRY(reload(d, err));
     tool->stop_wanted = tool->reload_wanted = false;
+    if (sn_outlet_is_shallow(tool->outlet))
+        SN_TRY(sn_outlet_flush(tool->outlet, err));
 
     const int64_t now_us = sn_loop_steady_us(tool->run.loop);
     return now_us - d->flushed_us >= FLUSH_EVERY_US ? flush(d, err)

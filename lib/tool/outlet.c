@@ -4,11 +4,15 @@
 #include "base/memory.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define NAME "standard output"
+#define FIRST_NAP_US 100
+#define LONGEST_NAP_US (4 * SN_MILLISECOND_US)
+#define PATIENCE_US SN_SECOND_US /* with a reader that takes nothing */
 
 enum { FLUSH_SIZE = 1 << 16, DEEP_PIPE_SIZE = 1 << 20 };
 
@@ -16,7 +20,7 @@ struct sn_outlet {
     const sn_run *run;
     sn_console *console;
     int fd;
-    bool is_terminal, deepened;
+    bool is_terminal, deepened, shallow;
     sn_buffer buffer;
     uint64_t gone;      /* bytes that were before the buffer */
     size_t written;     /* of the buffer */
@@ -82,9 +86,41 @@ static sn_status write_some(void *context, sn_error *err)
     return SN_OK;
 }
 
+/* 0 if the output is not a pipe. */
+static uint64_t count_piped(const sn_outlet *outlet)
+{
+    int piped = 0;
+
+    return fcntl(outlet->fd, F_GETPIPE_SZ) >= 0 && ioctl(outlet->fd, FIONREAD, &piped) == 0
+               ? (uint64_t)piped
+               : 0;
+}
+
+/* No event tells that a pipe is empty; the poll only ends early if the reader has gone. */
+static void await_reader(const sn_outlet *outlet)
+{
+    int64_t nap_us = FIRST_NAP_US;
+
+    for (int64_t waited_us = 0; waited_us < PATIENCE_US && count_piped(outlet) > 0;) {
+        if (ppoll(&(struct pollfd){.fd = outlet->fd}, 1,
+                  &(struct timespec){.tv_nsec = nap_us * 1000}, NULL) != 0)
+            return;
+        waited_us += nap_us;
+        nap_us *= nap_us < LONGEST_NAP_US / 2 ? 2 : 1;
+    }
+}
+
 sn_status sn_outlet_flush(sn_outlet *outlet, sn_error *err)
 {
-    return outlet->writable != NULL ? write_some(outlet, err) : sn_outlet_drain(outlet, err);
+    const size_t size = unwritten(outlet).size;
+
+    if (outlet->writable != NULL)
+        return write_some(outlet, err);
+    SN_TRY(sn_outlet_drain(outlet, err));
+    /* A pipeful holds the writer up by itself. */
+    if (outlet->shallow && size > 0 && size < FLUSH_SIZE)
+        await_reader(outlet);
+    return SN_OK;
 }
 
 sn_status sn_outlet_added(sn_outlet *outlet, sn_error *err)
@@ -114,12 +150,8 @@ void sn_outlet_queue(sn_outlet *outlet)
 
 void sn_outlet_measure(const sn_outlet *outlet, uint64_t *written, uint64_t *unread)
 {
-    int piped = 0;
-
-    if (fcntl(outlet->fd, F_GETPIPE_SZ) < 0 || ioctl(outlet->fd, FIONREAD, &piped) != 0)
-        piped = 0;
     *written = outlet->gone + outlet->buffer.size;
-    *unread = unwritten(outlet).size + (uint64_t)piped;
+    *unread = unwritten(outlet).size + count_piped(outlet);
 }
 
 void sn_outlet_deepen(sn_outlet *outlet)
@@ -127,6 +159,16 @@ void sn_outlet_deepen(sn_outlet *outlet)
     if (!outlet->deepened)
         fcntl(outlet->fd, F_SETPIPE_SZ, DEEP_PIPE_SIZE);
     outlet->deepened = true;
+}
+
+void sn_outlet_keep_shallow(sn_outlet *outlet)
+{
+    outlet->shallow = true;
+}
+
+bool sn_outlet_is_shallow(const sn_outlet *outlet)
+{
+    return outlet->shallow;
 }
 
 void sn_outlet_free(sn_outlet *outlet)

@@ -22,6 +22,10 @@ void sn_outlet_queue(sn_outlet *outlet);
 void sn_outlet_measure(const sn_outlet *outlet, uint64_t *written, uint64_t *unread);
 /* Enlarges the pipe, if it is one: fewer switches between tools, at the cost of lag. */
 void sn_outlet_deepen(sn_outlet *outlet);
+/* From now on a flush that waits does so until the reader has emptied the pipe, for a second at
+ * most. A slow reader is then felt at once by the drop point further up, not a pipeful later. */
+void sn_outlet_keep_shallow(sn_outlet *outlet);
+bool sn_outlet_is_shallow(const sn_outlet *outlet);
 /* Forgets what has not been written. */
 void sn_outlet_discard(sn_outlet *outlet);
 /* Writes everything, however long that takes. */

@@ -21,7 +21,7 @@ PLANT = Path(__file__).resolve().parents[2] / "adapters" / "seafloor"
 TARGET_S = 0.5
 SLOT_S = 0.01  # records are due on this grid
 BASE = 0.2  # of capacity
-HIGH_LOAD = 0.95  # snmon's HL
+HIGH_LOAD = 0.98  # snmon's HL
 SEEDS = int(os.environ.get("SN_BENCH_SEEDS", "100"))
 # Enough arithmetic a record that snquery, and not its source, is the bottleneck.
 TERMS = 600

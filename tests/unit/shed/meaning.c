@@ -208,7 +208,7 @@ static double compare(const char *path, uint32_t flags, uint64_t seed)
 {
     const bool live = (flags & SN_STREAM_LIVE) != 0;
     const sn_shed_settings settings = {
-        .keep = live ? 1 : 0.05, .seed = seed, .target_us = 2 * SN_SECOND_US, .rules_path = path};
+        .keep = live ? 1 : 0.05, .seed = seed, .target_us = 4 * SN_SECOND_US, .rules_path = path};
     plant p = {.random = {seed}, .flags = flags};
     judge unshed, shed;
     double weight = 0;
