@@ -1,7 +1,10 @@
-/* snmon - run a pipeline, and report each tool's rate, CPU and backlog. */
+/* snmon - run a pipeline, measure its tools, and tell them what to drop. */
 #include "base/signals.h"
+#include "load/command.h"
+#include "load/decision.h"
 #include "load/monitor.h"
 #include "load/report.h"
+#include "tool/console.h"
 #include "tool/tool.h"
 
 #include <signal.h>
@@ -9,12 +12,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static void print_text(const char *text)
+{
+    fputs(text, stderr);
+}
+
 static void print_summary(const sn_monitor *monitor)
 {
     sn_buffer text = {0};
 
     sn_load_summarise(sn_monitor_crew(monitor), &text);
-    fputs(sn_buffer_string(&text), stderr);
+    print_text(sn_buffer_string(&text));
     sn_buffer_free(&text);
 }
 
@@ -36,22 +44,48 @@ static sn_status watch(sn_tool *tool, sn_monitor *monitor, bool has_command, sn_
     return sn_tool_drive(tool, driver, job, err);
 }
 
+/* With no command, the view takes the place of the table of records. */
+static void choose_view(sn_tool *tool, sn_monitor_settings *settings, bool has_output)
+{
+    settings->show = sn_console_overlay;
+    settings->shares_screen = settings->command != NULL && isatty(STDOUT_FILENO) == 1;
+    if (settings->command == NULL && !has_output && isatty(STDOUT_FILENO) == 1) {
+        if (sn_tool_shows_table(tool))
+            sn_tool_forgo_records(tool);
+        else
+            settings->show = NULL;
+    }
+}
+
 int main(int argc, char **argv)
 {
-    sn_monitor_settings settings = {.command_output = -1, .period_us = SN_SECOND_US};
-    const char *output = NULL;
-    bool quiet = false;
+    sn_monitor_settings settings = {
+        .command_output = -1, .period_us = SN_SECOND_US, .high = SN_DEFAULT_HIGH_LOAD};
+    const char *output = NULL, *cluster = NULL;
+    bool quiet = false, explain = false, once = false;
     const sn_option options[] = {
         {"run", 0, "DIR", "where the tools keep their counters", sn_set_text, &settings.directory},
-        {"output", 'o', "FILE", "write the stream sn_load here", sn_set_text, &output},
+        {"output", 'o', "FILE", "write the streams sn_load and sn_plan here", sn_set_text, &output},
         {"period", 0, "D", "time between sn_load records (1s)", sn_set_micros, &settings.period_us},
-        {"quiet", 0, NULL, "print no table of totals at the end", sn_set_flag, &quiet},
+        {"quiet", 0, NULL, "show no view, and no totals at the end", sn_set_flag, &quiet},
+        {"high", 0, "F", "HL: shed when a tool's load passes this (0.95)", sn_set_fraction,
+         &settings.high},
+        {"low", 0, "F", "LL: keep more when the load falls below this (0.85)", sn_set_fraction,
+         &settings.low},
+        {"explain", 0, NULL, "print the linear program and its answer for each plan", sn_set_flag,
+         &explain},
+        {"prometheus", 0, "FILE", "keep the figures here, as Prometheus text", sn_set_text,
+         &settings.prometheus_path},
+        {"cluster", 0, "URL", "show the nodes, placement, moves and drops of a cluster",
+         sn_set_text, &cluster},
+        {"once", 0, NULL, "with --cluster, show it once and exit", sn_set_flag, &once},
     };
     const sn_usage usage = {
         .name = "snmon",
-        .synopsis =
-            "[--run DIR] [-o FILE] [OPTION...] -- COMMAND...\n--run DIR [-o FILE] [OPTION...]",
-        .summary = "Run a pipeline, or watch one, and report each tool's rate, CPU and backlog.",
+        .synopsis = "[--run DIR] [-o FILE] [OPTION...] -- COMMAND...\n--run DIR [-o FILE] "
+                    "[OPTION...]\n--cluster URL [--once] [OPTION...]",
+        .summary =
+            "Run a pipeline, or watch one: measure its tools, and shed load when they need it.",
         .example = "snmon -o load.sn -- sh -c 'snadapt -a csv day.csv | snstore sea.db'",
         .options = options,
         .option_count = SN_COUNT(options),
@@ -63,12 +97,26 @@ int main(int argc, char **argv)
     sn_status st = SN_OK;
     sn_error err;
 
+    if (cluster != NULL) {
+        sn_tool_forgo_records(tool);
+        return sn_tool_finish(tool, sn_command_become("snbus", "top", argv + 1, &err), &err);
+    }
+    if (once)
+        sn_tool_misuse(tool, "--once needs --cluster");
     if (sn_tool_operands(tool).count > 0)
         settings.command = sn_tool_operands(tool).items;
     else if (settings.directory == NULL && (settings.directory = getenv("SN_RUN")) == NULL)
         sn_tool_misuse(tool, "give a command to run, or --run DIR to watch");
     if (settings.period_us < SN_MILLISECOND_US)
         sn_tool_misuse(tool, "--period must be 1ms or more");
+    if (settings.low == 0)
+        settings.low = settings.high * SN_DEFAULT_LOW_LOAD / SN_DEFAULT_HIGH_LOAD;
+    if (settings.low > settings.high)
+        sn_tool_misuse(tool, "--low may not be above --high");
+    if (explain)
+        settings.explain = print_text;
+    else if (!quiet && isatty(STDERR_FILENO) == 1)
+        choose_view(tool, &settings, output != NULL);
 
     signal(SIGPIPE, SIG_IGN);
     if (output != NULL || settings.command != NULL)
@@ -82,6 +130,8 @@ int main(int argc, char **argv)
         st = watch(tool, monitor, settings.command != NULL, &err);
     else
         sn_tool_forgo_records(tool);
+    if (settings.show != NULL)
+        settings.show("");
     if (st == SN_OK && !quiet)
         print_summary(monitor);
 

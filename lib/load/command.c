@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <libgen.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -96,4 +97,26 @@ void sn_command_free(sn_command *command)
     if (command->pid_fd >= 0)
         close(command->pid_fd);
     free(command);
+}
+
+sn_status sn_command_become(const char *tool, const char *verb, char *const *arguments,
+                            sn_error *err)
+{
+    char *own = realpath("/proc/self/exe", NULL);
+    char *path = own != NULL ? sn_format("%s/%s", dirname(own), tool) : sn_strdup(tool);
+    size_t count = 0;
+
+    while (arguments[count] != NULL)
+        count++;
+
+    const char **argv = sn_alloc(count + 3, sizeof *argv);
+    argv[0] = tool;
+    argv[1] = verb;
+    memcpy(argv + 2, arguments, count * sizeof *argv);
+    execvp(path, sn_unconst(argv));
+    sn_error_set_errno(err, "cannot run %s", path);
+    free(argv);
+    free(path);
+    free(own);
+    return SN_EIO;
 }

@@ -18,4 +18,9 @@ bool sn_command_ended(sn_command *command);
 int sn_command_status(const sn_command *command);
 void sn_command_free(sn_command *command); /* accepts NULL */
 
+/* Replaces this process by `tool`, from beside its own program, with `verb` and then `arguments`,
+ * which end in NULL. Returns only if it cannot. */
+SN_MUST_USE sn_status sn_command_become(const char *tool, const char *verb, char *const *arguments,
+                                        sn_error *err);
+
 #endif

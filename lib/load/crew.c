@@ -71,7 +71,7 @@ static void admit(sn_crew *crew, int64_t pid)
                         .input_pipe = control->input_pipe,
                         .output_pipe = control->output_pipe,
                         .control = control,
-                        .reported.at_us = control->started_us};
+                        .meter = sn_meter_from(control->started_us)};
     memcpy(member.tool, control->tool, sizeof member.tool - 1);
     crew->members = sn_grow(crew->members, &crew->capacity, crew->count + 1, sizeof member);
     crew->members[crew->count++] = member;
@@ -104,6 +104,77 @@ static void detach(const sn_crew *crew, sn_member *member)
     member->control = NULL;
 }
 
+/* The tool may be rewriting the label, so the copy is made safe whatever it holds. */
+static sn_slot_label copy_label(const sn_slot *slot, uint32_t place)
+{
+    sn_slot_label label = slot->label;
+    const uint16_t count = label.input_count;
+
+    label.name[sizeof label.name - 1] = '\0';
+    label.input_count = 0;
+    for (uint16_t i = 0; i < count && i < SN_SLOT_INPUTS; i++)
+        if (label.inputs[i] < place)
+            label.inputs[label.input_count++] = label.inputs[i];
+    return label;
+}
+
+/* Returns the time that the parts have been busy since the last call. */
+static int64_t measure_parts(sn_member *member, int64_t now_us)
+{
+    const sn_control *control = member->control;
+    const uint32_t edition = control->edition, claimed = control->slot_count;
+    const uint32_t count = claimed < SN_CONTROL_SLOTS ? claimed : SN_CONTROL_SLOTS;
+    int64_t busy_us = 0;
+
+    if (edition != member->edition || count < member->part_count)
+        member->part_count = 0;
+    member->edition = edition;
+    if (count > member->part_count)
+        member->parts = sn_resize(member->parts, count, sizeof *member->parts);
+    for (uint32_t i = 0; i < count; i++) {
+        const sn_slot *slot = &control->slots[i];
+        sn_part *part = &member->parts[i];
+
+        if (i == member->part_count) {
+            *part = (sn_part){copy_label(slot, i), .meter = sn_meter_from(member->meter.now.at_us)};
+            member->part_count++;
+        }
+
+        const int64_t used_us = slot->busy_ns / 1000;
+        busy_us += used_us - part->meter.now.busy_us;
+        sn_meter_advance(&part->meter,
+                         (sn_gauge){now_us, slot->taken, slot->sent, 0, used_us, used_us});
+        part->backlog = slot->backlog;
+        part->applied = slot->applied;
+        part->inert = slot->inert || !part->label.drops || member->lag_us == 0;
+    }
+    return busy_us;
+}
+
+static int64_t greater(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* A tool is as busy as its busiest side: its threads' CPU, its parts, which may wait for a disk,
+ * or its first thread, which may wait for a core. */
+static void measure_work(sn_member *member, int64_t now_us, bool ended)
+{
+    const sn_control *control = member->control;
+    const sn_gauge before = member->meter.now;
+    const pid_t pid = (pid_t)member->pid;
+    const int64_t cpu_us = greater(ended ? control->cpu_us : sn_process_cpu_us(pid), before.cpu_us);
+    const int64_t runnable_us = greater(sn_process_runnable_us(pid), member->runnable_us);
+    const int64_t work_us = greater(cpu_us - before.cpu_us, measure_parts(member, now_us));
+    const int64_t busy_us =
+        greater(work_us / greater(control->threads, 1), runnable_us - member->runnable_us);
+
+    member->runnable_us = runnable_us;
+    sn_meter_advance(&member->meter,
+                     (sn_gauge){now_us, control->taken, control->sent, control->set_aside, cpu_us,
+                                before.busy_us + busy_us});
+}
+
 static void measure(const sn_crew *crew, sn_member *member, int64_t now_us)
 {
     const sn_control *control = member->control;
@@ -111,11 +182,9 @@ static void measure(const sn_crew *crew, sn_member *member, int64_t now_us)
     const bool alive =
         sn_process_is_alive(pid); /* asked first, as a tool says goodbye, then dies */
     const int64_t ended_us = control->ended_us;
-    const int64_t cpu_us = ended_us != 0 ? control->cpu_us : sn_process_cpu_us(pid);
 
-    member->now = (sn_gauge){ended_us != 0 ? ended_us : now_us, control->taken, control->sent,
-                             control->set_aside, cpu_us >= 0 ? cpu_us : member->now.cpu_us};
     member->lag_us = control->lag_us;
+    measure_work(member, ended_us != 0 ? ended_us : now_us, ended_us != 0);
     member->backlog = 0;
     if (ended_us != 0 || !alive) {
         member->state = ended_us == 0     ? SN_TOOL_KILLED
@@ -130,7 +199,7 @@ static void measure(const sn_crew *crew, sn_member *member, int64_t now_us)
         member->peak_backlog = member->backlog;
 }
 
-static const sn_member *feeder_of(const sn_crew *crew, const sn_member *member)
+const sn_member *sn_crew_feeder(const sn_crew *crew, const sn_member *member)
 {
     for (size_t i = 0; member->input_pipe != 0 && i < crew->count; i++)
         if (crew->members[i].output_pipe == member->input_pipe)
@@ -156,7 +225,8 @@ static void put_in_order(sn_crew *crew)
 
         member->stage = 1;
         for (const sn_member *before;
-             member->stage < crew->count && (before = feeder_of(crew, head)) != NULL; head = before)
+             member->stage < crew->count && (before = sn_crew_feeder(crew, head)) != NULL;
+             head = before)
             member->stage++;
         member->pipeline_us = head->started_us;
     }
@@ -170,6 +240,8 @@ static void forget_oldest(sn_crew *crew)
     for (size_t i = 0; i < crew->count; i++)
         if (!crew->members[i].end_reported || crew->count - i + kept <= REMEMBERED_MAX)
             crew->members[kept++] = crew->members[i];
+        else
+            free(crew->members[i].parts);
     crew->count = kept;
 }
 
@@ -209,9 +281,11 @@ void sn_crew_close(sn_crew *crew)
 {
     if (crew == NULL)
         return;
-    for (size_t i = 0; i < crew->count; i++)
+    for (size_t i = 0; i < crew->count; i++) {
         if (crew->members[i].control != NULL)
             detach(crew, &crew->members[i]);
+        free(crew->members[i].parts);
+    }
     if (crew->temporary)
         rmdir(crew->directory);
     free(crew->members);

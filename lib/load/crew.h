@@ -2,16 +2,19 @@
 #ifndef SN_LOAD_CREW_H
 #define SN_LOAD_CREW_H
 
+#include "load/meter.h"
 #include "record/control.h"
 
 #include <stddef.h>
 
-/* A tool's totals at one moment. */
+/* An operator, a class or the like, as its tool has published it. */
 typedef struct {
-    int64_t at_us;
-    uint64_t taken, sent, set_aside;
-    int64_t cpu_us;
-} sn_gauge;
+    sn_slot_label label;
+    sn_meter meter;
+    uint64_t backlog;
+    double applied;
+    bool inert;
+} sn_part;
 
 typedef enum { SN_TOOL_RUNNING, SN_TOOL_DONE, SN_TOOL_FAILED, SN_TOOL_KILLED } sn_tool_state;
 
@@ -22,13 +25,14 @@ typedef struct {
     int64_t pipeline_us; /* when the first tool of its pipeline started */
     uint32_t stage;      /* 1, plus how many tools lead to it through pipes */
     sn_tool_state state;
-    sn_gauge now;
+    sn_meter meter;
     uint64_t backlog, peak_backlog; /* bytes waiting in its input pipe, or queued inside it */
-    int64_t lag_us;
-    sn_control *control; /* NULL once it has ended */
-
-    sn_gauge reported; /* these two are the crew's user's to keep */
-    bool end_reported;
+    int64_t lag_us;                 /* 0 unless it has taken live records */
+    int64_t runnable_us;            /* of its first thread */
+    sn_control *control;            /* NULL once it has ended */
+    sn_part *parts;                 /* numbered as its slots */
+    uint32_t part_count, edition;
+    bool end_reported; /* the crew's user's to keep */
 } sn_member;
 
 typedef struct sn_crew sn_crew;
@@ -41,6 +45,8 @@ void sn_crew_update(sn_crew *crew, int64_t now_us);
 size_t sn_crew_count(const sn_crew *crew);
 /* Valid until the next update, which may forget old members whose end has been reported. */
 sn_member *sn_crew_member(const sn_crew *crew, size_t index);
+/* The member whose output is this one's input, or NULL. */
+const sn_member *sn_crew_feeder(const sn_crew *crew, const sn_member *member);
 /* How many members are in this state. */
 size_t sn_crew_tally(const sn_crew *crew, sn_tool_state state);
 /* Removes a temporary directory. Accepts NULL. */

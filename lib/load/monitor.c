@@ -1,10 +1,12 @@
 #include "load/monitor.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/time.h"
 #include "load/command.h"
 #include "load/process.h"
 #include "load/report.h"
+#include "load/steering.h"
 
 #include <signal.h>
 
@@ -13,20 +15,74 @@
 enum { QUEUE_MAX = 1 << 20 };
 
 struct sn_monitor {
+    sn_monitor_settings settings;
     const sn_run *run;
     sn_crew *crew;
     sn_command *command;
     sn_watch *sampler, *reporter;
     int stop_signal;
+    bool explained;
 };
+
+static bool output_is_blocked(const sn_monitor *monitor)
+{
+    return monitor->run->control->queued_bytes >= QUEUE_MAX;
+}
 
 static sn_status sample(void *context, sn_error *err)
 {
-    const sn_monitor *monitor = context;
+    sn_monitor *monitor = context;
+    const sn_monitor_settings *settings = &monitor->settings;
+    const int64_t now_us = sn_loop_wall_us(monitor->run->loop);
+    sn_buffer reasons = {0};
+    bool changed;
 
-    (void)err;
-    sn_crew_update(monitor->crew, sn_loop_wall_us(monitor->run->loop));
-    return SN_OK;
+    sn_crew_update(monitor->crew, now_us);
+    sn_steering_visit(monitor->crew, sn_loop_steady_us(monitor->run->loop));
+    if (sn_steering_decide(monitor->crew, settings->high, settings->low, &changed,
+                           settings->explain != NULL ? &reasons : NULL, err) != SN_OK) {
+        sn_warn(&monitor->run->log, "%s; the fractions stay", err->text);
+    } else if (settings->explain != NULL && reasons.size > 0 && (changed || !monitor->explained)) {
+        settings->explain(sn_buffer_string(&reasons));
+        monitor->explained = true;
+    }
+    sn_buffer_free(&reasons);
+    return changed && !output_is_blocked(monitor)
+               ? sn_steering_send(monitor->crew, now_us, monitor->run->out, err)
+               : SN_OK;
+}
+
+/* Whether some tool's records go to a reader that is no tool, and so perhaps to the screen. */
+static bool records_leave(const sn_crew *crew)
+{
+    for (size_t i = 0; i < sn_crew_count(crew); i++) {
+        bool taken = sn_crew_member(crew, i)->meter.now.sent == 0;
+
+        for (size_t j = 0; !taken && j < sn_crew_count(crew); j++)
+            taken = sn_crew_feeder(crew, sn_crew_member(crew, j)) == sn_crew_member(crew, i);
+        if (!taken)
+            return true;
+    }
+    return false;
+}
+
+static void present(const sn_monitor *monitor, const sn_load_report *figures)
+{
+    const sn_monitor_settings *settings = &monitor->settings;
+    sn_buffer text = {0};
+    sn_error err;
+
+    if (settings->show != NULL && !(settings->shares_screen && records_leave(monitor->crew))) {
+        sn_load_view(figures, &text);
+        settings->show(sn_buffer_string(&text));
+        text.size = 0;
+    }
+    if (settings->prometheus_path != NULL) {
+        sn_load_prometheus(figures, &text);
+        if (sn_file_replace(settings->prometheus_path, sn_buffer_bytes(&text), &err) != SN_OK)
+            sn_warn(&monitor->run->log, "%s", err.text);
+    }
+    sn_buffer_free(&text);
 }
 
 static sn_status report(const sn_monitor *monitor, sn_error *err)
@@ -34,15 +90,19 @@ static sn_status report(const sn_monitor *monitor, sn_error *err)
     const int64_t now_us = sn_loop_wall_us(monitor->run->loop);
 
     sn_crew_update(monitor->crew, now_us);
-    return sn_load_send(monitor->crew, now_us, monitor->run->out, err);
+
+    sn_load_report figures = sn_load_report_take(monitor->crew, monitor->settings.low);
+    present(monitor, &figures);
+
+    const sn_status st = sn_load_send(&figures, now_us, monitor->run->out, err);
+    sn_load_report_free(&figures);
+    return st;
 }
 
 /* A report that is put off loses nothing: the next one covers the longer period. */
 static sn_status report_unless_blocked(void *context, sn_error *err)
 {
-    const sn_monitor *monitor = context;
-
-    return monitor->run->control->queued_bytes < QUEUE_MAX ? report(monitor, err) : SN_OK;
+    return output_is_blocked(context) ? SN_OK : report(context, err);
 }
 
 sn_status sn_monitor_start(sn_monitor **out, const sn_monitor_settings *settings, const sn_run *run,
@@ -61,6 +121,7 @@ sn_status sn_monitor_start(sn_monitor **out, const sn_monitor_settings *settings
         *out = NULL;
         return st;
     }
+    monitor->settings = *settings;
     monitor->run = run;
     monitor->sampler = sn_loop_timer(run->loop, sample, monitor);
     monitor->reporter = sn_loop_timer(run->loop, report_unless_blocked, monitor);

@@ -1,4 +1,4 @@
-/* monitor.h - the job of snmon: run a command, and measure the tools that it starts. */
+/* monitor.h - the job of snmon: run a command, and measure and steer the tools that it starts. */
 #ifndef SN_LOAD_MONITOR_H
 #define SN_LOAD_MONITOR_H
 
@@ -6,10 +6,16 @@
 #include "record/run.h"
 
 typedef struct {
-    const char *directory;      /* for the control blocks; NULL for a temporary one */
-    const char *const *command; /* ends in NULL; or is NULL, to watch until a signal */
-    int command_output;         /* its standard output */
-    int64_t period_us;          /* between reports */
+    const char *directory;       /* for the control blocks; NULL for a temporary one */
+    const char *const *command;  /* ends in NULL; or is NULL, to watch until a signal */
+    int command_output;          /* its standard output */
+    int64_t period_us;           /* between reports */
+    double high, low;            /* HL and LL */
+    const char *prometheus_path; /* or NULL */
+    /* Each may be NULL. They get the reasons for each new plan, and each period's view. */
+    void (*explain)(const char *text);
+    void (*show)(const char *text);
+    bool shares_screen; /* with the command, whose records the view must not hide */
 } sn_monitor_settings;
 
 typedef struct sn_monitor sn_monitor;

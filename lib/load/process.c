@@ -61,6 +61,24 @@ int64_t sn_process_cpu_us(pid_t pid)
     return used.tv_sec * SN_SECOND_US + used.tv_nsec / 1000;
 }
 
+int64_t sn_process_runnable_us(pid_t pid)
+{
+    char *path = sn_format("/proc/%d/schedstat", pid);
+    sn_buffer text = {0};
+    sn_error ignored;
+    sn_bytes rest = sn_file_read(path, STAT_SIZE_MAX, &text, &ignored) == SN_OK
+                        ? sn_buffer_bytes(&text)
+                        : sn_bytes_of("");
+    sn_bytes ran, waited;
+    int64_t ran_ns, waited_ns;
+    const bool known = sn_bytes_split(&rest, ' ', &ran) && sn_bytes_split(&rest, ' ', &waited) &&
+                       sn_parse_int(ran, &ran_ns) && sn_parse_int(waited, &waited_ns);
+
+    sn_buffer_free(&text);
+    free(path);
+    return known ? (ran_ns + waited_ns) / 1000 : -1;
+}
+
 uint64_t sn_process_backlog(pid_t pid)
 {
     char *path = sn_format("/proc/%d/fd/0", pid);

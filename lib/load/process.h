@@ -10,6 +10,8 @@
 bool sn_process_is_alive(pid_t pid);
 /* CPU time used so far, or -1 if the process is gone. */
 int64_t sn_process_cpu_us(pid_t pid);
+/* The time for which its first thread has run or waited for a core, or -1 if that is not known. */
+int64_t sn_process_runnable_us(pid_t pid);
 /* Bytes waiting in the pipe that is its standard input. */
 uint64_t sn_process_backlog(pid_t pid);
 /* Sends a signal to all of this process's descendants, or just to those that handle it. */

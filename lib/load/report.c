@@ -1,17 +1,31 @@
 #include "load/report.h"
 
-#include "base/time.h"
+#include "base/map.h"
+#include "base/memory.h"
 #include "record/builder.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-static const sn_column columns[] = {
-    {"pid", SN_TYPE_INT, "", 0},          {"stage", SN_TYPE_INT, "", 0},
-    {"state", SN_TYPE_TEXT, "", 0},       {"taken", SN_TYPE_INT, "", 0},
-    {"sent", SN_TYPE_INT, "", 0},         {"set_aside", SN_TYPE_INT, "", 0},
-    {"rate", SN_TYPE_FLOAT, "1/s", 0},    {"cpu", SN_TYPE_FLOAT, "cores", 0},
-    {"backlog", SN_TYPE_INT, "bytes", 0}, {"lag", SN_TYPE_FLOAT, "s", 0},
+enum { STUCK_BYTES = 32 << 10 }; /* half of what a pipe holds */
+
+static const sn_column columns[SN_LOAD_COLUMNS] = {
+    [SN_LOAD_PID] = {"pid", SN_TYPE_INT, "", 0},
+    [SN_LOAD_STAGE] = {"stage", SN_TYPE_INT, "", 0},
+    [SN_LOAD_STATE] = {"state", SN_TYPE_TEXT, "", 0},
+    [SN_LOAD_TAKEN] = {"taken", SN_TYPE_INT, "", 0},
+    [SN_LOAD_SENT] = {"sent", SN_TYPE_INT, "", 0},
+    [SN_LOAD_SET_ASIDE] = {"set_aside", SN_TYPE_INT, "", 0},
+    [SN_LOAD_RATE] = {"rate", SN_TYPE_FLOAT, "1/s", 0},
+    [SN_LOAD_CPU] = {"cpu", SN_TYPE_FLOAT, "cores", 0},
+    [SN_LOAD_BACKLOG] = {"backlog", SN_TYPE_INT, "bytes", 0},
+    [SN_LOAD_LAG] = {"lag", SN_TYPE_FLOAT, "s", 0},
+    [SN_LOAD_OPERATOR] = {"operator", SN_TYPE_TEXT, "", 0},
+    [SN_LOAD_COST] = {"cost", SN_TYPE_FLOAT, "s", 0},
+    [SN_LOAD_SELECTIVITY] = {"selectivity", SN_TYPE_FLOAT, "", 0},
+    [SN_LOAD_KEEP] = {"keep", SN_TYPE_FLOAT, "", 0},
+    [SN_LOAD_LOAD] = {"load", SN_TYPE_FLOAT, "", 0},
+    [SN_LOAD_BOTTLENECK] = {"bottleneck", SN_TYPE_BOOL, "", 0},
 };
 
 static const char *const state_names[] = {
@@ -26,69 +40,148 @@ static double seconds(int64_t duration_us)
     return (double)duration_us / (double)SN_SECOND_US;
 }
 
-/* Rounded to thousandths, which is finer than it can be measured. */
-static double per_second(double amount, sn_gauge from, sn_gauge to)
+/* Rounded to one part in `parts`, which is finer than it can be measured. Null if `per` is 0. */
+static sn_value ratio(double amount, double per, double parts)
 {
-    return to.at_us > from.at_us ? round(1000 * amount / seconds(to.at_us - from.at_us)) / 1000 : 0;
+    return per > 0 ? sn_float(round(parts * amount / per) / parts) : sn_null(SN_TYPE_FLOAT);
 }
 
-/* A tool that makes records from none is measured by what it sends. */
-static double record_rate(sn_gauge from, sn_gauge to)
+static double per_second(double amount, sn_work work)
 {
-    return per_second(
-        to.taken > 0 ? (double)(to.taken - from.taken) : (double)(to.sent - from.sent), from, to);
+    return work.seconds > 0 ? ratio(amount, work.seconds, 1e3).real : 0;
 }
 
-static double cores_used(sn_gauge from, sn_gauge to)
+static sn_work unreported(const sn_meter *meter)
 {
-    return per_second(seconds(to.cpu_us - from.cpu_us), from, to);
+    return sn_work_between(meter->reported, meter->now);
 }
 
-static sn_status add_record(sn_builder *builder, sn_member *member, int64_t now_us, sn_error *err)
+static double load_of(const sn_member *member)
 {
-    const sn_value values[] = {
-        sn_int(member->pid),
-        sn_int(member->stage),
-        sn_text(sn_bytes_of(state_names[member->state])),
-        sn_int((int64_t)member->now.taken),
-        sn_int((int64_t)member->now.sent),
-        sn_int((int64_t)member->now.set_aside),
-        sn_float(record_rate(member->reported, member->now)),
-        sn_float(cores_used(member->reported, member->now)),
-        sn_int((int64_t)member->backlog),
-        member->lag_us != 0 ? sn_float(seconds(member->lag_us)) : sn_null(SN_TYPE_FLOAT),
-    };
+    const sn_work work = unreported(&member->meter);
 
-    member->reported = member->now;
+    return fmin(per_second(work.busy_s, work), 1);
+}
+
+/* The busiest tool, if it is busy. Else the last that records wait for: its disk or its reader is
+ * slow. Or NULL. */
+static const sn_member *find_bottleneck(const sn_crew *crew, double low)
+{
+    const sn_member *busiest = NULL, *stuck = NULL;
+
+    for (size_t i = 0; i < sn_crew_count(crew); i++) {
+        const sn_member *member = sn_crew_member(crew, i);
+
+        if (member->state != SN_TOOL_RUNNING)
+            continue;
+        if (load_of(member) >= (busiest != NULL ? load_of(busiest) : low))
+            busiest = member;
+        if (member->backlog >= STUCK_BYTES)
+            stuck = member;
+    }
+    return busiest != NULL ? busiest : stuck;
+}
+
+/* What a tool's row and a part's have alike. It marks the meter as reported. */
+static sn_load_row start_row(const sn_member *member, sn_meter *meter, uint64_t backlog)
+{
+    const sn_work work = unreported(meter);
+    const double records = meter->now.taken > 0 ? work.taken : work.sent;
+    sn_load_row row = {.tool = member->tool};
+
+    for (size_t i = 0; i < SN_LOAD_COLUMNS; i++)
+        row.values[i] = sn_null(columns[i].type);
+    row.values[SN_LOAD_PID] = sn_int(member->pid);
+    row.values[SN_LOAD_STAGE] = sn_int(member->stage);
+    row.values[SN_LOAD_STATE] = sn_text(sn_bytes_of(state_names[member->state]));
+    row.values[SN_LOAD_TAKEN] = sn_int((int64_t)meter->now.taken);
+    row.values[SN_LOAD_SENT] = sn_int((int64_t)meter->now.sent);
+    row.values[SN_LOAD_RATE] = sn_float(per_second(records, work));
+    row.values[SN_LOAD_CPU] = sn_float(per_second(work.cpu_s, work));
+    row.values[SN_LOAD_BACKLOG] = sn_int((int64_t)backlog);
+    row.values[SN_LOAD_COST] = ratio(work.cpu_s, records, 1e10);
+    row.values[SN_LOAD_SELECTIVITY] = ratio(work.sent, work.taken, 1e6);
+    meter->reported = meter->now;
+    return row;
+}
+
+static sn_load_row part_row(const sn_member *member, sn_part *part)
+{
+    sn_load_row row = start_row(member, &part->meter, part->backlog);
+
+    row.part = part->label.name;
+    row.id = part->label.id != 0 ? sn_format("%016" PRIx64, part->label.id) : sn_strdup(row.part);
+    row.values[SN_LOAD_OPERATOR] = sn_text(sn_bytes_of(row.id));
+    if (part->label.drops)
+        row.values[SN_LOAD_KEEP] = ratio(part->applied, 1, 1e6);
+    return row;
+}
+
+static void add_rows(sn_load_report *report, sn_member *member, bool is_bottleneck)
+{
+    sn_load_row *row = &report->rows[report->count++];
+    const double load = load_of(member);
+    double least_kept = NAN;
+
+    *row = start_row(member, &member->meter, member->backlog);
+    row->values[SN_LOAD_SET_ASIDE] = sn_int((int64_t)member->meter.now.set_aside);
+    row->values[SN_LOAD_LOAD] = sn_float(load);
+    row->values[SN_LOAD_BOTTLENECK] = sn_bool(is_bottleneck);
+    if (member->lag_us != 0)
+        row->values[SN_LOAD_LAG] = sn_float(seconds(member->lag_us));
+    for (sn_part *part = member->parts; part != NULL && part < member->parts + member->part_count;
+         part++) {
+        report->rows[report->count++] = part_row(member, part);
+        if (part->label.drops)
+            least_kept = fmin(least_kept, part->applied);
+    }
+    row->values[SN_LOAD_KEEP] = ratio(least_kept, 1, 1e6);
     member->end_reported = member->state != SN_TOOL_RUNNING;
-    return sn_builder_add(builder, now_us, sn_bytes_of(member->tool), values, SN_COUNT(values),
-                          err);
 }
 
-/* A pipeline may hold a tool twice, and their records share a time. */
-static int64_t namesakes_before(const sn_crew *crew, size_t index)
+sn_load_report sn_load_report_take(const sn_crew *crew, double low)
 {
-    int64_t count = 0;
+    const sn_member *bottleneck = find_bottleneck(crew, low);
+    size_t room = 1;
 
-    for (size_t i = 0; i < index; i++)
-        count += strcmp(sn_crew_member(crew, i)->tool, sn_crew_member(crew, index)->tool) == 0;
-    return count;
+    for (size_t i = 0; i < sn_crew_count(crew); i++)
+        room += 1 + (size_t)sn_crew_member(crew, i)->part_count;
+
+    sn_load_report report = {.rows = sn_alloc(room, sizeof(sn_load_row))};
+    for (size_t i = 0; i < sn_crew_count(crew); i++)
+        if (!sn_crew_member(crew, i)->end_reported)
+            add_rows(&report, sn_crew_member(crew, i), sn_crew_member(crew, i) == bottleneck);
+    return report;
 }
 
-sn_status sn_load_send(const sn_crew *crew, int64_t now_us, sn_sink sink, sn_error *err)
+void sn_load_report_free(sn_load_report *report)
+{
+    for (size_t i = 0; i < report->count; i++)
+        free(report->rows[i].id);
+    free(report->rows);
+}
+
+sn_status sn_load_send(const sn_load_report *report, int64_t now_us, sn_sink sink, sn_error *err)
 {
     const sn_schema *schema = sn_schema_of(SN_LOAD_STREAM, 0, columns, SN_COUNT(columns));
     sn_builder *builder = sn_builder_new(schema, sink);
+    sn_map *namesakes = sn_map_new(sizeof(int64_t)); /* a pipeline may hold a tool twice */
     sn_status st = sn_send_schema(sink, schema, err);
 
-    for (size_t i = 0; st == SN_OK && i < sn_crew_count(crew); i++) {
-        if (sn_crew_member(crew, i)->end_reported)
-            continue;
-        sn_builder_set(builder, SN_COLUMN_SEQ, sn_int(namesakes_before(crew, i)));
-        st = add_record(builder, sn_crew_member(crew, i), now_us, err);
+    for (size_t i = 0; st == SN_OK && i < report->count; i++) {
+        const sn_load_row *row = &report->rows[i];
+        char *device =
+            row->part != NULL ? sn_format("%s/%s", row->tool, row->part) : sn_strdup(row->tool);
+        int64_t *seen = sn_map_get(namesakes, sn_bytes_of(device));
+
+        sn_builder_set(builder, SN_COLUMN_SEQ, sn_int((*seen)++));
+        st =
+            sn_builder_add(builder, now_us, sn_bytes_of(device), row->values, SN_LOAD_COLUMNS, err);
+        free(device);
     }
     if (st == SN_OK)
         st = sn_builder_flush(builder, err);
+    sn_map_free(namesakes, NULL);
     sn_builder_free(builder);
     sn_schema_release(schema);
     return st;
@@ -101,13 +194,15 @@ void sn_load_summarise(const sn_crew *crew, sn_buffer *out)
                          "set aside", "rate/s", "CPU s", "CPU", "peak backlog", "state");
     for (size_t i = 0; i < sn_crew_count(crew); i++) {
         const sn_member *member = sn_crew_member(crew, i);
-        const sn_gauge start = {.at_us = member->started_us}, now = member->now;
+        const sn_gauge now = member->meter.now;
+        const sn_work work = sn_work_between((sn_gauge){.at_us = member->started_us}, now);
 
         sn_buffer_printf(out,
                          "%-9s %10" PRIu64 " %10" PRIu64 " %9" PRIu64
                          " %10.0f %7.2f %4.0f%% %10" PRIu64 " B  %s\n",
-                         member->tool, now.taken, now.sent, now.set_aside, record_rate(start, now),
-                         seconds(now.cpu_us), 100 * cores_used(start, now), member->peak_backlog,
+                         member->tool, now.taken, now.sent, now.set_aside,
+                         per_second(sn_work_records(work), work), work.cpu_s,
+                         100 * per_second(work.cpu_s, work), member->peak_backlog,
                          state_names[member->state]);
     }
 }

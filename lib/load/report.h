@@ -1,4 +1,4 @@
-/* report.h - snmon's figures, as the stream sn_load and as a table for people. */
+/* report.h - snmon's figures: as the stream sn_load, for Prometheus, and for people. */
 #ifndef SN_LOAD_REPORT_H
 #define SN_LOAD_REPORT_H
 
@@ -7,9 +7,50 @@
 
 #define SN_LOAD_STREAM "sn_load"
 
-/* Sends a record for each tool that has run since the last report. */
-SN_MUST_USE sn_status sn_load_send(const sn_crew *crew, int64_t now_us, sn_sink sink,
+/* The columns of the stream, after the own ones. */
+typedef enum {
+    SN_LOAD_PID,
+    SN_LOAD_STAGE,
+    SN_LOAD_STATE,
+    SN_LOAD_TAKEN,
+    SN_LOAD_SENT,
+    SN_LOAD_SET_ASIDE,
+    SN_LOAD_RATE,
+    SN_LOAD_CPU,
+    SN_LOAD_BACKLOG,
+    SN_LOAD_LAG,
+    SN_LOAD_OPERATOR,
+    SN_LOAD_COST,
+    SN_LOAD_SELECTIVITY,
+    SN_LOAD_KEEP,
+    SN_LOAD_LOAD,
+    SN_LOAD_BOTTLENECK,
+    SN_LOAD_COLUMNS,
+} sn_load_column;
+
+typedef struct {
+    const char *tool;
+    const char *part; /* NULL in the tool's own row */
+    char *id;         /* the text of the column operator */
+    sn_value values[SN_LOAD_COLUMNS];
+} sn_load_row;
+
+typedef struct {
+    sn_load_row *rows;
+    size_t count;
+} sn_load_report;
+
+/* A row for each tool that has run since the last report, each followed by those of its parts. It
+ * is valid until the crew's next update. A load above `low` makes a bottleneck. */
+sn_load_report sn_load_report_take(const sn_crew *crew, double low);
+void sn_load_report_free(sn_load_report *report);
+
+SN_MUST_USE sn_status sn_load_send(const sn_load_report *report, int64_t now_us, sn_sink sink,
                                    sn_error *err);
+/* Appends Prometheus's text format. */
+void sn_load_prometheus(const sn_load_report *report, sn_buffer *out);
+/* Appends the lines of a view like that of top(1). */
+void sn_load_view(const sn_load_report *report, sn_buffer *out);
 /* Appends a line of totals for each tool, under a heading. Nothing if there was no tool. */
 void sn_load_summarise(const sn_crew *crew, sn_buffer *out);
 

@@ -7,7 +7,7 @@
 /* What a query has declared. */
 typedef struct {
     const char *name; /* of its stream */
-    double weight;    /* the worth of each of its results, where any other has 1 */
+    double weight;    /* the worth of each record that reaches it */
     double least_keep;
 } sn_drop_terms;
 

@@ -9,7 +9,7 @@ static sn_slot_label label_of(const sn_operator *op)
     const sn_drop_terms *terms = sn_drop_terms_of(op);
     sn_slot_label label = {.id = op->id,
                            .is_output = op->type->use == SN_USE_PASSES,
-                           .worth = sn_drop_output_weight(op),
+                           .worth = terms != NULL ? terms->weight : 0,
                            .drops = terms != NULL,
                            .least_keep = terms != NULL ? terms->least_keep : 1};
 

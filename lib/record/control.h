@@ -34,14 +34,14 @@ typedef struct {
     bool drops;        /* it is a drop point, and obeys `keep` */
     double least_keep; /* of a drop point: 1 less the loss that it tolerates */
     double weight;     /* of a class: the worth of its records, beside those of other classes */
-    double worth;      /* of an output: that of each record that it sends; 0 is taken as 1 */
+    double worth;      /* of any other drop point: that of each record that it keeps */
 } sn_slot_label;
 
 typedef struct {
     sn_slot_label label;
     _Atomic uint64_t taken, sent; /* records so far */
     _Atomic int64_t busy_ns;      /* time spent on them; 0 if that is not measured */
-    _Atomic uint64_t backlog;     /* bytes that it holds */
+    _Atomic uint64_t backlog;     /* bytes that wait in it, if it counts them */
     _Atomic bool inert;           /* a drop point, but its input may not be shed */
     _Atomic double applied;       /* the fraction in force, whoever chose it; starts at 1 */
     _Atomic double keep;          /* from snmon: read it with sn_control_keep */

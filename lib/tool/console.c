@@ -7,14 +7,19 @@
 #include "text/escape.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
+#define ERASE_BELOW "\033[J"
+#define WRAP_OFF "\033[?7l"
+#define WRAP_ON "\033[?7h"
 #define WARNING_EVERY_US (10 * SN_SECOND_US)
 #define PROGRESS_AFTER_US SN_SECOND_US
 #define PROGRESS_EVERY_US (250 * SN_MILLISECOND_US)
 
-enum { WARNING_BURST = 10, PROGRESS_NAME_MAX = 50 };
+enum { WARNING_BURST = 10, PROGRESS_NAME_MAX = 50, USUAL_ROWS = 24 };
 
 typedef struct {
     const char *key;
@@ -149,4 +154,24 @@ void sn_console_free(sn_console *console)
     sn_buffer_free(&console->line);
     free(console->topics);
     free(console);
+}
+
+void sn_console_overlay(const char *lines)
+{
+    struct winsize window = {0};
+    sn_buffer text = {0};
+    sn_bytes rest = sn_bytes_of(lines), line;
+    uint32_t drawn = 0;
+
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_row == 0)
+        window.ws_row = USUAL_ROWS;
+    sn_buffer_put_string(&text, ERASE_BELOW WRAP_OFF);
+    for (; drawn + 2 < window.ws_row && rest.size > 0 && sn_bytes_split(&rest, '\n', &line);
+         drawn++)
+        sn_buffer_printf(&text, "\n%.*s", SN_BYTES_ARG(line));
+    if (drawn > 0)
+        sn_buffer_printf(&text, "\r\033[%" PRIu32 "A", drawn);
+    sn_buffer_put_string(&text, WRAP_ON);
+    fputs(sn_buffer_string(&text), stderr);
+    sn_buffer_free(&text);
 }

@@ -17,4 +17,8 @@ void sn_console_clear(sn_console *console);
 void sn_console_admit(sn_console *console);
 void sn_console_free(sn_console *console);
 
+/* Draws what fits of these lines on the terminal, in place of the last ones, and leaves the cursor
+ * where it was, so that other text goes on from there. "" erases them. */
+void sn_console_overlay(const char *lines);
+
 #endif

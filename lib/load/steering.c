@@ -1,0 +1,248 @@
+/* Each tool is a node, with one second of work to give in a second. Its operators are an entrance,
+ * which bears the cost that no part claims, its parts, and an exit. */
+#include "load/steering.h"
+
+#include "base/memory.h"
+#include "load/decision.h"
+#include "record/keep_plan.h"
+#include "text/escape.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define NONE UINT32_MAX
+
+typedef struct {
+    const sn_crew *crew;
+    sn_load_node *nodes; /* by member */
+    uint32_t *exits;     /* by member; NONE unless it has been added */
+    sn_load_operator *operators;
+    sn_slot **slots; /* by operator: those of the drop points */
+    uint32_t count, drop_count;
+} model;
+
+static bool is_running(const sn_member *member)
+{
+    return member->state == SN_TOOL_RUNNING;
+}
+
+void sn_steering_visit(const sn_crew *crew, int64_t steady_us)
+{
+    for (size_t i = 0; i < sn_crew_count(crew); i++) {
+        const sn_member *member = sn_crew_member(crew, i);
+        int64_t worst_us = 0;
+
+        if (!is_running(member))
+            continue;
+        for (size_t j = i + 1; j < sn_crew_count(crew); j++) {
+            const sn_member *later = sn_crew_member(crew, j);
+
+            /* The lag of a tool that has caught up is only that of its last batch. */
+            if (later->pipeline_us == member->pipeline_us && later->backlog > 0 &&
+                later->lag_us > worst_us)
+                worst_us = later->lag_us;
+        }
+        member->control->downstream_lag_us = worst_us;
+        member->control->heartbeat_us = steady_us;
+    }
+}
+
+/* Less than one record tells nothing. */
+static double per_record(double amount, double records, double otherwise)
+{
+    return records >= 1 ? amount / records : otherwise;
+}
+
+/* The model owns the operator's name, and a copy of the inputs. */
+static uint32_t add(model *m, sn_load_operator op, const uint32_t *inputs, uint32_t count)
+{
+    op.inputs = memcpy(sn_alloc(count + 1, sizeof *inputs), inputs, count * sizeof *inputs);
+    op.input_count = count;
+    m->operators[m->count] = op;
+    return m->count++;
+}
+
+static char *name_of(const sn_member *member, const char *part)
+{
+    sn_buffer name = {0};
+
+    sn_buffer_printf(&name, "%s[%" PRId64 "]%s", member->tool, member->pid,
+                     *part != '\0' ? " " : "");
+    sn_escape_terminal(&name, sn_bytes_of(part));
+    return sn_unconst(sn_buffer_string(&name));
+}
+
+static double parts_busy_s(const sn_member *member)
+{
+    double busy_s = 0;
+
+    for (uint32_t i = 0; i < member->part_count; i++)
+        busy_s += member->parts[i].meter.recent.busy_s;
+    return busy_s;
+}
+
+/* What a second of a part's time takes of its tool's, with waits for a core and several threads. */
+static double stretch_of(const sn_member *member)
+{
+    const double work_s = fmax(member->meter.recent.cpu_s, parts_busy_s(member));
+
+    return work_s > 0 ? member->meter.recent.busy_s / work_s : 0;
+}
+
+static uint32_t add_entrance(model *m, uint32_t node)
+{
+    const sn_member *member = sn_crew_member(m->crew, node);
+    const sn_member *feeder = sn_crew_feeder(m->crew, member);
+    const uint32_t from = feeder != NULL ? m->exits[feeder - sn_crew_member(m->crew, 0)] : NONE;
+    const sn_work work = member->meter.recent;
+    const double records = sn_work_records(work);
+    const double own_s = fmax(work.busy_s - stretch_of(member) * parts_busy_s(member), 0);
+
+    return add(m,
+               (sn_load_operator){.node = node,
+                                  .source_rate =
+                                      from == NONE && work.seconds > 0 ? records / work.seconds : 0,
+                                  .cost_s = per_record(own_s, records, 0),
+                                  .selectivity = 1,
+                                  .weight = 1},
+               &from, from != NONE);
+}
+
+/* An operator that passes on that many of the tool's recent records, at no cost. */
+static uint32_t add_share(model *m, uint32_t entrance, double records)
+{
+    const uint32_t node = m->operators[entrance].node;
+    const double all = sn_work_records(sn_crew_member(m->crew, node)->meter.recent);
+
+    return add(m, (sn_load_operator){.node = node, .selectivity = per_record(records, all, 0)},
+               &entrance, 1);
+}
+
+/* `placed` has the operators of the earlier parts. */
+static uint32_t add_part(model *m, uint32_t entrance, uint32_t index, const uint32_t *placed,
+                         double stretch)
+{
+    const uint32_t node = m->operators[entrance].node;
+    const sn_member *member = sn_crew_member(m->crew, node);
+    const sn_part *part = &member->parts[index];
+    const sn_work work = part->meter.recent;
+    sn_slot *slot = &member->control->slots[index];
+    uint32_t inputs[SN_SLOT_INPUTS];
+
+    if (part->label.input_count == 0)
+        inputs[0] = add_share(m, entrance, work.taken);
+    for (uint32_t i = 0; i < part->label.input_count; i++)
+        inputs[i] = placed[part->label.inputs[i]];
+    m->slots[m->count] = part->inert ? NULL : slot;
+    m->drop_count += !part->inert;
+    return add(
+        m,
+        (sn_load_operator){.name = part->inert ? NULL : name_of(member, part->label.name),
+                           .node = node,
+                           .cost_s = per_record(stretch * work.busy_s, work.taken, 0),
+                           .selectivity = part->inert ? per_record(work.sent, work.taken, 0) : 1,
+                           .weight = part->label.worth,
+                           .priority = part->label.weight,
+                           .drops = !part->inert,
+                           .least_keep = part->label.least_keep,
+                           .keep = slot->keep},
+        inputs, part->label.input_count > 0 ? part->label.input_count : 1);
+}
+
+static void add_tool(model *m, uint32_t node)
+{
+    const sn_member *member = sn_crew_member(m->crew, node);
+    const uint32_t entrance = add_entrance(m, node);
+    const double stretch = stretch_of(member);
+    uint32_t placed[SN_CONTROL_SLOTS], outputs[SN_CONTROL_SLOTS + 1], output_count = 0;
+    double bypassed = member->meter.recent.sent;
+
+    m->nodes[node] = (sn_load_node){.name = name_of(member, ""), .cpu = 1};
+    for (uint32_t i = 0; i < member->part_count; i++) {
+        placed[i] = add_part(m, entrance, i, placed, stretch);
+        if (member->parts[i].label.is_output) {
+            outputs[output_count++] = placed[i];
+            bypassed -= member->parts[i].meter.recent.sent;
+        }
+    }
+    outputs[output_count++] = add_share(m, entrance, fmax(bypassed, 0));
+    m->exits[node] =
+        add(m, (sn_load_operator){.node = node, .selectivity = 1}, outputs, output_count);
+}
+
+static model model_of(const sn_crew *crew)
+{
+    const size_t members = sn_crew_count(crew);
+    size_t room = 1;
+
+    for (size_t i = 0; i < members; i++)
+        room += 3 + 2 * (size_t)sn_crew_member(crew, i)->part_count;
+
+    model m = {.crew = crew,
+               .nodes = sn_alloc(members + 1, sizeof(sn_load_node)),
+               .exits = sn_alloc(members + 1, sizeof(uint32_t)),
+               .operators = sn_alloc(room, sizeof(sn_load_operator)),
+               .slots = sn_alloc(room, sizeof(sn_slot *))};
+    for (uint32_t node = 0; node < members; node++)
+        m.exits[node] = NONE;
+    for (uint32_t node = 0; node < members; node++)
+        if (is_running(sn_crew_member(crew, node)))
+            add_tool(&m, node);
+    return m;
+}
+
+static void free_model(model *m)
+{
+    for (size_t node = 0; node < sn_crew_count(m->crew); node++)
+        free(sn_unconst(m->nodes[node].name));
+    for (uint32_t at = 0; at < m->count; at++) {
+        free(sn_unconst(m->operators[at].name));
+        free(sn_unconst(m->operators[at].inputs));
+    }
+    free(m->nodes);
+    free(m->exits);
+    free(m->operators);
+    free(m->slots);
+}
+
+sn_status sn_steering_decide(const sn_crew *crew, double high, double low, bool *changed,
+                             sn_buffer *explanation, sn_error *err)
+{
+    model m = model_of(crew);
+    const sn_load_measurements measured = {
+        m.nodes, (uint32_t)sn_crew_count(crew), m.operators, m.count, high, low};
+    sn_load_plan plan = {0};
+    const sn_status st =
+        m.drop_count > 0 ? sn_load_decide(&measured, &plan, explanation, err) : SN_OK;
+
+    *changed = st == SN_OK && plan.changed;
+    for (uint32_t at = 0; *changed && at < m.count; at++)
+        if (m.slots[at] != NULL)
+            m.slots[at]->keep = plan.keep[at];
+    sn_load_plan_free(&plan);
+    free_model(&m);
+    return st;
+}
+
+sn_status sn_steering_send(const sn_crew *crew, int64_t now_us, sn_sink sink, sn_error *err)
+{
+    sn_builder *builder = sn_keep_plan_builder(sink);
+    sn_status st = SN_OK;
+    int64_t seq = 0;
+
+    for (size_t i = 0; i < sn_crew_count(crew); i++) {
+        const sn_member *member = sn_crew_member(crew, i);
+
+        for (uint32_t n = 0; st == SN_OK && is_running(member) && n < member->part_count; n++) {
+            const sn_keep_order order = {sn_bytes_of(member->tool), member->pid,
+                                         sn_bytes_of(member->parts[n].label.name),
+                                         member->control->slots[n].keep};
+            if (!member->parts[n].inert)
+                st = sn_keep_plan_add(builder, now_us, seq++, &order, err);
+        }
+    }
+    if (st == SN_OK)
+        st = sn_builder_flush(builder, err);
+    sn_builder_free(builder);
+    return st;
+}

@@ -1,0 +1,19 @@
+/* steering.h - the tools of one machine as a case for the decision, and its plan as their orders.
+ */
+#ifndef SN_LOAD_STEERING_H
+#define SN_LOAD_STEERING_H
+
+#include "load/crew.h"
+#include "record/message.h"
+
+/* Tells each running tool that snmon is alive, and how far the tools after it lag. */
+void sn_steering_visit(const sn_crew *crew, int64_t steady_us);
+/* Decides from the recent figures, and sets the fractions. Appends the reasons to `explanation`,
+ * unless that is NULL. Does nothing if there is no drop point on a live stream. */
+SN_MUST_USE sn_status sn_steering_decide(const sn_crew *crew, double high, double low,
+                                         bool *changed, sn_buffer *explanation, sn_error *err);
+/* Sends the fractions in force, as the stream sn_plan. */
+SN_MUST_USE sn_status sn_steering_send(const sn_crew *crew, int64_t now_us, sn_sink sink,
+                                       sn_error *err);
+
+#endif
