@@ -1,7 +1,6 @@
 /* snmon - run a pipeline, measure its tools, and tell them what to drop. */
 #include "base/signals.h"
 #include "load/command.h"
-#include "load/decision.h"
 #include "load/monitor.h"
 #include "load/report.h"
 #include "tool/console.h"
@@ -60,7 +59,7 @@ static void choose_view(sn_tool *tool, sn_monitor_settings *settings, bool has_o
 int main(int argc, char **argv)
 {
     sn_monitor_settings settings = {
-        .command_output = -1, .period_us = SN_SECOND_US, .high = SN_DEFAULT_HIGH_LOAD};
+        .command_output = -1, .period_us = SN_SECOND_US, .high = SN_MONITOR_HIGH_LOAD};
     const char *output = NULL, *cluster = NULL;
     bool quiet = false, explain = false, once = false;
     const sn_option options[] = {
@@ -68,9 +67,9 @@ int main(int argc, char **argv)
         {"output", 'o', "FILE", "write the streams sn_load and sn_plan here", sn_set_text, &output},
         {"period", 0, "D", "time between sn_load records (1s)", sn_set_micros, &settings.period_us},
         {"quiet", 0, NULL, "show no view, and no totals at the end", sn_set_flag, &quiet},
-        {"high", 0, "F", "HL: shed when a tool's load passes this (0.95)", sn_set_fraction,
+        {"high", 0, "F", "HL: shed when a tool's load passes this (0.98)", sn_set_fraction,
          &settings.high},
-        {"low", 0, "F", "LL: keep more when the load falls below this (0.85)", sn_set_fraction,
+        {"low", 0, "F", "LL: keep more when the load falls below this (0.92)", sn_set_fraction,
          &settings.low},
         {"explain", 0, NULL, "print the linear program and its answer for each plan", sn_set_flag,
          &explain},
@@ -110,7 +109,7 @@ int main(int argc, char **argv)
     if (settings.period_us < SN_MILLISECOND_US)
         sn_tool_misuse(tool, "--period must be 1ms or more");
     if (settings.low == 0)
-        settings.low = settings.high * SN_DEFAULT_LOW_LOAD / SN_DEFAULT_HIGH_LOAD;
+        settings.low = settings.high * SN_MONITOR_LOW_LOAD / SN_MONITOR_HIGH_LOAD;
     if (settings.low > settings.high)
         sn_tool_misuse(tool, "--low may not be above --high");
     if (explain)

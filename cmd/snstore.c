@@ -14,6 +14,8 @@ int main(int argc, char **argv)
          &settings.flush_us},
         {"sample", 0, "F", "store one record in 1/F of each device, weighted", sn_set_fraction,
          &settings.sample},
+        {"loss", 0, "F", "under snmon, drop up to this fraction of live records when overloaded",
+         sn_set_fraction, &settings.loss},
         {"pack", 0, NULL, "write straight to compressed pages", sn_set_flag, &settings.pack},
         {"replace", 0, NULL, "swap the input in for the stored records of its devices and span",
          sn_set_flag, &settings.replace},

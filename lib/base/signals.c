@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define SAME_SIGNAL_US (500 * SN_MILLISECOND_US)
@@ -19,6 +20,24 @@ typedef struct {
 static sn_signal_handler current;
 static int notices[2];
 static _Atomic int64_t first_stop_us;
+
+/* A lock on the pipe tells its reader. That needs no room in the pipe, and ends with the process.
+ */
+static void mark_output_as_ending(void)
+{
+    struct flock mark = {.l_type = F_WRLCK};
+    struct stat info;
+
+    if (fstat(STDOUT_FILENO, &info) == 0 && S_ISFIFO(info.st_mode))
+        fcntl(STDOUT_FILENO, F_SETLK, &mark);
+}
+
+bool sn_signals_writer_is_stopping(int fd)
+{
+    struct flock mark = {.l_type = F_RDLCK};
+
+    return fcntl(fd, F_GETLK, &mark) == 0 && mark.l_type != F_UNLCK;
+}
 
 static void on_raw_signal(int number, siginfo_t *info, void *unused)
 {
@@ -36,8 +55,10 @@ static void on_raw_signal(int number, siginfo_t *info, void *unused)
             raise(number);
         }
     }
+    if (number != SIGHUP)
+        mark_output_as_ending();
     /* If the pipe is full, the loop has thousands of notices to wake it already. */
-    if (write(notices[1], &note, sizeof note) < 0)
+    if (write(notices[1], &note, sizeof note) < 0 || errno != saved_errno)
         errno = saved_errno;
 }
 

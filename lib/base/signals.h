@@ -18,5 +18,7 @@ SN_MUST_USE sn_status sn_signals_catch(sn_loop *loop, sn_signal_handler handler,
 void sn_signals_redirect(sn_signal_handler handler);
 /* Whether SIGINT or SIGTERM has come, for long work between steps of the loop. */
 bool sn_signals_stopping(void);
+/* Whether the writer of this pipe has had such a signal too, and so will end its output. */
+bool sn_signals_writer_is_stopping(int fd);
 
 #endif

@@ -34,10 +34,12 @@ void sn_meter_advance(sn_meter *meter, sn_gauge now)
 {
     const sn_work old = meter->recent, latest = sn_work_between(meter->now, now);
     const double left = exp(-latest.seconds / FADING_S);
+    const double fresh = latest.seconds > FADING_S ? FADING_S / latest.seconds : 1;
 
-    meter->recent = (sn_work){left * old.seconds + latest.seconds, left * old.taken + latest.taken,
-                              left * old.sent + latest.sent, left * old.cpu_s + latest.cpu_s,
-                              left * old.busy_s + latest.busy_s};
+    meter->recent = (sn_work){
+        left * old.seconds + fresh * latest.seconds, left * old.taken + fresh * latest.taken,
+        left * old.sent + fresh * latest.sent, left * old.cpu_s + fresh * latest.cpu_s,
+        left * old.busy_s + fresh * latest.busy_s};
     meter->now = now;
 }
 

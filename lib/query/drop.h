@@ -27,7 +27,5 @@ void sn_drop_set_count(sn_operator *op, uint64_t count);
 /* Gives the query that ends in `output` a drop point on each of its branches, as early as it
  * affects nothing else. No operator's id changes, but indexes do. */
 void sn_drop_plan(sn_graph *graph, sn_operator *output, sn_drop_terms terms);
-/* The worth of each record that leaves through `op`; 0 unless it is an output. */
-double sn_drop_output_weight(const sn_operator *op);
 
 #endif

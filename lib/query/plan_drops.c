@@ -74,13 +74,3 @@ void sn_drop_plan(sn_graph *graph, sn_operator *output, sn_drop_terms terms)
 {
     plant_above(&(planting){graph, terms, 0}, output);
 }
-
-double sn_drop_output_weight(const sn_operator *op)
-{
-    if (op->type->use != SN_USE_PASSES)
-        return 0;
-    do
-        op = op->inputs[0].from;
-    while (op != NULL && sn_drop_terms_of(op) == NULL && may_read_a_sample(op));
-    return op != NULL && sn_drop_terms_of(op) != NULL ? sn_drop_terms_of(op)->weight : 1;
-}

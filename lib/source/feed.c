@@ -1,6 +1,7 @@
 #include "source/feed.h"
 
 #include "base/memory.h"
+#include "base/signals.h"
 #include "base/time.h"
 
 #include <sys/stat.h>
@@ -160,14 +161,25 @@ static sn_status stop(sn_feed *feed, bool pipes_too, sn_error *err)
     return SN_OK;
 }
 
+static bool some_writer_is_stopping(const sn_feed *feed)
+{
+    for (size_t i = 0; i < feed->count; i++)
+        if (feed->operands[i].stage == READING &&
+            sn_signals_writer_is_stopping(sn_input_fd(feed->operands[i].input)))
+            return true;
+    return false;
+}
+
 /* The grace is given in turns, so that a stall of our own, on a locked database or a blocked
- * output, does not use it up while records still wait in the pipe. */
+ * output, does not use it up while records still wait in the pipe. Nor does it pass while a
+ * writer is draining, however long that takes. */
 static sn_status on_grace(void *context, sn_error *err)
 {
     sn_feed *feed = context;
     const int64_t left_us = feed->grace_us;
 
-    feed->grace_us -= GRACE_TURN_US;
+    if (!some_writer_is_stopping(feed))
+        feed->grace_us -= GRACE_TURN_US;
     if (left_us > 0)
         sn_watch_arm(feed->grace, GRACE_TURN_US, 0);
     return stop(feed, left_us <= 0, err);

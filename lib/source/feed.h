@@ -33,7 +33,8 @@ typedef struct sn_feed sn_feed;
  * step. An input that cannot be opened is reported and skipped. */
 sn_feed *sn_feed_new(sn_loop *loop, const sn_log *log, const char *const *paths, size_t count,
                      sn_feed_handler handler);
-/* Reads no more of the files, and gives pipes `grace_us` to reach their end. */
+/* Reads no more of the files, and gives pipes `grace_us` to reach their end, besides any time
+ * for which a writer is itself draining after a signal. */
 void sn_feed_drain(sn_feed *feed, int64_t grace_us);
 /* Holds the input back, or lets it flow again. */
 void sn_feed_pause(sn_feed *feed, bool paused);

@@ -2,48 +2,158 @@
 
 #include "base/memory.h"
 #include "record/sampler.h"
+#include "store/reader.h"
 
 #include <math.h>
 
-/* How many of a device's first `seen` records are kept. 30 * 0.1 is a hair over 3. */
+#define HAIR 1e-15 /* 30 * 0.1 is that much over 3 */
+
+typedef struct {
+    sn_span stored; /* the bounds of an earlier run's sample */
+    bool met;
+    uint64_t seen;  /* since it started, or left the stored sample */
+    double covered; /* how many of its next records a stored one stands for */
+} device_state;
+
+/* How many of a device's first `seen` records are kept. */
 static double kept_of(uint64_t seen, double fraction)
 {
-    return ceil((double)seen * fraction * (1 - 1e-15));
+    return ceil((double)seen * fraction * (1 - HAIR));
 }
 
-static bool is_due(sn_equidistant *state, sn_bytes device, double fraction)
+/* The records after a kept one that it stands for, at most. */
+static double followers(double stride)
 {
-    if (state->devices == NULL)
-        state->devices = sn_dict_new();
-    const uint32_t code = sn_dict_add(state->devices, device);
-    state->seen = sn_grow(state->seen, &state->capacity, code + 1, sizeof *state->seen);
-    const uint64_t before = state->seen[code]++;
-    return kept_of(before + 1, fraction) > kept_of(before, fraction);
+    return ceil(stride * (1 - HAIR)) - 1;
 }
 
-sn_batch *sn_equidistant_sample(sn_equidistant *state, const sn_batch *batch, double fraction)
+static void learn_bounds(sn_equidistant *state, const sn_stream *stream)
+{
+    sn_cohort cohort = {0};
+
+    sn_cohort_load(&cohort, stream, NULL);
+    for (uint32_t i = 0; i < cohort.count; i++) {
+        device_state *device = sn_map_get(state->devices, sn_dict_text(cohort.devices, i));
+        device->stored = cohort.series[i].bounds;
+        state->sampled = sn_span_hull(state->sampled, device->stored);
+    }
+    sn_cohort_free(&cohort);
+}
+
+static sn_span span_of(const sn_batch *batch)
+{
+    sn_span span = SN_NO_TIME;
+
+    for (uint32_t row = 0; row < batch->rows; row++)
+        span = sn_span_hull(span, sn_span_at(sn_batch_time_us(batch, row)));
+    return span;
+}
+
+static double *weight_by_key(sn_map *weights, const sn_batch *batch, uint32_t row, sn_buffer *key)
+{
+    key->size = 0;
+    sn_buffer_put_i64(key, sn_batch_time_us(batch, row));
+    sn_buffer_put_i64(key, batch->columns[SN_COLUMN_SEQ]->ints[row]);
+    sn_buffer_put(key, sn_batch_device(batch, row));
+    return sn_map_get(weights, sn_buffer_bytes(key));
+}
+
+static void read_stored(const sn_stream *stream, const sn_batch *batch, double *stored)
+{
+    sn_map *weights = sn_map_new(sizeof(double));
+    sn_buffer key = {0};
+    sn_cohort cohort = {0};
+
+    sn_cohort_load(&cohort, stream, batch->columns[SN_COLUMN_DEVICE]->dict);
+
+    sn_reader *reader = sn_reader_new(stream, &cohort, span_of(batch), NULL);
+    for (sn_batch *found; (found = sn_reader_next(reader)) != NULL; sn_batch_release(found))
+        for (uint32_t row = 0; row < found->rows; row++)
+            *weight_by_key(weights, found, row, &key) =
+                found->columns[SN_COLUMN_WEIGHT]->floats[row];
+    for (uint32_t row = 0; row < batch->rows; row++)
+        stored[row] = *weight_by_key(weights, batch, row, &key);
+    sn_reader_free(reader);
+    sn_cohort_free(&cohort);
+    sn_buffer_free(&key);
+    sn_map_free(weights, NULL);
+}
+
+/* Sets the weight with which each row is stored already, if it is. */
+static sn_status consult(sn_equidistant *state, bool first, sn_db *db, const sn_batch *batch,
+                         double *stored, sn_error *err)
+{
+    sn_stream stream = {0};
+
+    if (!first && !sn_span_overlaps(state->sampled, span_of(batch)))
+        return SN_OK;
+    sn_db_begin(db);
+    if (sn_stream_load(&stream, db, sn_schema_stream(batch->schema)) && stream.equidistant) {
+        if (first)
+            learn_bounds(state, &stream);
+        read_stored(&stream, batch, stored);
+    }
+    sn_stream_free(&stream);
+    return sn_db_commit(db, err);
+}
+
+/* The weight that a record is kept with, or 0. */
+static double weigh(device_state *device, int64_t time_us, double weight, double stored,
+                    double fraction)
+{
+    /* Having started between two stored records, it waits for the second. */
+    if (!device->met && sn_span_holds(device->stored, time_us))
+        device->covered = followers(1 / fraction);
+    device->met = true;
+    if (stored > 0) {
+        device->seen = 0;
+        device->covered = followers(stored / weight);
+        return stored;
+    }
+    if (device->covered > 0) {
+        device->covered--;
+        return 0;
+    }
+    device->seen++;
+    return kept_of(device->seen, fraction) > kept_of(device->seen - 1, fraction) ? weight / fraction
+                                                                                 : 0;
+}
+
+sn_status sn_equidistant_sample(sn_batch **out, sn_equidistant *state, sn_db *db,
+                                const sn_batch *batch, double fraction, sn_error *err)
 {
     const double *weights = batch->columns[SN_COLUMN_WEIGHT]->floats;
-    sn_vector *raised = sn_vector_new(SN_TYPE_FLOAT, batch->rows);
+    const bool first = state->devices == NULL;
+    double stored[SN_BATCH_ROWS];
     uint32_t rows[SN_BATCH_ROWS];
     uint32_t count = 0;
+
+    if (first)
+        *state = (sn_equidistant){sn_map_new(sizeof(device_state)), SN_NO_TIME};
+    memset(stored, 0, batch->rows * sizeof *stored);
+    if (db != NULL)
+        SN_TRY(consult(state, first, db, batch, stored, err));
+
+    sn_vector *raised = sn_vector_new(SN_TYPE_FLOAT, batch->rows);
     for (uint32_t row = 0; row < batch->rows; row++) {
-        if (weights[row] == 0 || is_due(state, sn_batch_device(batch, row), fraction)) {
-            raised->floats[count] = weights[row] / fraction;
+        raised->floats[count] =
+            weights[row] > 0
+                ? weigh(sn_map_get(state->devices, sn_batch_device(batch, row)),
+                        sn_batch_time_us(batch, row), weights[row], stored[row], fraction)
+                : 0;
+        if (weights[row] == 0 || raised->floats[count] > 0)
             rows[count++] = row;
-        }
     }
-    sn_schema *schema = sn_schema_copy(batch->schema, NULL);
-    sn_schema_set_sampled(schema, sn_sampler_seed(batch->schema, SN_DEFAULT_SEED));
-    sn_batch *sample = sn_batch_take_as(batch, schema, rows, count);
+
+    const sn_schema *schema = sn_sampler_schema(batch->schema, SN_DEFAULT_SEED);
+    *out = sn_batch_take_as(batch, schema, rows, count);
     sn_schema_release(schema);
-    sn_vector_release(sample->columns[SN_COLUMN_WEIGHT]);
-    sample->columns[SN_COLUMN_WEIGHT] = raised;
-    return sample;
+    sn_vector_release((*out)->columns[SN_COLUMN_WEIGHT]);
+    (*out)->columns[SN_COLUMN_WEIGHT] = raised;
+    return SN_OK;
 }
 
 void sn_equidistant_free(sn_equidistant *state)
 {
-    sn_dict_release(state->devices);
-    free(state->seen);
+    sn_map_free(state->devices, NULL);
 }

@@ -37,6 +37,7 @@ struct sn_loader {
     sn_watch *timer;
     bool armed;
     int64_t committed_us;
+    sn_slot *dropper, *writer; /* NULL without snmon; the first also without a tolerated loss */
 };
 
 /* What a transaction does besides storing the queue. */
@@ -136,6 +137,7 @@ static void arm(sn_loader *loader)
 
 static sn_status commit(sn_loader *loader, ending end, sn_error *err)
 {
+    const int64_t started_us = sn_loop_steady_us(loader->run->loop);
     sn_status status;
     while ((status = try_commit(loader, end, err)) != SN_OK && loader->terms.live &&
            sn_db_was_full(loader->db) && !sn_signals_stopping()) {
@@ -145,8 +147,13 @@ static sn_status commit(sn_loader *loader, ending end, sn_error *err)
     }
     for (uint32_t code = 0; code < sn_map_count(loader->streams); code++)
         sn_pile_clear(&state_at(loader, code)->queue);
-    loader->queued_records = loader->queued_bytes = 0;
     loader->committed_us = sn_loop_steady_us(loader->run->loop);
+    if (loader->writer != NULL) {
+        loader->writer->taken += loader->queued_records;
+        loader->writer->sent += loader->queued_records;
+        loader->writer->busy_ns += 1000 * (loader->committed_us - started_us);
+    }
+    loader->queued_records = loader->queued_bytes = 0;
     loader->armed = false;
     sn_watch_pause(loader->timer, true);
     if (sn_db_is_pinned(loader->db) && !sn_db_checkpoint(loader->db))
@@ -178,15 +185,46 @@ static sn_batch *grouped_by_device(const sn_batch *batch)
     return sn_batch_take(batch, rows, batch->rows);
 }
 
+/* At random, not evenly, so that it agrees with the drop points upstream and intervals hold. */
+static const sn_batch *shed_for_load(const sn_loader *loader, const sn_batch *batch)
+{
+    sn_slot *slot = loader->dropper;
+    if (slot == NULL || sn_schema_is_system(batch->schema))
+        return sn_batch_retain(batch);
+    const double keep =
+        sn_control_keep(loader->run->control, slot, sn_loop_steady_us(loader->run->loop));
+    const sn_batch *kept;
+    if (keep < 1 && (sn_schema_flags(batch->schema) & SN_STREAM_LIVE) != 0 &&
+        sn_sampler_applies(batch->schema)) {
+        const sn_schema *schema = sn_sampler_schema(batch->schema, SN_DEFAULT_SEED);
+        uint32_t rows[SN_BATCH_ROWS];
+        kept = sn_sampler_thin(batch, schema, keep, rows);
+        sn_schema_release(schema);
+    } else {
+        kept = sn_batch_retain(batch);
+    }
+    slot->applied = keep;
+    slot->taken += batch->rows;
+    slot->sent += kept->rows;
+    return kept;
+}
+
 /* Queues records that have not been counted as taken yet, so that each commit's ledger balances. */
 static sn_status enqueue(sn_loader *loader, const sn_batch *batch, sn_account *account,
                          sn_error *err)
 {
     stream_state *stream = state_of(loader, sn_schema_stream(batch->schema));
-    const sn_batch *kept =
-        loader->settings.sample < 1 && sn_sampler_applies(batch->schema)
-            ? sn_equidistant_sample(&stream->sampler, batch, loader->settings.sample)
-            : sn_batch_retain(batch);
+    const sn_batch *kept = shed_for_load(loader, batch);
+    if (loader->settings.sample < 1 && sn_sampler_applies(batch->schema)) {
+        sn_batch *sample;
+        const sn_status status = sn_equidistant_sample(&sample, &stream->sampler,
+                                                       loader->settings.replace ? NULL : loader->db,
+                                                       kept, loader->settings.sample, err);
+        sn_batch_release(kept);
+        if (status != SN_OK)
+            return SN_EIO;
+        kept = sample;
+    }
     if (account != NULL) {
         account->taken += batch->rows;
         account->fates[SN_SHED] += batch->rows - kept->rows;
@@ -314,6 +352,18 @@ static sn_status finish(void *context, bool whole, sn_error *err)
                : SN_OK;
 }
 
+static void add_slots(sn_loader *loader, sn_control *control)
+{
+    const sn_slot_label dropper = {
+        .name = "sample", .drops = true, .least_keep = 1 - loader->settings.loss, .worth = 1};
+    const uint16_t first = (uint16_t)control->slot_count;
+    if (loader->settings.loss > 0)
+        loader->dropper = sn_control_add_slot(control, &dropper);
+    loader->writer = sn_control_add_slot(
+        control, &(sn_slot_label){
+                     .name = "write", .inputs = {first}, .input_count = loader->dropper != NULL});
+}
+
 sn_status sn_loader_new(sn_loader **out, const sn_loader_settings *settings, const sn_run *run,
                         sn_error *err)
 {
@@ -335,6 +385,8 @@ sn_status sn_loader_new(sn_loader **out, const sn_loader_settings *settings, con
     if (settings->batch == 0)
         loader->settings.batch = UINT64_MAX;
     state_of(loader, SN_LEDGER_STREAM);
+    if (run->control != NULL && run->control->shared)
+        add_slots(loader, run->control);
     return SN_OK;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t batch;   /* commit after so many records; 0 to go by memory alone */
     int64_t flush_us; /* commit a record within this time */
     double sample;    /* the fraction of records to keep */
+    double loss;      /* the fraction of a live stream that snmon may have it drop */
     bool pack, replace;
     sn_late_choice late;
 } sn_loader_settings;

@@ -98,14 +98,23 @@ load store
     [ "$(figures count,exact,error --by day -d a)" = '400,false, ' ]
 }
 
+@test "a sample falls in step with a stored one, wherever it starts and whatever its fraction" {
+    series 2025-01-01 1 100 | store --sample 0.1
+    series 2025-01-01T00:00:05 1 195 'i + 5' | store --sample 0.1 2>said
+    answers 'SELECT count(*), sum(v % 10), sum(_weight) FROM box' '20|0|200.0'
+    [ "$(grep -c overlap said)" -eq 0 ]
+    snrollup --keep rows=1d sea.db
+    series 2025-01-01T00:02:30 1 150 'i + 150' | store --sample 0.5
+    [ "$(figures count --by day)" = '300 ' ]
+}
+
 @test "samples that may overlap, and a replacement of what is archived, are warned of" {
     series 2025-01-01 1 100 | adapted >whole.sn
-    series 2025-01-01T00:00:05 1 95 'i + 5' | adapted >rest.sn
-    snstore --sample 0.1 sea.db whole.sn
+    snshed --keep 0.1 whole.sn | snstore sea.db
+    run -0 snstore --sample 0.1 sea.db whole.sn
+    [[ $output == *'where two samples overlap both count'* ]]
     run -0 snstore --sample 0.1 sea.db whole.sn
     [[ $output != *overlap* ]]
-    run -0 snstore --sample 0.1 sea.db rest.sn
-    [[ $output == *'where two samples overlap both count'* ]]
     run -0 snstore --replace sea.db whole.sn
     [ "$output" = '' ]
     snrollup --keep detail=1d --archive old.db sea.db

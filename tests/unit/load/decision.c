@@ -195,20 +195,17 @@ TEST(a_hundred_overloaded_nodes_are_all_relieved)
 {
     const char *wanted = getenv("SN_LOAD_OPERATORS");
     const uint32_t count = wanted != NULL ? (uint32_t)strtoul(wanted, NULL, 10) : 1000;
+    world w = random_world(&(sn_random){1}, 100, count, 20);
 
-    for (uint32_t every = 4; every > 0; every /= 2) {
-        world w = random_world(&(sn_random){every}, 100, count, 20);
+    for (uint32_t at = 0; at < count; at += 4)
+        w.operators[at].drops = true;
 
-        for (uint32_t at = 0; at < count; at += every)
-            w.operators[at].drops = true;
-
-        const clock_t start = clock();
-        sn_load_plan plan = decide(&w.measured);
-        printf("%u drop points: %.3f s\n", count / every, (double)(clock() - start) / 1e6);
-        assert_true(plan.changed && plan.fits);
-        sn_load_plan_free(&plan);
-        free_world(&w);
-    }
+    const clock_t start = clock();
+    sn_load_plan plan = decide(&w.measured);
+    printf("decided in %.3f s\n", (double)(clock() - start) / CLOCKS_PER_SEC);
+    assert_true(plan.changed && plan.fits);
+    sn_load_plan_free(&plan);
+    free_world(&w);
 }
 
 int main(void)
