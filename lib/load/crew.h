@@ -7,6 +7,8 @@
 
 #include <stddef.h>
 
+enum { SN_STUCK_BYTES = 32 << 10 }; /* a backlog of half what a pipe holds */
+
 /* An operator, a class or the like, as its tool has published it. */
 typedef struct {
     sn_slot_label label;

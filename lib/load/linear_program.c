@@ -116,7 +116,8 @@ static void require_relief(program *p, double limit)
     const sn_outcome barest = sn_network_try(network, least);
     for (uint32_t resource = 0; resource < network->resource_count; resource++) {
         const double load = unshed.loads[resource];
-        const double relief = load - fmax(limit, barest.loads[resource] + NEGLIGIBLE * load);
+        const double relief =
+            fmin(load - limit, (load - barest.loads[resource]) * (1 - NEGLIGIBLE));
 
         for (; next < end && next->resource == resource; next++)
             add_sum(p, &p->lacks[next->op], next->share);

@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { STUCK_BYTES = 32 << 10 }; /* half of what a pipe holds */
-
 static const sn_column columns[SN_LOAD_COLUMNS] = {
     [SN_LOAD_PID] = {"pid", SN_TYPE_INT, "", 0},
     [SN_LOAD_STAGE] = {"stage", SN_TYPE_INT, "", 0},
@@ -76,7 +74,7 @@ static const sn_member *find_bottleneck(const sn_crew *crew, double low)
             continue;
         if (load_of(member) >= (busiest != NULL ? load_of(busiest) : low))
             busiest = member;
-        if (member->backlog >= STUCK_BYTES)
+        if (member->backlog >= SN_STUCK_BYTES)
             stuck = member;
     }
     return busiest != NULL ? busiest : stuck;

@@ -11,9 +11,11 @@
 #include <math.h>
 
 #define NONE UINT32_MAX
+#define HELD_BACK_FACTOR 1.25
 
 typedef struct {
     const sn_crew *crew;
+    double high;
     sn_load_node *nodes; /* by member */
     uint32_t *exits;     /* by member; NONE unless it has been added */
     sn_load_operator *operators;
@@ -28,23 +30,9 @@ static bool is_running(const sn_member *member)
 
 void sn_steering_visit(const sn_crew *crew, int64_t steady_us)
 {
-    for (size_t i = 0; i < sn_crew_count(crew); i++) {
-        const sn_member *member = sn_crew_member(crew, i);
-        int64_t worst_us = 0;
-
-        if (!is_running(member))
-            continue;
-        for (size_t j = i + 1; j < sn_crew_count(crew); j++) {
-            const sn_member *later = sn_crew_member(crew, j);
-
-            /* The lag of a tool that has caught up is only that of its last batch. */
-            if (later->pipeline_us == member->pipeline_us && later->backlog > 0 &&
-                later->lag_us > worst_us)
-                worst_us = later->lag_us;
-        }
-        member->control->downstream_lag_us = worst_us;
-        member->control->heartbeat_us = steady_us;
-    }
+    for (size_t i = 0; i < sn_crew_count(crew); i++)
+        if (is_running(sn_crew_member(crew, i)))
+            sn_crew_member(crew, i)->control->heartbeat_us = steady_us;
 }
 
 /* Less than one record tells nothing. */
@@ -89,6 +77,29 @@ static double stretch_of(const sn_member *member)
     return work_s > 0 ? member->meter.recent.busy_s / work_s : 0;
 }
 
+/* Whether a tool is saturated, and full pipes lead from it all the way back to `source`. */
+static bool holds_back(const model *m, const sn_member *tool, const sn_member *source)
+{
+    if (tool == source || tool->meter.recent.busy_s < m->high * tool->meter.recent.seconds)
+        return false;
+    for (uint32_t steps = tool->stage; tool != source; tool = sn_crew_feeder(m->crew, tool))
+        if (tool == NULL || tool->backlog < SN_STUCK_BYTES || steps-- == 0)
+            return false;
+    return true;
+}
+
+/* A source that is held back has more to give than it shows, and nothing tells how much. */
+static double offered_rate(const model *m, const sn_member *source)
+{
+    const sn_work work = source->meter.recent;
+    const double rate = work.seconds > 0 ? sn_work_records(work) / work.seconds : 0;
+
+    for (size_t i = 0; i < sn_crew_count(m->crew); i++)
+        if (holds_back(m, sn_crew_member(m->crew, i), source))
+            return HELD_BACK_FACTOR * rate;
+    return rate;
+}
+
 static uint32_t add_entrance(model *m, uint32_t node)
 {
     const sn_member *member = sn_crew_member(m->crew, node);
@@ -100,8 +111,7 @@ static uint32_t add_entrance(model *m, uint32_t node)
 
     return add(m,
                (sn_load_operator){.node = node,
-                                  .source_rate =
-                                      from == NONE && work.seconds > 0 ? records / work.seconds : 0,
+                                  .source_rate = from == NONE ? offered_rate(m, member) : 0,
                                   .cost_s = per_record(own_s, records, 0),
                                   .selectivity = 1,
                                   .weight = 1},
@@ -170,7 +180,7 @@ static void add_tool(model *m, uint32_t node)
         add(m, (sn_load_operator){.node = node, .selectivity = 1}, outputs, output_count);
 }
 
-static model model_of(const sn_crew *crew)
+static model model_of(const sn_crew *crew, double high)
 {
     const size_t members = sn_crew_count(crew);
     size_t room = 1;
@@ -179,6 +189,7 @@ static model model_of(const sn_crew *crew)
         room += 3 + 2 * (size_t)sn_crew_member(crew, i)->part_count;
 
     model m = {.crew = crew,
+               .high = high,
                .nodes = sn_alloc(members + 1, sizeof(sn_load_node)),
                .exits = sn_alloc(members + 1, sizeof(uint32_t)),
                .operators = sn_alloc(room, sizeof(sn_load_operator)),
@@ -208,7 +219,7 @@ static void free_model(model *m)
 sn_status sn_steering_decide(const sn_crew *crew, double high, double low, bool *changed,
                              sn_buffer *explanation, sn_error *err)
 {
-    model m = model_of(crew);
+    model m = model_of(crew, high);
     const sn_load_measurements measured = {
         m.nodes, (uint32_t)sn_crew_count(crew), m.operators, m.count, high, low};
     sn_load_plan plan = {0};

@@ -6,7 +6,7 @@
 #include "load/crew.h"
 #include "record/message.h"
 
-/* Tells each running tool that snmon is alive, and how far the tools after it lag. */
+/* Tells each running tool that snmon is alive. */
 void sn_steering_visit(const sn_crew *crew, int64_t steady_us);
 /* Decides from the recent figures, and sets the fractions. Appends the reasons to `explanation`,
  * unless that is NULL. Does nothing if there is no drop point on a live stream. */

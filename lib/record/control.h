@@ -63,8 +63,7 @@ typedef struct {
     _Atomic bool failed;              /* likewise */
     _Atomic uint32_t threads;         /* that can work at once; starts at 1 */
 
-    _Atomic int64_t heartbeat_us;      /* from snmon: the steady time of its latest visit */
-    _Atomic int64_t downstream_lag_us; /* from snmon: the greatest lag of the tools after this */
+    _Atomic int64_t heartbeat_us; /* from snmon: the steady time of its latest visit */
 
     _Atomic uint32_t edition; /* changes when the slots are cleared */
     _Atomic uint32_t slot_count;

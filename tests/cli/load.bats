@@ -40,9 +40,9 @@ sheds() {
         diff <(sncat -f csv -s $stream got.sn) <(sncat -f csv -s $stream whole.sn)
     done
     sncat -f csv -s some got.sn >some.csv
-    [ "$(awk -F, 'NR > 1 && $3 > most {most = $3} END {print most}' some.csv)" = 4 ]
+    [ "$(awk -F, 'NR > 1 && $3 > most {most = $3} END {printf "%.2f", most}' some.csv)" = 4.00 ]
     grep -x "snquery: box: $(($(wc -l <fed.csv) - 1)) taken, $(($(wc -l <fed.csv) - $(wc -l <some.csv))) shed" said
-    sncat -f csv -s sn_plan load.sn | grep -E ',snquery,[0-9]+,drop some,0.25'
+    sncat -f csv -s sn_plan load.sn | grep -E ',snquery,[0-9]+,drop some,0\.25'
     grep -E '^min: .*C1' said
     grep -E '^// keep 0.250 at snquery\[[0-9]+\] drop some$' said
 }
