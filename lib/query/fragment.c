@@ -1,6 +1,7 @@
 #include "query/fragment_inside.h"
 
 #include "base/memory.h"
+#include "query/drop.h"
 
 static void list_operators(sn_fragment *f)
 {
@@ -118,6 +119,17 @@ sn_status sn_fragment_step(sn_fragment *f, sn_error *err)
             return SN_FAIL(err, SN_EDATA, "a link between fragments is damaged");
     SN_TRY(sn_fragment_post_edges(f, err));
     return sn_fragment_conclude(f, f->kind, err);
+}
+
+void sn_fragment_keep(sn_fragment *f, sn_bytes keeps)
+{
+    for (sn_cursor in = {.rest = keeps}; in.rest.size > 0 && !in.failed;) {
+        sn_operator *op = sn_graph_find(&f->query->program->graph, sn_cursor_u64(&in));
+        const double keep = sn_cursor_f64(&in);
+
+        if (op != NULL && sn_drop_terms_of(op) != NULL && keep >= 0 && keep <= 1)
+            sn_drop_set_keep(op, keep);
+    }
 }
 
 void sn_fragment_free(sn_fragment *f)

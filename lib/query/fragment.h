@@ -31,6 +31,9 @@ SN_MUST_USE sn_status sn_fragment_new(sn_fragment **out, const sn_fragment_setti
                                       uint32_t index, sn_bytes state, sn_error *err);
 /* Takes one turn, or gives SN_AGAIN if none has come whole. A failure is final. */
 SN_MUST_USE sn_status sn_fragment_step(sn_fragment *fragment, sn_error *err);
+/* Sets the fractions of its drop points. `keeps` holds pairs of an id (u64) and a fraction (f64).
+ */
+void sn_fragment_keep(sn_fragment *fragment, sn_bytes keeps);
 void sn_fragment_free(sn_fragment *fragment); /* accepts NULL */
 
 /* Appends as much of `state` as the fragments of `node` need. */

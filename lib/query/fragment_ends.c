@@ -1,6 +1,7 @@
 #include "query/fragment_inside.h"
 
 #include "base/memory.h"
+#include "query/drop.h"
 
 /* A message that the head forwards, which follows its turn's results. */
 typedef struct forwarded {
@@ -118,6 +119,13 @@ static void take_counts(sn_ends *ends, sn_cursor *in)
     counts->rows_out = sn_cursor_u64(in);
     counts->columns = sn_cursor_u32(in);
     counts->memory = sn_cursor_u64(in);
+    counts->process_ns = sn_cursor_i64(in);
+    if (sn_drop_terms_of(op) != NULL) {
+        counts->sheds = sn_cursor_u8(in) != 0;
+        counts->weight = sn_drop_terms_of(op)->weight;
+        counts->least_keep = sn_drop_terms_of(op)->least_keep;
+        sn_drop_set_count(op, sn_cursor_u64(in));
+    }
     op->rows_out = counts->rows_out + (adds ? op->rows_out : 0);
     for (sn_operator_input *input = op->inputs; input < op->inputs + op->input_count; input++) {
         const uint64_t rows = sn_cursor_u64(in);
@@ -149,6 +157,11 @@ sn_status sn_ends_step(sn_ends *ends, sn_error *err)
         SN_TRY(sn_send(ends->tail->run.out, &ends->oldest->message, err));
     ends->ended++;
     return ends->tail->kind != SN_TURN_RECORDS ? end_mark(ends, err) : SN_OK;
+}
+
+void sn_ends_keep(sn_ends *ends, sn_bytes keeps)
+{
+    sn_fragment_keep(ends->head, keeps);
 }
 
 uint64_t sn_ends_started(const sn_ends *ends)

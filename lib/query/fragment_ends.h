@@ -17,8 +17,11 @@ typedef enum {
 typedef struct {
     int64_t cpu_ns;
     uint64_t rows_in, rows_out;
-    uint32_t columns; /* of its output */
-    uint64_t memory;  /* bytes of state */
+    uint32_t columns;   /* of its output */
+    uint64_t memory;    /* bytes of state */
+    int64_t process_ns; /* the CPU time of its whole process, from any origin */
+    bool sheds;         /* it is a drop point on a live stream, with these terms: */
+    double weight, least_keep;
 } sn_piece_counts;
 
 typedef struct sn_ends sn_ends;
@@ -33,7 +36,8 @@ SN_MUST_USE sn_status sn_ends_put(void *ends, const sn_message *message, sn_erro
 SN_MUST_USE sn_status sn_ends_mark(sn_ends *ends, sn_turn_kind kind, sn_error *err);
 /* Ends the oldest turn, or gives SN_AGAIN if some fragment has not taken it yet. */
 SN_MUST_USE sn_status sn_ends_step(sn_ends *ends, sn_error *err);
-uint64_t sn_ends_started(const sn_ends *ends); /* turns */
+void sn_ends_keep(sn_ends *ends, sn_bytes keeps); /* as sn_fragment_keep */
+uint64_t sn_ends_started(const sn_ends *ends);    /* turns */
 uint64_t sn_ends_ended(const sn_ends *ends);
 /* Of each piece, at the last mark that ended. */
 const sn_piece_counts *sn_ends_counts(const sn_ends *ends);

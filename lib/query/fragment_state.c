@@ -1,8 +1,11 @@
 /* A fragment's share of the state, which any other cut of the plan can start from. */
 #include "query/fragment_inside.h"
 
+#include "query/drop.h"
 #include "query/fragment_shard.h"
 #include "query/packed.h"
+
+#include <time.h>
 
 static uint64_t id_of(const sn_entry *entry)
 {
@@ -119,7 +122,7 @@ static void save_operator(sn_buffer *out, sn_fragment_operator *o)
     sn_buffer_free(&saved);
 }
 
-static void put_counts(sn_fragment *f, const sn_fragment_operator *o)
+static void put_counts(sn_fragment *f, const sn_fragment_operator *o, int64_t process_ns)
 {
     const sn_operator *op = o->op;
     sn_snapshot counts = {.out = &f->report};
@@ -130,6 +133,11 @@ static void put_counts(sn_fragment *f, const sn_fragment_operator *o)
     sn_buffer_put_u64(out, op->rows_out);
     sn_buffer_put_u32(out, op->schema != NULL ? sn_schema_count(op->schema) : 0);
     sn_buffer_put_u64(out, op->type->memory != NULL ? op->type->memory(op) : 0);
+    sn_buffer_put_i64(out, process_ns);
+    if (sn_drop_terms_of(op) != NULL) {
+        sn_buffer_put_u8(out, sn_drop_is_active(op));
+        sn_buffer_put_u64(out, sn_drop_count(op));
+    }
     for (uint32_t port = 0; port < op->input_count; port++) {
         sn_buffer_put_u64(out, op->inputs[port].rows);
         sn_buffer_put_u64(out, op->inputs[port].late);
@@ -139,9 +147,12 @@ static void put_counts(sn_fragment *f, const sn_fragment_operator *o)
 
 void sn_fragment_report(sn_fragment *f)
 {
+    struct timespec used;
+
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
     for (sn_fragment_operator *o = f->operators; o < f->operators + f->operator_count; o++) {
         if (o->local != NULL)
-            put_counts(f, o);
+            put_counts(f, o, used.tv_sec * INT64_C(1000000000) + used.tv_nsec);
         if (o->local != NULL && f->kind == SN_TURN_SAVE)
             save_operator(&f->report, o);
     }

@@ -13,6 +13,7 @@ typedef struct {
     size_t file_count;
     const char *const *texts; /* more statements */
     size_t text_count;
+    const char *const *text_paths; /* the files that those were read from, if they were */
     bool pass;      /* forward the input too */
     bool watch;     /* reload when a file changes */
     bool final;     /* answer the open windows at the end, even with a state file */

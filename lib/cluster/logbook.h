@@ -1,0 +1,54 @@
+/* logbook.h - all that the manager stores: the output log, and the checkpoints that it names.
+ *
+ * Each entry holds the results of whole entries of the input, and a note of how far into the input
+ * they go and of the checkpoint to start again from. Only the latest manager can append. So the
+ * last entry alone tells its successor what to replay, and which of the results to leave out. */
+#ifndef SN_CLUSTER_LOGBOOK_H
+#define SN_CLUSTER_LOGBOOK_H
+
+#include "cluster/bus.h"
+#include "cluster/parcel.h"
+
+/* Enough to run on from a position in the input. Zero it for the very start. */
+typedef struct {
+    uint64_t position;
+    int64_t started_us; /* when the cluster first ran */
+    sn_buffer charter, state;
+} sn_restart_point;
+
+typedef struct {
+    sn_bus *bus;
+    const char *input, *output; /* borrowed */
+    uint64_t epoch;
+    sn_callback on_news; /* by the loop, whenever a call that gave SN_AGAIN may now succeed */
+    void *context;
+} sn_logbook_settings;
+
+typedef struct sn_logbook sn_logbook;
+
+/* Starts to take the output over. */
+sn_logbook *sn_logbook_new(sn_logbook_settings settings);
+/* Fills in a zeroed point, unless nothing has run yet. Call nothing below until it has given
+ * SN_OK. SN_ECONFIG if the output is not that of a cluster with this input. */
+SN_MUST_USE sn_status sn_logbook_recover(sn_logbook *book, sn_restart_point *point, sn_error *err);
+/* Whether a later manager has taken over. */
+bool sn_logbook_is_fenced(const sn_logbook *book);
+
+/* Takes results, and holds them for one of the next two calls. */
+sn_sink sn_logbook_sink(const sn_logbook *book);
+/* They complete the input before `position`. They are appended, unless they have been before. */
+void sn_logbook_write(sn_logbook *book, uint64_t position, sn_parcel_ending ending);
+void sn_logbook_discard(sn_logbook *book);
+/* The position in the input before which all results have been written. */
+uint64_t sn_logbook_written(const sn_logbook *book);
+/* Whether so much waits for the servers that no more input should be taken. */
+bool sn_logbook_is_full(const sn_logbook *book);
+/* Stores the point, and names it from now on, at first beside the results that are held. On
+ * SN_AGAIN the former one still holds. */
+SN_MUST_USE sn_status sn_logbook_store(sn_logbook *book, const sn_restart_point *point,
+                                       sn_error *err);
+void sn_logbook_free(sn_logbook *book); /* accepts NULL */
+
+void sn_restart_point_free(sn_restart_point *point);
+
+#endif

@@ -1,0 +1,408 @@
+#include "cluster/manager.h"
+
+#include "base/memory.h"
+#include "base/time.h"
+#include "cluster/charter.h"
+#include "cluster/shift.h"
+#include "cluster/status.h"
+
+#include <inttypes.h>
+
+enum { BEHIND_MAX = 20 }; /* how many times faster than it is taken the input is believed to come */
+
+/* What the mark that is under way is for. */
+typedef enum { MARK_NONE, MARK_START, MARK_MEASURE, MARK_SAVE } purpose;
+
+struct sn_manager {
+    sn_manager_settings settings;
+    const sn_run *run;
+    sn_watch *timer;
+    sn_logbook *book;
+    bool recovered;
+    sn_restart_point point; /* the last save */
+    uint64_t stored;        /* the position of the last that the logbook has */
+    int64_t stored_us;
+    sn_buffer proposal; /* the latest charter that was submitted */
+    sn_steward steward;
+    sn_decree decree;
+    sn_buffer keeps;
+    bool has_news;
+
+    sn_shift *shift;
+    purpose mark;
+    bool measure_due, proposal_due, moves;
+    int64_t measured_us, measured_lag_us;
+    int64_t moving_us; /* when results last came, as far as is known */
+    sn_account total;
+    sn_error failure; /* why there is no shift; empty if there is no reason */
+    int64_t retry_us;
+};
+
+static int64_t steady_us(const sn_manager *m)
+{
+    return sn_loop_steady_us(m->run->loop);
+}
+
+static void stop(sn_manager *m)
+{
+    sn_shift_free(m->shift);
+    m->shift = NULL;
+    m->mark = MARK_NONE;
+}
+
+/* The input waits in its log, so nothing is lost while the cause is put right. */
+static void halt(sn_manager *m, const sn_error *cause)
+{
+    if (strcmp(cause->text, m->failure.text) != 0)
+        sn_warn(&m->run->log, "halted: %s", cause->text);
+    m->failure = *cause;
+    m->retry_us = steady_us(m) + m->settings.node->lease_us;
+    stop(m);
+}
+
+static sn_status outline_of(const sn_manager *m, const sn_restart_point *point, sn_outline *outline,
+                            sn_error *err)
+{
+    sn_charter charter = {0};
+    sn_status st = sn_charter_read(&charter, sn_buffer_bytes(&point->charter), err);
+
+    if (st == SN_OK)
+        st = sn_fragment_outline(outline, &charter.settings, m->run, sn_buffer_bytes(&point->state),
+                                 err);
+    sn_charter_free(&charter);
+    return st;
+}
+
+static sn_status store(sn_manager *m, const sn_restart_point *point, sn_error *err)
+{
+    SN_TRY(sn_logbook_store(m->book, point, err));
+    m->stored = point->position;
+    m->stored_us = steady_us(m);
+    return SN_OK;
+}
+
+/* Results that have been written stand, so queries change only where there are none to replay. */
+static bool may_change_queries(const sn_manager *m, uint64_t position)
+{
+    return m->proposal_due && m->proposal.size > 0 &&
+           sn_charter_stamp(sn_buffer_bytes(&m->proposal)) != m->decree.judged &&
+           position >= sn_logbook_written(m->book);
+}
+
+/* Takes or refuses the proposal, at the last save; or gives SN_AGAIN. */
+static sn_status judge_proposal(sn_manager *m, sn_error *err)
+{
+    sn_restart_point point = m->point;
+    sn_outline outline = {0};
+    sn_error refusal = {""};
+
+    m->proposal_due = false;
+    point.charter = m->proposal;
+    if (outline_of(m, &point, &outline, &refusal) != SN_OK) {
+        sn_warn(&m->run->log, "the new queries are refused: %s", refusal.text);
+    } else {
+        const sn_status st = store(m, &point, err);
+        if (st != SN_OK) {
+            sn_outline_free(&outline);
+            return st;
+        }
+        m->point.charter.size = 0;
+        sn_buffer_put(&m->point.charter, sn_buffer_bytes(&m->proposal));
+        sn_steward_adopt(&m->steward, outline);
+        m->moves = true;
+    }
+    m->decree.judged = sn_charter_stamp(sn_buffer_bytes(&m->proposal));
+    m->decree.refusal = refusal;
+    m->has_news = true;
+    return SN_OK;
+}
+
+static void decree_keeps(sn_manager *m)
+{
+    m->keeps.size = 0;
+    sn_steward_put_keeps(&m->steward, &m->keeps);
+    m->decree.keeps = sn_buffer_bytes(&m->keeps);
+    m->has_news |= m->keeps.size > 0;
+    sn_shift_keep(m->shift, m->decree.keeps);
+}
+
+static sn_status mark(sn_manager *m, purpose why, sn_error *err)
+{
+    SN_TRY(sn_shift_mark(m->shift, why == MARK_SAVE ? SN_TURN_SAVE : SN_TURN_MEASURE, err));
+    m->mark = why;
+    m->measure_due = false;
+    return SN_OK;
+}
+
+static sn_status deal(sn_manager *m, sn_error *err)
+{
+    const sn_members *members = m->settings.members;
+    const sn_shift_settings settings = {m->settings.host, m->settings.node->input, m->book,
+                                        m->settings.on_news, m->settings.context};
+    uint64_t *nodes = sn_alloc(members->count, sizeof *nodes);
+    sn_piece *pieces = sn_alloc(m->steward.count, sizeof *pieces);
+    const sn_assignment assignment = {sn_buffer_bytes(&m->point.charter),
+                                      sn_buffer_bytes(&m->point.state),
+                                      nodes,
+                                      members->count,
+                                      pieces,
+                                      m->steward.count};
+
+    for (uint32_t seat = 0; seat < members->count; seat++)
+        nodes[seat] = members->seats[seat].member.id;
+    for (uint32_t at = 0; at < m->steward.count; at++) {
+        pieces[at] = m->steward.charges[at].piece;
+        pieces[at].node = sn_members_find(members, m->steward.charges[at].node);
+    }
+
+    const sn_status st =
+        sn_shift_new(&m->shift, &settings, ++m->decree.generation, &assignment, &m->point, err);
+    free(pieces);
+    free(nodes);
+    return st;
+}
+
+static sn_status start(sn_manager *m, sn_error *err)
+{
+    if (m->steward.count == 0) {
+        sn_outline outline;
+        SN_TRY(outline_of(m, &m->point, &outline, err));
+        sn_steward_adopt(&m->steward, outline);
+    }
+    if (sn_steward_is_stranded(&m->steward))
+        sn_steward_decide(&m->steward, sn_loop_wall_us(m->run->loop));
+    m->moves = false;
+    SN_TRY(deal(m, err));
+    return mark(m, MARK_START, err);
+}
+
+/* Live input that falls behind took less time to come than to take, and so costs more a second. */
+static double seconds_of_input(const sn_manager *m, int64_t lag_us)
+{
+    const int64_t taking_us = steady_us(m) - m->measured_us;
+    const int64_t coming_us =
+        m->measured_lag_us < 0 ? taking_us : taking_us - (lag_us - m->measured_lag_us);
+    const int64_t least_us = taking_us / BEHIND_MAX + 1;
+
+    return (double)(coming_us > least_us ? coming_us : least_us) / SN_SECOND_US;
+}
+
+static bool store_is_due(const sn_manager *m, uint64_t position)
+{
+    return position != m->stored && steady_us(m) - m->stored_us >= m->settings.node->checkpoint_us;
+}
+
+static sn_status end_measure(sn_manager *m, purpose why, sn_error *err)
+{
+    const sn_shift_progress progress = sn_shift_progress_of(m->shift);
+
+    sn_steward_measure(&m->steward, progress.counts,
+                       why == MARK_START ? 0 : seconds_of_input(m, progress.lag_us));
+    if (why == MARK_START)
+        sn_steward_resume(&m->steward, steady_us(m) - m->moving_us);
+    else
+        m->moves = sn_steward_decide(&m->steward, sn_loop_wall_us(m->run->loop));
+    m->moving_us = m->measured_us = steady_us(m);
+    m->measured_lag_us = progress.lag_us;
+    m->measure_due = false;
+    m->total = progress.total;
+    if (why == MARK_MEASURE && progress.position >= sn_logbook_written(m->book))
+        m->failure.text[0] = '\0';
+    decree_keeps(m);
+    return m->moves || store_is_due(m, progress.position) ? mark(m, MARK_SAVE, err) : SN_OK;
+}
+
+/* A checkpoint that cannot be stored now is only late: the input has what came after the last. */
+static sn_status end_save(sn_manager *m, sn_error *err)
+{
+    sn_status st = sn_shift_save(m->shift, &m->point, err);
+
+    if (st == SN_OK && may_change_queries(m, m->point.position))
+        st = judge_proposal(m, err);
+    if (st == SN_OK && store_is_due(m, m->point.position))
+        st = store(m, &m->point, err);
+    if (m->moves)
+        stop(m);
+    return st == SN_AGAIN ? SN_OK : st;
+}
+
+/* SN_OK if the plan may be running; otherwise the shift must stop. */
+static sn_status check_nodes(const sn_manager *m, sn_error *err)
+{
+    const sn_members *members = m->settings.members;
+
+    for (uint32_t seat = 0; seat < members->count; seat++) {
+        const sn_member *member = &members->seats[seat].member;
+        const sn_trouble *trouble =
+            seat == 0 ? sn_host_trouble(sn_shift_host(m->shift)) : &member->trouble;
+        if (trouble->generation == m->decree.generation)
+            return SN_FAIL(err, trouble->lasting ? SN_EDATA : SN_END, "%s: %s", member->name,
+                           trouble->error.text);
+    }
+    return SN_OK;
+}
+
+static sn_status run_shift(sn_manager *m, sn_error *err)
+{
+    sn_status st = check_nodes(m, err);
+
+    if (st == SN_END)
+        sn_warn(&m->run->log, "%s; going back to the last save", err->text);
+    if (st == SN_END || (st == SN_OK && sn_steward_is_stranded(&m->steward))) {
+        stop(m);
+        return SN_OK;
+    }
+    SN_TRY(st);
+    if ((st = sn_shift_gather(m->shift, err)) == SN_END) {
+        const purpose why = m->mark;
+        m->mark = MARK_NONE;
+        return why == MARK_SAVE ? end_save(m, err) : end_measure(m, why, err);
+    }
+    SN_TRY(st);
+    if (may_change_queries(m, sn_shift_progress_of(m->shift).position))
+        return mark(m, MARK_SAVE, err);
+    return m->measure_due ? mark(m, MARK_MEASURE, err) : sn_shift_feed(m->shift, err);
+}
+
+static sn_status get_going(sn_manager *m, sn_error *err)
+{
+    if (may_change_queries(m, m->point.position))
+        SN_TRY(judge_proposal(m, err));
+    if (m->point.charter.size == 0 || steady_us(m) < m->retry_us)
+        return SN_AGAIN;
+    return start(m, err);
+}
+
+static sn_status fetch_proposal(sn_manager *m, sn_error *err)
+{
+    char *key = sn_charter_key(m->settings.node->output);
+    sn_buffer latest = {0};
+    const sn_status st = sn_bus_get(m->settings.host.bus, key, &latest, err);
+
+    if (st == SN_OK && !sn_bytes_equal(sn_buffer_bytes(&latest), sn_buffer_bytes(&m->proposal))) {
+        m->proposal.size = 0;
+        sn_buffer_put(&m->proposal, sn_buffer_bytes(&latest));
+        m->retry_us = 0;
+    }
+    m->proposal_due = true;
+    sn_buffer_free(&latest);
+    free(key);
+    return st == SN_END ? SN_OK : st;
+}
+
+static sn_status recover(sn_manager *m, sn_error *err)
+{
+    m->point.started_us = sn_loop_wall_us(m->run->loop);
+    SN_TRY(sn_logbook_recover(m->book, &m->point, err));
+    m->recovered = true;
+    m->stored = m->point.position;
+    m->decree.judged = sn_charter_stamp(sn_buffer_bytes(&m->point.charter));
+    sn_watch_arm(m->timer, 0, 0);
+    return SN_OK;
+}
+
+sn_status sn_manager_work(sn_manager *m, sn_error *err)
+{
+    if (sn_logbook_is_fenced(m->book))
+        return SN_END;
+    if (!m->recovered)
+        return recover(m, err);
+
+    const sn_status st = m->shift != NULL ? run_shift(m, err) : get_going(m, err);
+    if (st != SN_EDATA && st != SN_ECONFIG)
+        return st;
+    halt(m, err);
+    return SN_OK;
+}
+
+static const char *state_of(const sn_manager *m)
+{
+    if (m->failure.text[0] != '\0')
+        return m->failure.text;
+    if (m->point.charter.size == 0)
+        return "no queries";
+    return steady_us(m) - m->moving_us > 3 * m->settings.node->period_us ? "waiting" : "running";
+}
+
+static sn_status publish_status(const sn_manager *m, sn_error *err)
+{
+    const sn_cluster_status status = {
+        .output = m->settings.node->output,
+        .now_us = sn_loop_wall_us(m->run->loop),
+        .epoch = m->settings.epoch,
+        .state = state_of(m),
+        .written = sn_logbook_written(m->book),
+        .stored = m->stored,
+        .lag_us = m->measured_lag_us,
+        .taken = m->total.taken,
+        .shed = m->total.fates[SN_SHED],
+    };
+
+    return sn_status_publish(m->settings.host.bus, &status, &m->steward, err);
+}
+
+static sn_status begin_round(void *context, sn_error *err)
+{
+    sn_manager *m = context;
+    sn_status st = SN_OK;
+
+    if (m->recovered && !sn_logbook_is_fenced(m->book) && (st = fetch_proposal(m, err)) == SN_OK)
+        st = publish_status(m, err);
+    m->measure_due = true;
+    sn_watch_arm(m->timer, m->settings.node->period_us, 0);
+    return st == SN_OK || st == SN_AGAIN ? m->settings.on_news(m->settings.context, err) : st;
+}
+
+sn_manager *sn_manager_new(const sn_manager_settings *settings)
+{
+    sn_manager *m = sn_alloc(1, sizeof *m);
+    const sn_node_settings *node = settings->node;
+
+    m->settings = *settings;
+    m->run = settings->host.run;
+    m->steward.settings = node->balance;
+    m->steward.members = settings->members;
+    m->decree = (sn_decree){.generation = settings->epoch << 32U, .keeps = sn_bytes_of("")};
+    m->moving_us = m->stored_us = steady_us(m);
+    m->measured_lag_us = -1;
+    m->has_news = true;
+    m->book = sn_logbook_new((sn_logbook_settings){settings->host.bus, node->input, node->output,
+                                                   settings->epoch, settings->on_news,
+                                                   settings->context});
+    m->timer = sn_loop_timer(m->run->loop, begin_round, m);
+    sn_watch_arm(m->timer, node->period_us, 0);
+    sn_warn(&m->run->log, "this node is the manager, in epoch %" PRIu64, settings->epoch);
+    return m;
+}
+
+sn_host *sn_manager_host(const sn_manager *m)
+{
+    return m->shift != NULL ? sn_shift_host(m->shift) : NULL;
+}
+
+const sn_decree *sn_manager_decree(const sn_manager *m)
+{
+    return &m->decree;
+}
+
+bool sn_manager_has_news(sn_manager *m)
+{
+    const bool news = m->has_news;
+
+    m->has_news = false;
+    return news;
+}
+
+void sn_manager_free(sn_manager *m)
+{
+    if (m == NULL)
+        return;
+    sn_watch_remove(m->timer);
+    stop(m);
+    sn_logbook_free(m->book);
+    sn_steward_free(&m->steward);
+    sn_restart_point_free(&m->point);
+    sn_buffer_free(&m->proposal);
+    sn_buffer_free(&m->keeps);
+    free(m);
+}

@@ -1,0 +1,288 @@
+#include "cluster/node.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/time.h"
+#include "cluster/charter.h"
+#include "cluster/election.h"
+#include "cluster/manager.h"
+#include "cluster/submit.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define WORK_US (10 * SN_MILLISECOND_US) /* at a stretch, between looks at the bus */
+
+enum { PULSES_A_LEASE = 10 };
+
+struct sn_node {
+    sn_node_settings settings;
+    sn_host_setting shared;
+    sn_buffer charter; /* to submit, if the cluster has none */
+    sn_member self;
+    sn_members members;
+    char *pulse_subject, *packet_subject;
+    sn_bus_inbox *pulses, *packets;
+    sn_watch *pulse_timer, *work_timer;
+    bool joined, reported_away, pulse_wanted;
+    sn_manager *manager;
+    sn_host *host; /* NULL in the manager, which has its own */
+};
+
+static int64_t steady_us(const sn_node *node)
+{
+    return sn_loop_steady_us(node->shared.run->loop);
+}
+
+static sn_host *host_of(const sn_node *node)
+{
+    return node->manager != NULL ? sn_manager_host(node->manager) : node->host;
+}
+
+static sn_status wake(void *context, sn_error *err)
+{
+    (void)err;
+    sn_watch_arm(((sn_node *)context)->work_timer, 0, 0);
+    return SN_OK;
+}
+
+static sn_status send_pulse(sn_node *node, sn_error *err)
+{
+    sn_pulse pulse = {node->self, {.keeps = sn_bytes_of("")}};
+    sn_buffer bytes = {0};
+
+    if (node->manager != NULL)
+        pulse.decree = *sn_manager_decree(node->manager);
+    sn_pulse_write(&bytes, &pulse);
+    node->pulse_wanted = false;
+
+    const sn_status st =
+        sn_bus_send(node->shared.bus, node->pulse_subject, sn_buffer_bytes(&bytes), err);
+    sn_buffer_free(&bytes);
+    return st == SN_AGAIN ? SN_OK : st;
+}
+
+static void step_down(sn_node *node)
+{
+    sn_warn(&node->shared.run->log, "another node has become the manager");
+    sn_manager_free(node->manager);
+    node->manager = NULL;
+}
+
+/* Gives up whatever belongs to an earlier generation. */
+static void follow(sn_node *node, uint64_t generation)
+{
+    if (node->manager != NULL) {
+        if (generation <= sn_manager_decree(node->manager)->generation)
+            return;
+        step_down(node);
+    }
+    if (generation > (node->host != NULL ? sn_host_generation(node->host) : 0)) {
+        sn_host_free(node->host);
+        node->host = sn_host_new(node->shared, generation);
+    }
+}
+
+static sn_status hear_pulse(sn_node *node, sn_bytes bytes, sn_error *err)
+{
+    sn_pulse pulse;
+
+    if (!sn_pulse_read(&pulse, bytes)) {
+        sn_warn(&node->shared.run->log, "a node of another release is ignored");
+        return SN_OK;
+    }
+
+    const uint32_t known = node->members.count;
+    SN_TRY(sn_members_hear(&node->members, &pulse, steady_us(node), err));
+    node->pulse_wanted |= node->members.count > known;
+    follow(node, pulse.decree.generation);
+    if (node->host != NULL && sn_host_generation(node->host) == pulse.decree.generation)
+        sn_host_keep(node->host, pulse.decree.keeps);
+    return SN_OK;
+}
+
+static sn_status read_inboxes(sn_node *node, sn_error *err)
+{
+    sn_bytes bytes;
+    sn_status st;
+
+    while ((st = sn_bus_receive(node->packets, &bytes, err)) == SN_OK) {
+        follow(node, sn_packet_generation(bytes));
+        if (host_of(node) != NULL &&
+            sn_host_generation(host_of(node)) == sn_packet_generation(bytes))
+            sn_host_receive(host_of(node), bytes);
+    }
+    if (st != SN_AGAIN)
+        return st;
+    while ((st = sn_bus_receive(node->pulses, &bytes, err)) == SN_OK)
+        SN_TRY(hear_pulse(node, bytes, err));
+    return st == SN_AGAIN ? SN_OK : st;
+}
+
+static sn_status stand(sn_node *node, sn_error *err)
+{
+    bool won = false;
+    const sn_status st =
+        sn_election_stand(node->shared.bus, node->settings.output, &node->members, &won, err);
+
+    if (won) {
+        sn_host_free(node->host);
+        node->host = NULL;
+        node->manager = sn_manager_new(&(sn_manager_settings){
+            &node->settings, node->shared, &node->members, node->members.epoch, wake, node});
+    }
+    return st == SN_AGAIN ? SN_OK : st;
+}
+
+/* The manager's work comes first, as the other nodes wait for it. */
+static sn_status work_once(sn_node *node, bool *worked, sn_error *err)
+{
+    const sn_status st = node->manager != NULL ? sn_manager_work(node->manager, err) : SN_AGAIN;
+
+    if (st == SN_END)
+        step_down(node);
+    else if (st != SN_OK && st != SN_AGAIN)
+        return st;
+    *worked = st == SN_OK;
+    if (!*worked && host_of(node) != NULL) {
+        if (node->manager != NULL)
+            sn_host_flush(host_of(node), false);
+        *worked = sn_host_work(host_of(node));
+    }
+    return SN_OK;
+}
+
+static sn_status work(void *context, sn_error *err)
+{
+    sn_node *node = context;
+    const int64_t until_us = steady_us(node) + WORK_US;
+    bool worked = true;
+
+    if (!node->joined || node->self.leaving)
+        return SN_OK;
+    SN_TRY(read_inboxes(node, err));
+    do
+        SN_TRY(work_once(node, &worked, err));
+    while (worked && steady_us(node) < until_us);
+    if (host_of(node) != NULL)
+        sn_host_flush(host_of(node), false);
+    if (node->host != NULL &&
+        sn_host_trouble(node->host)->generation > node->self.trouble.generation) {
+        node->self.trouble = *sn_host_trouble(node->host);
+        node->pulse_wanted = true;
+    }
+    if ((node->manager != NULL && sn_manager_has_news(node->manager)) || node->pulse_wanted)
+        SN_TRY(send_pulse(node, err));
+    return worked ? wake(node, err) : SN_OK;
+}
+
+static sn_status join(sn_node *node, sn_error *err)
+{
+    sn_bus *bus = node->shared.bus;
+    const char *output = node->settings.output;
+
+    if (node->packets == NULL)
+        SN_TRY(sn_bus_inbox_open(&node->packets, bus, node->packet_subject, wake, node, err));
+    if (node->pulses == NULL)
+        SN_TRY(sn_bus_inbox_open(&node->pulses, bus, node->pulse_subject, wake, node, err));
+    if (node->charter.size > 0)
+        SN_TRY(sn_submit_first(bus, output, sn_buffer_bytes(&node->charter), &node->shared.run->log,
+                               err));
+    SN_TRY(sn_election_look_back(bus, output, &node->members, err));
+    node->joined = true;
+    return SN_OK;
+}
+
+static sn_status beat(void *context, sn_error *err)
+{
+    sn_node *node = context;
+    const sn_status st = node->joined ? SN_OK : join(node, err);
+
+    if (st == SN_AGAIN && !node->reported_away)
+        sn_warn(&node->shared.run->log, "waiting for the bus: %s", err->text);
+    node->reported_away |= st == SN_AGAIN;
+    if (st != SN_OK || node->self.leaving)
+        return st == SN_AGAIN ? SN_OK : st;
+    SN_TRY(send_pulse(node, err));
+    if (host_of(node) != NULL)
+        sn_host_flush(host_of(node), true);
+    SN_TRY(read_inboxes(node, err));
+    if (node->manager == NULL && sn_members_lack_manager(&node->members))
+        SN_TRY(stand(node, err));
+    return wake(node, err);
+}
+
+static sn_member introduce(const sn_node_settings *settings, int64_t now_us)
+{
+    sn_member self = {.started_us = now_us,
+                      .speed = settings->speed,
+                      .cpu = settings->cpu,
+                      .bandwidth = (double)settings->bandwidth};
+    char machine[SN_NODE_NAME_MAX / 2 + 1] = "";
+
+    (void)gethostname(machine, sizeof machine - 1);
+    (void)snprintf(self.name, sizeof self.name, "%s-%d", machine, (int)getpid());
+    self.id = sn_hash_bytes((uint64_t)now_us, sn_bytes_of(self.name)) | 1U;
+    if (settings->name != NULL)
+        (void)snprintf(self.name, sizeof self.name, "%s", settings->name);
+    return self;
+}
+
+sn_status sn_node_new(sn_node **out, const sn_node_settings *settings,
+                      const sn_query_settings *queries, sn_bus *bus, const sn_run *run,
+                      sn_error *err)
+{
+    sn_node *node = sn_alloc(1, sizeof *node);
+    const int64_t pulse_us = settings->lease_us / PULSES_A_LEASE;
+
+    node->settings = *settings;
+    node->shared = (sn_host_setting){bus, run, settings->output};
+    node->self = introduce(settings, sn_loop_wall_us(run->loop));
+    node->members.lease_us = settings->lease_us;
+    node->members.pulse_us = pulse_us < SN_SECOND_US ? pulse_us : SN_SECOND_US;
+    node->members.log = &run->log;
+    node->pulse_subject = sn_pulse_subject(settings->output);
+    node->packet_subject = sn_packet_subject(settings->output, node->self.id);
+    node->work_timer = sn_loop_timer(run->loop, work, node);
+    node->pulse_timer = sn_loop_timer(run->loop, beat, node);
+    sn_watch_arm(node->pulse_timer, 0, node->members.pulse_us);
+
+    sn_status st =
+        sn_members_hear(&node->members, &(sn_pulse){.member = node->self}, steady_us(node), err);
+    if (st == SN_OK && queries != NULL)
+        st = sn_charter_write(&node->charter, queries, run, err);
+    *out = st == SN_OK ? node : NULL;
+    if (st != SN_OK)
+        sn_node_free(node);
+    return st;
+}
+
+sn_status sn_node_leave(void *context, sn_error *err)
+{
+    sn_node *node = context;
+
+    node->self.leaving = true;
+    return node->joined ? send_pulse(node, err) : SN_OK;
+}
+
+bool sn_node_has_left(void *node)
+{
+    return ((const sn_node *)node)->self.leaving;
+}
+
+void sn_node_free(sn_node *node)
+{
+    if (node == NULL)
+        return;
+    sn_manager_free(node->manager);
+    sn_host_free(node->host);
+    sn_bus_inbox_free(node->pulses);
+    sn_bus_inbox_free(node->packets);
+    sn_watch_remove(node->pulse_timer);
+    sn_watch_remove(node->work_timer);
+    sn_members_free(&node->members);
+    sn_buffer_free(&node->charter);
+    free(node->pulse_subject);
+    free(node->packet_subject);
+    free(node);
+}

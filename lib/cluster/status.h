@@ -1,0 +1,22 @@
+/* status.h - what the manager shows of the cluster: the streams of "Watching" in sn-cluster(7). */
+#ifndef SN_CLUSTER_STATUS_H
+#define SN_CLUSTER_STATUS_H
+
+#include "cluster/bus.h"
+#include "cluster/steward.h"
+
+typedef struct {
+    const char *output;
+    int64_t now_us;
+    uint64_t epoch;
+    const char *state;
+    uint64_t written, stored; /* positions in the input: of the results, and of the checkpoint */
+    int64_t lag_us;
+    uint64_t taken, shed; /* records */
+} sn_cluster_status;
+
+/* Replaces the status that `snmon --cluster` reads. */
+SN_MUST_USE sn_status sn_status_publish(sn_bus *bus, const sn_cluster_status *status,
+                                        const sn_steward *steward, sn_error *err);
+
+#endif
