@@ -98,6 +98,7 @@ int main(int argc, char **argv)
          &s.node.period_us},
         {"checkpoint", 0, "DURATION", "as manager, store the state this often (10s)", sn_set_micros,
          &s.node.checkpoint_us},
+        {"trim", 0, NULL, "as manager, let the servers forget the input that is done", sn_set_flag, &s.node.trims},
         {"high", 0, "FRACTION", "the load above which a node is hot (0.8)", sn_set_fraction,
          &s.node.balance.high},
         {"low", 0, "FRACTION", "the load below which it is cold (0.5)", sn_set_fraction,

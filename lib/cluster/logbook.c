@@ -28,6 +28,7 @@ struct sn_logbook {
     checkpoint_name checkpoint;
     uint64_t appended;    /* entries of ours */
     uint64_t named_after; /* as many of them, when one first named the checkpoint */
+    uint64_t needed;      /* the position of the last checkpoint of ours */
     uint64_t untidy;      /* the first epoch that may have left checkpoints */
 };
 
@@ -167,7 +168,7 @@ bool sn_logbook_is_full(const sn_logbook *book)
     return sn_bus_writer_progress(book->writer).queued_size > QUEUED_MAX;
 }
 
-/* Removes the checkpoints of former managers, which the log no longer names. */
+/* Removes what no restart can need, now that the log names a checkpoint of ours. */
 static sn_status tidy(sn_logbook *book, sn_error *err)
 {
     for (; book->untidy < book->settings.epoch; book->untidy++) {
@@ -178,6 +179,8 @@ static sn_status tidy(sn_logbook *book, sn_error *err)
             SN_TRY(st);
         }
     }
+    if (book->settings.trims && book->needed > 0)
+        return sn_bus_log_trim(book->settings.bus, book->settings.input, book->needed, err);
     return SN_OK;
 }
 
@@ -212,6 +215,7 @@ sn_status sn_logbook_store(sn_logbook *book, const sn_restart_point *point, sn_e
         SN_TRY(tidy(book, err));
     SN_TRY(put_point(book, next, point, err));
     book->checkpoint = next;
+    book->needed = point->position;
     append(book, SN_PARCEL_MORE);
     book->named_after = book->appended;
     return SN_OK;

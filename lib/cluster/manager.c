@@ -367,7 +367,7 @@ sn_manager *sn_manager_new(const sn_manager_settings *settings)
     m->measured_lag_us = -1;
     m->has_news = true;
     m->book = sn_logbook_new((sn_logbook_settings){settings->host.bus, node->input, node->output,
-                                                   settings->epoch, settings->on_news,
+                                                   settings->epoch, node->trims, settings->on_news,
                                                    settings->context});
     m->timer = sn_loop_timer(m->run->loop, begin_round, m);
     sn_watch_arm(m->timer, node->period_us, 0);

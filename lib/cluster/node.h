@@ -16,6 +16,7 @@ typedef struct {
     int64_t lease_us;
     /* These count while it manages. */
     int64_t period_us, checkpoint_us;
+    bool trims; /* the input */
     sn_balance_settings balance;
 } sn_node_settings;
 

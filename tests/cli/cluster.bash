@@ -1,0 +1,128 @@
+# Runs nodes for a test, from the stream "in" to "out". Load it after nats, and call stop_cluster in
+# teardown. A node's messages are in NAME.log.
+
+declare -gA NODE_PIDS=()
+NODE_OPTIONS=(--lease 2s --period 100ms --checkpoint 300ms)
+
+# start_node NAME [OPTION...]
+start_node() {
+    snnode --server "$SERVERS" --name "$1" "${NODE_OPTIONS[@]}" "${@:2}" in out 2>>"$1.log" 3>&- 7>&- &
+    NODE_PIDS[$1]=$!
+}
+
+# kill_node NAME: as a crash would.
+kill_node() {
+    kill -9 "${NODE_PIDS[$1]}" 2>/dev/null || true
+    wait "${NODE_PIDS[$1]}" 2>/dev/null || true
+    unset "NODE_PIDS[$1]"
+}
+
+# stop_node NAME: fails unless it ends well.
+stop_node() {
+    kill "${NODE_PIDS[$1]}"
+    wait "${NODE_PIDS[$1]}"
+    unset "NODE_PIDS[$1]"
+}
+
+stop_cluster() {
+    local name
+    tail -n 20 ./*.log
+    for name in "${!NODE_PIDS[@]}"; do
+        kill_node "$name"
+    done
+    stop_servers
+}
+
+submit() {
+    snnode --server "$SERVERS" --submit "$@" in out
+}
+
+# shown STREAM QUERY: the values that QUERY, with FROM shown, selects from the manager's status.
+shown() {
+    snbus top --server "$SERVERS" --once 2>/dev/null |
+        snquery -f csv -e "CREATE VIEW shown AS SELECT * FROM $1; $2" 2>/dev/null | tail -n +2 |
+        cut -d, -f3-
+}
+
+# shows STREAM CONDITION [COUNT]: whether some record of the status meets it, or just COUNT do.
+shows() {
+    local count
+    count=$(shown "$1" "SELECT count(*) FROM shown WHERE $2") || return
+    if (($# > 2)); then ((${count:--1} == $3)); else ((${count:-0} > 0)); fi
+}
+
+# until_shown STREAM CONDITION [COUNT]: like eventually, but it looks less often and so costs less.
+until_shown() {
+    local deadline=$((SECONDS + 50))
+    until shows "$@"; do
+        ((SECONDS < deadline)) || { echo "never shown: $*" >&2 && return 1; }
+        sleep 0.2
+    done
+}
+
+manager() {
+    shown nodes 'SELECT device AS name FROM shown WHERE manager'
+}
+
+# busy_worker: a node other than the manager that runs operators.
+busy_worker() {
+    until_shown nodes 'operators > 0 AND NOT manager'
+    shown nodes 'SELECT device AS name FROM shown WHERE operators > 0 AND NOT manager' | sed -n 1p
+}
+
+# open_input [FILE PARTS]: publishes what is written to descriptor 7, until close_input. Each call
+# of feed writes a part of FILE there.
+open_input() {
+    (($# == 0)) || split -n "$2" -d "$1" part.
+    mkfifo input
+    snbus pub --server "$SERVERS" in <input 3>&- &
+    NODE_PIDS[publisher]=$!
+    exec 7>input
+}
+
+feed() {
+    local parts=(part.*)
+    cat "${parts[0]}" >&7
+    rm "${parts[0]}"
+}
+
+close_input() {
+    while compgen -G 'part.*' >/dev/null; do feed; done
+    exec 7>&-
+    wait "${NODE_PIDS[publisher]}"
+    unset 'NODE_PIDS[publisher]'
+}
+
+# catch_up: waits until the results cover some more of the input.
+catch_up() {
+    local before
+    before=$(shown cluster 'SELECT written FROM shown')
+    feed
+    until_shown cluster "written > ${before:-0} AND state = 'running'"
+}
+
+# results: waits for the end of the output, and puts it in results.sn.
+results() {
+    timeout 50 snbus sub --server "$SERVERS" out >results.sn
+}
+
+# same_as_snquery FILE OPTION...: every record of every stream, in order.
+same_as_snquery() {
+    results
+    snquery -f jsonl "${@:2}" "$1" >expected.jsonl
+    [ -s expected.jsonl ]
+    sncat -f jsonl results.sn | cmp - expected.jsonl
+}
+
+# plant: plant.sn and plant.sql, which has every kind of operator, and a window that is worth
+# splitting.
+plant() {
+    snsim -d 8m -n main_jbox=1 -n science_sensor=1 -e '1m leak SJ1-2 for 2m' \
+        -e '5m leak SJ1-3 for 20s' | snadapt -a seafloor >plant.sn
+    cat "$ROOT/adapters/seafloor/faults.sql" - >plant.sql <<'SQL'
+CREATE STREAM smooth AS
+  SELECT median(input_v) AS v FROM secondary_jbox [ROWS 40] GROUP BY device;
+CREATE STREAM overall AS SELECT avg(v) AS v, last(device) AS last FROM smooth [TUMBLE 30s];
+CREATE STREAM above AS SELECT v - mean_v AS by FROM smooth ASOF JOIN jbox_minute;
+SQL
+}

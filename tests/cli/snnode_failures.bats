@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# The output equals one snquery's whatever happens to the nodes.
+
+load common
+load nats
+load cluster
+
+teardown() {
+    stop_cluster
+}
+
+# freeze NAME: stops the node until the others have given up on it, with input waiting.
+freeze() {
+    kill -STOP "${NODE_PIDS[$1]}"
+    feed
+    until_shown nodes "device = '$1'" 0
+    catch_up
+    kill -CONT "${NODE_PIDS[$1]}"
+    feed
+    until_shown nodes "device = '$1' AND NOT manager"
+}
+
+# crash NAME: kills the node with input under way, and starts another once the rest have gone on.
+crash() {
+    feed
+    kill_node "$1"
+    until_shown nodes "device = '$1'" 0
+    catch_up
+    start_node "$1"
+}
+
+start_three() {
+    plant
+    start_node a -q plant.sql
+    start_node b
+    start_node c
+    until_shown nodes 'operators > 0' 3
+    open_input plant.sn 24
+    catch_up
+}
+
+@test "a node and the manager are killed, and the next manager is frozen past its lease" {
+    start_servers 1
+    start_three
+    worker=$(busy_worker)
+    crash "$worker"
+    until_shown moves "\"from\" = '$worker' AND reason = 'failover'"
+    crash "$(manager)"
+    freeze "$(manager)"
+    until_shown cluster 'epoch >= 3'
+    close_input
+    same_as_snquery plant.sn -q plant.sql
+}
+
+@test "on three servers, each of which is killed in turn, through every failure of a node" {
+    [ -n "${SN_TEST_CLUSTER:-}" ] || skip "takes minutes; set SN_TEST_CLUSTER=1"
+    start_servers 3
+    start_three
+    for server in 0 1 2; do
+        feed
+        kill_server "$server"
+        catch_up
+        start_server "$server"
+        eventually grep -q 'JetStream cluster new metadata leader' "server$server.log"
+    done
+    crash "$(busy_worker)"
+    crash "$(manager)"
+    freeze "$(busy_worker)"
+    freeze "$(manager)"
+    close_input
+    same_as_snquery plant.sn -q plant.sql
+}

@@ -1,0 +1,74 @@
+#!/usr/bin/env bats
+# Balance first, shed last. The input is paced by what it costs on this machine.
+
+load common
+load nats
+load cluster
+
+teardown() {
+    stop_cluster
+}
+
+# heavy N: a query that may be shed, on the stream sN.
+heavy() {
+    echo "CREATE STREAM smooth$1 WEIGHT 1 AS SELECT median(x) AS m FROM s$1 [ROWS $1];"
+}
+
+# play N: publishes sN, live, at a pace that costs its query a quarter of a core, into played.sn too.
+play() {
+    local seconds TIMEFORMAT=%U
+    awk 'BEGIN {
+        print "time,device,x,leak"
+        for (n = 0; n < 20000; n++)
+            printf "2026-01-01T00:00:%02d.%03dZ,d%d,%d,%d\n", n / 1000, n % 1000, n % 5,
+                rand() * 1000, n % 97 == 0
+    }' | snadapt -a csv --set stream="s$1" >once.sn
+    seconds=$({ time snquery -e "$(heavy "$1")" once.sn >/dev/null; } 2>&1)
+    open_input
+    snplay --by-time --loop --speed "$(awk "BEGIN { print 20 / 4 / $seconds }")" once.sn \
+        > >(tee played.sn >&7) 3>&- &
+    NODE_PIDS[player]=$!
+}
+
+stop_playing() {
+    stop_node player
+    close_input
+}
+
+@test "work leaves a hot node for a cold one, and nothing is shed" {
+    for n in {201..212}; do heavy "$n"; done >load.sql
+    start_servers 1
+    start_node cold --period 300ms
+    until_shown nodes manager
+    start_node small --cpu 0.1
+    until_shown nodes true 2
+    submit -q load.sql
+    until_shown operators "node = 'small' AND kind = 'running'"
+    definition=$(shown operators "SELECT last(definition) FROM shown
+                                  WHERE node = 'small' AND kind = 'running'")
+    [[ $definition =~ ROWS\ ([0-9]+) ]]
+    play "${BASH_REMATCH[1]}"
+    until_shown operators "node = 'cold' AND kind = 'running' AND rate > 0"
+    shows moves "\"from\" = 'small' AND \"to\" = 'cold'"
+    stop_playing
+    same_as_snquery played.sn -q load.sql
+}
+
+@test "when all nodes are hot, status records are shed and no fault is lost" {
+    { heavy 200 && echo 'CREATE RULE leak ON s200 WHEN leak > 0'; } >load.sql
+    start_servers 1
+    start_node a --cpu 0.08 -q load.sql
+    start_node b --cpu 0.08
+    play 200
+    until_shown cluster 'shed > 1000'
+    stop_playing
+    results
+    snquery -q load.sql played.sn >whole.sn
+    sncat -f csv -s faults whole.sn >expected
+    (($(wc -l <expected) > 100))
+    sncat -f csv -s faults results.sn | cmp - expected
+    count() { snquery -f csv -e "SELECT $1" "$2" | tail -n 1 | cut -d, -f3; }
+    shed=$(count "last(shed) FROM sn_ledger WHERE tool = 'snnode'" results.sn)
+    kept=$(($(sncat -f csv -s smooth200 results.sn | wc -l) - 1))
+    ((shed > 1000 && kept + shed == $(count 'count(*) FROM smooth200' whole.sn)))
+}
