@@ -50,12 +50,20 @@ static void stop(sn_manager *m)
     m->mark = MARK_NONE;
 }
 
+static sn_error first_line(sn_error error)
+{
+    error.text[strcspn(error.text, "\n")] = '\0';
+    return error;
+}
+
 /* The input waits in its log, so nothing is lost while the cause is put right. */
 static void halt(sn_manager *m, const sn_error *cause)
 {
-    if (strcmp(cause->text, m->failure.text) != 0)
-        sn_warn(&m->run->log, "halted: %s", cause->text);
-    m->failure = *cause;
+    const sn_error failure = first_line(*cause);
+
+    if (strcmp(failure.text, m->failure.text) != 0)
+        sn_warn(&m->run->log, "halted: %s", failure.text);
+    m->failure = failure;
     m->retry_us = steady_us(m) + m->settings.node->lease_us;
     stop(m);
 }
@@ -99,7 +107,7 @@ static sn_status judge_proposal(sn_manager *m, sn_error *err)
     m->proposal_due = false;
     point.charter = m->proposal;
     if (outline_of(m, &point, &outline, &refusal) != SN_OK) {
-        sn_warn(&m->run->log, "the new queries are refused: %s", refusal.text);
+        sn_warn(&m->run->log, "the new queries are refused: %s", first_line(refusal).text);
     } else {
         const sn_status st = store(m, &point, err);
         if (st != SN_OK) {

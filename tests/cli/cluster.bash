@@ -39,7 +39,7 @@ submit() {
 
 # shown STREAM QUERY: the values that QUERY, with FROM shown, selects from the manager's status.
 shown() {
-    snbus top --server "$SERVERS" --once 2>/dev/null |
+    snbus top --server "$SERVERS" --once --timeout 5s 2>/dev/null |
         snquery -f csv -e "CREATE VIEW shown AS SELECT * FROM $1; $2" 2>/dev/null | tail -n +2 |
         cut -d, -f3-
 }

@@ -41,7 +41,7 @@ records() {
     snbus pub --server "$SERVERS" in plant.sn
     same_as_snquery plant.sn --pass -q plant.sql
     ledger='SELECT last(taken) AS taken, last(passed) AS passed, last(complete) AS complete
-            FROM sn_ledger WHERE tool = '
+            FROM sn_ledger WHERE device = '
     snquery --pass -q plant.sql plant.sn |
         snquery -f csv -e "$ledger 'snquery' GROUP BY input" | cut -d, -f3- >expected
     snquery -f csv -e "$ledger 'snnode' GROUP BY input" results.sn | cut -d, -f3- | cmp - expected
@@ -51,7 +51,7 @@ records() {
 @test "queries are added and removed while data flows, and the others keep their state" {
     total='CREATE STREAM total AS SELECT sum(x) AS t FROM s'
     start_servers 1
-    run -0 submit --lease 200ms -e "$total; CREATE STREAM early AS SELECT count(*) AS n FROM s"
+    run -0 submit --lease 200ms -e "$total; CREATE STREAM early AS SELECT max(x) AS n FROM s"
     [[ $output == *'no manager has taken them yet'* ]]
     start_node a -e 'SELECT x FROM s'
     start_node b

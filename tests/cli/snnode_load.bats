@@ -68,7 +68,7 @@ stop_playing() {
     (($(wc -l <expected) > 100))
     sncat -f csv -s faults results.sn | cmp - expected
     count() { snquery -f csv -e "SELECT $1" "$2" | tail -n 1 | cut -d, -f3; }
-    shed=$(count "last(shed) FROM sn_ledger WHERE tool = 'snnode'" results.sn)
+    shed=$(count "last(shed) FROM sn_ledger WHERE device = 'snnode'" results.sn)
     kept=$(($(sncat -f csv -s smooth200 results.sn | wc -l) - 1))
     ((shed > 1000 && kept + shed == $(count 'count(*) FROM smooth200' whole.sn)))
 }
