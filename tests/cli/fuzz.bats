@@ -4,6 +4,7 @@
 load common
 
 @test "the fuzzers' findings stay mended" {
+    "$ROOT/tests/fuzz/furnish"
     for folder in "$ROOT"/tests/fuzz/findings/*; do
         "$BUILD/fuzzers/${folder##*/}" "$folder"/*
     done

@@ -34,6 +34,19 @@ sn_bytes fuzz_take_until(sn_bytes *input, char mark)
     return taken;
 }
 
+bool fuzz_contains(sn_bytes bytes, const char *text)
+{
+    return bytes.size > 0 && memmem(bytes.data, bytes.size, text, strlen(text)) != NULL;
+}
+
+void fuzz_write(const char *path, sn_bytes contents)
+{
+    FILE *file = fopen(path, "wb");
+
+    FUZZ_CHECK(file != NULL && fwrite(contents.data, 1, contents.size, file) == contents.size);
+    FUZZ_CHECK(fclose(file) == 0);
+}
+
 static sn_status drain_put(void *context, const sn_message *message, sn_error *err)
 {
     fuzz_drain *drain = context;

@@ -13,6 +13,8 @@ _Noreturn void fuzz_fail(const char *condition, const char *file, int line);
 
 /* Takes from *input the bytes before the first `mark`, and the mark; all, if there is none. */
 sn_bytes fuzz_take_until(sn_bytes *input, char mark);
+bool fuzz_contains(sn_bytes bytes, const char *text);
+void fuzz_write(const char *path, sn_bytes contents);
 
 /* A sink that reads every value. Zero it to start. It fails after many cells, because some small
  * inputs rightly ask for huge output. */

@@ -5,6 +5,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_MAIN ?= replay
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/targets/*.c)))
 FUZZ_SUPPORT := $(call objects,tests/fuzz/fuzz.c)
+SEEDERS_PATH = PATH='$(abspath $(BUILD))/seeders':"$$PATH"
 
 .PHONY: fuzz fuzz-targets
 
@@ -27,5 +28,5 @@ fuzz:
 	+@$(SUBMAKE) $(SHIPPED) $(addprefix $(BUILD)/seeders/,snadapt snquery snshed snsim snstore)
 	+@$(SUBMAKE) BUILD=$(BUILD)/fuzz CC=clang FUZZ_MAIN=entry \
 		CFLAGS='-O1 -g1 $(SANITIZERS) -fsanitize=fuzzer-no-link' fuzz-targets
-	@PATH='$(abspath $(BUILD))/seeders':"$$PATH" tests/fuzz/seed $(BUILD)/fuzz/corpus
-	@tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(or $(ONLY),$(FUZZ_TARGETS))
+	@$(SEEDERS_PATH) tests/fuzz/seed $(BUILD)/fuzz/corpus
+	@$(SEEDERS_PATH) tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(or $(ONLY),$(FUZZ_TARGETS))

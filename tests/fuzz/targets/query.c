@@ -1,17 +1,12 @@
 /* Statements. */
 #include "../fuzz.h"
 
-static bool contains(sn_bytes bytes, const char *text)
-{
-    return bytes.size > 0 && memmem(bytes.data, bytes.size, text, strlen(text)) != NULL;
-}
-
 void fuzz_one(sn_bytes input)
 {
     sn_buffer copy = {0};
 
     /* A table is a file, and must not be sought outside the working folder. */
-    if (contains(input, "'/") || contains(input, ".."))
+    if (fuzz_contains(input, "'/") || fuzz_contains(input, ".."))
         return;
     sn_buffer_put(&copy, input);
 
