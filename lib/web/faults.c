@@ -32,7 +32,7 @@ void sn_put_fault_fields(sn_exchange *x, const char *usual)
     sn_put_span_fields(x, usual);
     sn_put_device_select(x, "Device", "device", NULL, "Any");
     sn_put_select(x, "Severity", "severity", NULL, "=Any|system=system|general=general");
-    sn_put_input(x, "Kind", "kind", NULL, "any, such as leak");
+    sn_put_input(x, "Kind", "kind", NULL, "any");
     sn_put_checkbox(x, "With devices below", "subtree");
     sn_put_checkbox(x, "Root causes", "causes");
 }
@@ -78,7 +78,9 @@ static void put_fault(sn_exchange *x, const sn_episode *fault)
 {
     sn_buffer *out = &x->html;
     const bool is_open = sn_episode_is_open(fault);
-    sn_html(out, "<tr class='%s %s'><td>", is_open ? "open" : "cleared",
+    const sn_diagnosis diagnosis = sn_site_diagnose(x->site, fault);
+    const bool is_explained = diagnosis.switched_off || (fault->is_silence && diagnosis.cause != NULL);
+    sn_html(out, "<tr class='%s %s'><td>", is_open && !is_explained ? "open" : "muted",
             sn_episode_severity(fault));
     sn_put_state(out, sn_episode_severity(fault));
     sn_html(out, "</td><td>");
@@ -110,8 +112,9 @@ void sn_put_faults(sn_exchange *x, const sn_episode_filter *filter, int32_t most
     if (count == 0)
         sn_html(&x->html, "<p class='empty'>No faults.</p>");
     else
-        sn_html(&x->html, "</tbody></table></div><p class='quiet'>The latest %d of %d.</p>",
-                count < most ? count : most, count);
+        sn_html(&x->html, "</tbody></table></div>");
+    if (count > most)
+        sn_html(&x->html, "<p class='quiet'>The latest %d of %d.</p>", most, count);
 }
 
 static void put_download(sn_exchange *x)

@@ -2,10 +2,10 @@
 
 #include "web/widgets.h"
 
-enum { RELOAD_WITHOUT_SCRIPT_S = 10 };
+enum { RELOAD_WITHOUT_SCRIPT_S = 15 };
 
 static const char *const menu[][2] = {
-    {"Plant", "/"},          {"Faults", "/faults"}, {"Statistics", "/statistics"},
+    {"Plant", "/"},          {"Faults", "/faults?causes=1"}, {"Statistics", "/statistics?causes=1"},
     {"History", "/history"}, {"Load", "/load"},     {"Devices", "/devices"},
     {"Rules", "/rules"},
 };
@@ -34,7 +34,7 @@ static void put_head(sn_buffer *out, const sn_exchange *x, const sn_page_frame *
             "%s · snweb</title><link rel='icon' href='/icon.svg'>"
             "<link rel='stylesheet' href='/console.css'><script src='/console.js' defer></script>",
             title);
-    if (frame->route != NULL && (frame->route->flags & SN_ROUTE_LIVE) != 0 && !sn_is_signed_in(x))
+    if (frame->route != NULL && (frame->route->flags & SN_ROUTE_LIVE) != 0 )
         sn_html(out, "<noscript><meta http-equiv='refresh' content='%d'></noscript>",
                 RELOAD_WITHOUT_SCRIPT_S);
     sn_html(out, "</head>\n");
@@ -47,7 +47,7 @@ static void put_count(sn_buffer *out, const char *severity, int32_t count)
     sn_html(out, "<a class='count %s' href='/faults?open=1&amp;causes=1&amp;severity=%s'>",
             severity, severity);
     sn_put_shape(out, severity);
-    sn_html(out, "%d %s</a>", count, severity);
+    sn_html(out, "%d <span>%s</span></a>", count, severity);
 }
 
 static void put_health(sn_buffer *out, const sn_exchange *x, const sn_health *health)
@@ -68,7 +68,7 @@ static void put_user(sn_buffer *out, const sn_exchange *x)
     if (sn_is_signed_in(x))
         sn_html(out,
                 "<form class='user' method='post' action='/sign-out'>"
-                "<input type='hidden' name='csrf' value='%s'>%s <button>Sign out</button></form>",
+                "<input type='hidden' name='csrf' value='%s'><span>%s</span> <button>Sign out</button></form>",
                 x->session.csrf, x->session.user);
     else if (x->web->settings.password != NULL)
         sn_html(out, "<a class='user' href='/sign-in'>Sign in</a>");

@@ -68,7 +68,7 @@ static void put_tools(sn_exchange *x, const sn_kept *reports, sn_dict *tools)
     qsort(last, sn_dict_count(pids), sizeof *last, by_stage);
     sn_put_table(
         x, last, sn_dict_count(pids),
-        "stage device state rate load cpu backlog lag keep taken sent set_aside bottleneck");
+        "device=tool state rate load cpu backlog lag keep taken sent set_aside bottleneck");
     sn_dict_release(pids);
     free(last);
 }
@@ -88,8 +88,7 @@ static sn_status put_charts(sn_exchange *x, const sn_dict *tools, sn_span stored
     const sn_status st = sn_read_curves(x, settings, NULL, span, &curves, err);
     sn_html(&x->html, "<div class='charts'>");
     for (size_t i = 0; st == SN_OK && i < settings.field_count; i++) {
-        sn_dict *field = sn_dict_new();
-        sn_dict_add(field, sn_bytes_of(fields[i]));
+        sn_dict *field = sn_only_name(fields[i]);
         sn_put_curves(x, &curves, field, span);
         sn_dict_release(field);
     }
@@ -135,7 +134,7 @@ static sn_status put_ledger(sn_exchange *x, sn_error *err)
     if (accounts.count > 0)
         sn_put_table(
             x, accounts.items + skipped, accounts.count - skipped,
-            "time device input taken passed filtered consumed rejected late shed duplicate "
+            "time=started device=tool input taken passed filtered consumed rejected late shed duplicate "
             "balanced complete");
     sn_html(&x->html, "</section>");
     sn_kept_free(&accounts);

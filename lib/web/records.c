@@ -21,13 +21,13 @@ sn_status sn_records_end(sn_builder *builder, sn_status status, sn_error *err)
     return status;
 }
 
-sn_dict *sn_only_device(const char *device)
+sn_dict *sn_only_name(const char *name)
 {
-    if (device == NULL)
+    if (name == NULL)
         return NULL;
-    sn_dict *devices = sn_dict_new();
-    sn_dict_add(devices, sn_bytes_of(device));
-    return devices;
+    sn_dict *names = sn_dict_new();
+    sn_dict_add(names, sn_bytes_of(name));
+    return names;
 }
 
 sn_status sn_records_read(sn_exchange *x, sn_status (*read)(sn_history *, sn_error *),
@@ -36,7 +36,7 @@ sn_status sn_records_read(sn_exchange *x, sn_status (*read)(sn_history *, sn_err
 {
     sn_run run = x->run;
     run.out = sink;
-    sn_dict *devices = sn_only_device(device);
+    sn_dict *devices = sn_only_name(device);
     settings.devices = device != NULL ? devices : settings.devices;
     sn_history *history = sn_history_within(x->db, span, x->web->zone, &settings, &run);
     const sn_status st = read(history, err);
@@ -69,8 +69,7 @@ sn_status sn_asked_history(sn_exchange *x, const char *usual, sn_span stored, sn
     SN_TRY(sn_asked_span(x, usual, x->now_us, span, err));
     if (!sn_span_overlaps(*span, stored))
         SN_TRY(sn_asked_span(x, usual, stored.end_us, span, err));
-    if (span->start_us == SN_DAWN_US)
-        span->start_us = sn_earlier(stored.start_us, span->end_us);
+    span->start_us = sn_later(span->start_us, sn_earlier(stored.start_us, span->end_us));
     if (span->end_us == SN_NEVER_US)
         span->end_us = sn_later(stored.end_us, span->start_us);
     return SN_OK;

@@ -124,7 +124,7 @@ sn_status sn_try_rules(sn_exchange *x, size_t file, const char *text, const char
                                         .memory_limit = TRIAL_MEMORY};
     sn_run run = x->run;
     run.out = sink;
-    sn_dict *devices = sn_only_device(device);
+    sn_dict *devices = sn_only_name(device);
     sn_query *query = NULL;
     sn_status st = plan(x, draft, text, &settings, &run, &query, err);
     if (st == SN_OK)

@@ -1,6 +1,8 @@
 /* Times, states and values. */
 #include "web/widgets.h"
 
+#include "base/number.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -80,13 +82,15 @@ void sn_put_feeders(sn_exchange *x, const sn_site_node *node)
 
 void sn_put_value(sn_exchange *x, sn_value value)
 {
+    enum { EXACT_SIZE_MAX = 10 }; /* a longer number is a computed one, and is rounded */
+    char exact[SN_NUMBER_TEXT_MAX];
     if (value.is_null)
         sn_html(&x->html, "–");
     else if (value.type == SN_TYPE_TEXT)
         sn_html(&x->html, "%.*s", SN_BYTES_ARG(value.text));
     else if (value.type == SN_TYPE_TIME)
         sn_html(&x->html, "%s", sn_local_time(x, value.integer).text);
-    else if (value.type == SN_TYPE_FLOAT)
+    else if (value.type == SN_TYPE_FLOAT && sn_print_float(exact, value.real) > EXACT_SIZE_MAX)
         sn_html(&x->html, "%g", value.real);
     else
         sn_value_print(&x->html, value);

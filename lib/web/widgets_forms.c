@@ -49,7 +49,7 @@ void sn_put_select(sn_exchange *x, const char *label, const char *name, const ch
 void sn_put_span_fields(sn_exchange *x, const char *usual)
 {
     sn_put_select(x, "Range", "range", usual, ranges);
-    sn_put_input(x, "Or from", "from", NULL, "2026-01-31 12:00");
+    sn_put_input(x, "Or from", "from", NULL, "2026-01-31");
     sn_put_input(x, "To", "to", NULL, "latest");
 }
 
