@@ -18,8 +18,8 @@ sn_status sn_asked_faults(sn_exchange *x, const char *usual, sn_episode_filter *
         .kind = sn_asked(x, "kind"),
         .open = sn_asked_flag(x, "open"),
         .unacknowledged = sn_asked_flag(x, "unacknowledged"),
-        .causes = sn_asked_flag(x, "causes"),
     };
+    filter->causes = !sn_asked_flag(x, "all") && (filter->device == NULL || filter->subtree);
     const char *severity = filter->severity != NULL ? filter->severity : "system";
     if (strcasecmp(severity, "system") != 0 && strcasecmp(severity, "general") != 0)
         return SN_FAIL(err, SN_ECONFIG, "severity: expected system or general");
@@ -34,7 +34,7 @@ void sn_put_fault_fields(sn_exchange *x, const char *usual)
     sn_put_select(x, "Severity", "severity", NULL, "=Any|system=system|general=general");
     sn_put_input(x, "Kind", "kind", NULL, "any");
     sn_put_checkbox(x, "With devices below", "subtree");
-    sn_put_checkbox(x, "Root causes", "causes");
+    sn_put_checkbox(x, "With consequences", "all");
 }
 
 void sn_put_diagnosis(sn_exchange *x, const sn_episode *fault)
@@ -62,7 +62,7 @@ void sn_put_acknowledgement(sn_exchange *x, const sn_episode *fault)
     } else if (sn_is_signed_in(x)) {
         sn_put_form(x, "/faults/acknowledge", NULL);
         sn_html(&x->html,
-                "<input type='hidden' name='id' value='%s'>"
+                "<input type='hidden' name='fault' value='%s'>"
                 "<input type='hidden' name='back' value='%s'><span class='acknowledge'>"
                 "<input name='note' placeholder='note' aria-label='note'>"
                 "<button>Acknowledge</button></span></form>",
@@ -79,7 +79,8 @@ static void put_fault(sn_exchange *x, const sn_episode *fault)
     sn_buffer *out = &x->html;
     const bool is_open = sn_episode_is_open(fault);
     const sn_diagnosis diagnosis = sn_site_diagnose(x->site, fault);
-    const bool is_explained = diagnosis.switched_off || (fault->is_silence && diagnosis.cause != NULL);
+    const bool is_explained =
+        diagnosis.switched_off || (fault->is_silence && diagnosis.cause != NULL);
     sn_html(out, "<tr class='%s %s'><td>", is_open && !is_explained ? "open" : "muted",
             sn_episode_severity(fault));
     sn_put_state(out, sn_episode_severity(fault));
@@ -120,7 +121,7 @@ void sn_put_faults(sn_exchange *x, const sn_episode_filter *filter, int32_t most
 static void put_download(sn_exchange *x)
 {
     static const char *const names[] = {"from",     "to",   "range", "device",         "subtree",
-                                        "severity", "kind", "open",  "unacknowledged", "causes"};
+                                        "severity", "kind", "open",  "unacknowledged", "all"};
     sn_html(&x->html, "<a class='button' href='/api/v1/faults?format=csv");
     for (size_t i = 0; i < SN_COUNT(names); i++)
         if (sn_asked(x, names[i]) != NULL)
@@ -158,11 +159,11 @@ sn_status sn_ask_faults(sn_exchange *x, sn_sink sink, sn_error *err)
 
 sn_status sn_change_acknowledge(sn_exchange *x, sn_error *err)
 {
-    const sn_episode *fault = sn_site_episode(x->site, sn_asked_or(x, "id", ""));
+    const sn_episode *fault = sn_site_episode(x->site, sn_asked_or(x, "fault", ""));
     sn_db *db;
     if (fault == NULL)
         return SN_REFUSE(x, SN_HTTP_NOT_FOUND, err, "there is no fault '%s'",
-                         sn_asked_or(x, "id", ""));
+                         sn_asked_or(x, "fault", ""));
     SN_TRY(sn_exchange_writer(x, &db, err));
     const sn_status st = sn_duty_acknowledge(db, fault, sn_asked_or(x, "who", x->session.user),
                                              sn_asked_or(x, "note", ""), x->now_us, err);

@@ -5,7 +5,7 @@
 enum { RELOAD_WITHOUT_SCRIPT_S = 15 };
 
 static const char *const menu[][2] = {
-    {"Plant", "/"},          {"Faults", "/faults?causes=1"}, {"Statistics", "/statistics?causes=1"},
+    {"Plant", "/"},          {"Faults", "/faults"}, {"Statistics", "/statistics?causes=1"},
     {"History", "/history"}, {"Load", "/load"},     {"Devices", "/devices"},
     {"Rules", "/rules"},
 };
@@ -22,8 +22,7 @@ static const char shapes[] =
     "<symbol id='offline' viewBox='0 0 16 16'>"
     "<path class='hollow' d='M2.5 2.5h11v11h-11zM5.5 5.5l5 5m0-5l-5 5'/></symbol></svg>\n";
 
-static void put_head(sn_buffer *out, const sn_exchange *x, const sn_page_frame *frame,
-                     const char *title)
+static void put_head(sn_buffer *out, const sn_page_frame *frame, const char *title)
 {
     const sn_health *health = &frame->health;
     sn_html(out, "<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>"
@@ -34,7 +33,7 @@ static void put_head(sn_buffer *out, const sn_exchange *x, const sn_page_frame *
             "%s · snweb</title><link rel='icon' href='/icon.svg'>"
             "<link rel='stylesheet' href='/console.css'><script src='/console.js' defer></script>",
             title);
-    if (frame->route != NULL && (frame->route->flags & SN_ROUTE_LIVE) != 0 )
+    if (frame->route != NULL && (frame->route->flags & SN_ROUTE_LIVE) != 0)
         sn_html(out, "<noscript><meta http-equiv='refresh' content='%d'></noscript>",
                 RELOAD_WITHOUT_SCRIPT_S);
     sn_html(out, "</head>\n");
@@ -44,8 +43,7 @@ static void put_count(sn_buffer *out, const char *severity, int32_t count)
 {
     if (count == 0)
         return;
-    sn_html(out, "<a class='count %s' href='/faults?open=1&amp;causes=1&amp;severity=%s'>",
-            severity, severity);
+    sn_html(out, "<a class='count %s' href='/faults?open=1&amp;severity=%s'>", severity, severity);
     sn_put_shape(out, severity);
     sn_html(out, "%d <span>%s</span></a>", count, severity);
 }
@@ -68,7 +66,8 @@ static void put_user(sn_buffer *out, const sn_exchange *x)
     if (sn_is_signed_in(x))
         sn_html(out,
                 "<form class='user' method='post' action='/sign-out'>"
-                "<input type='hidden' name='csrf' value='%s'><span>%s</span> <button>Sign out</button></form>",
+                "<input type='hidden' name='csrf' value='%s'><span>%s</span> <button>Sign "
+                "out</button></form>",
                 x->session.csrf, x->session.user);
     else if (x->web->settings.password != NULL)
         sn_html(out, "<a class='user' href='/sign-in'>Sign in</a>");
@@ -107,7 +106,7 @@ void sn_page_finish(sn_exchange *x, const sn_page_frame *frame, const char *prob
     const char *title = frame->route != NULL ? frame->route->title : "Problem";
     const bool is_shown = frame->route != NULL && strcmp(frame->route->method, "GET") == 0;
     sn_http_set(&x->response, "Content-Type", "text/html; charset=utf-8");
-    put_head(out, x, frame, title);
+    put_head(out, frame, title);
     sn_html(out, "<body data-source='%s'>", is_shown ? x->request->target : "/sign-in");
     sn_buffer_put_string(out, shapes);
     put_header(out, x, frame, title);

@@ -132,10 +132,10 @@ static sn_status put_ledger(sn_exchange *x, sn_error *err)
             "<small>what became of every record, in the latest runs</small></h2>"
             "<a class='button' href='/api/v1/ledger?format=csv'>CSV of every run</a></div>");
     if (accounts.count > 0)
-        sn_put_table(
-            x, accounts.items + skipped, accounts.count - skipped,
-            "time=started device=tool input taken passed filtered consumed rejected late shed duplicate "
-            "balanced complete");
+        sn_put_table(x, accounts.items + skipped, accounts.count - skipped,
+                     "time=started device=tool input taken passed filtered consumed rejected late "
+                     "shed duplicate "
+                     "balanced complete");
     sn_html(&x->html, "</section>");
     sn_kept_free(&accounts);
     return st;

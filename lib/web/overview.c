@@ -45,8 +45,7 @@ static void put_alarms(sn_exchange *x)
     if (count == 0)
         sn_html(&x->html, "<p class='card empty'>No fault is open.</p>");
     if (count > ALARMS_SHOWN)
-        sn_html(&x->html, "<p><a href='/faults?open=1&amp;causes=1'>%d more</a></p>",
-                count - ALARMS_SHOWN);
+        sn_html(&x->html, "<p><a href='/faults?open=1'>%d more</a></p>", count - ALARMS_SHOWN);
 }
 
 /* So that a fault which came and went is not missed. */
@@ -61,8 +60,7 @@ static void put_cleared(sn_exchange *x)
         if (sn_episode_is_open(fault))
             continue;
         if (count++ == 0)
-            sn_html(&x->html,
-                    "<h2><a href='/faults?range=1d&amp;causes=1'>Lately cleared</a></h2>");
+            sn_html(&x->html, "<h2><a href='/faults?range=1d'>Lately cleared</a></h2>");
         sn_html(&x->html, "<p class='past'>");
         sn_put_shape(&x->html, sn_episode_severity(fault));
         sn_html(&x->html, "<span>%s at ", fault->kind);

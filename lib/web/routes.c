@@ -5,7 +5,7 @@
 #define LIVE SN_ROUTE_LIVE
 
 #define SPAN "from to range "
-#define FAULTS SPAN "device subtree severity kind open unacknowledged causes "
+#define FAULTS SPAN "device subtree severity kind open unacknowledged all "
 #define ATTRIBUTES "name class parent port latitude longitude depth period"
 
 static const sn_route routes[] = {
@@ -39,7 +39,7 @@ static const sn_route routes[] = {
      .params = "device subtree"},
     {"GET", "/api/v1/faults", SITE, NULL, FAULTS "limit format", .question = sn_ask_faults},
     {"POST", "/api/v1/faults/acknowledge", GUARDED | SITE, sn_change_acknowledge,
-     .params = "id who note"},
+     .params = "fault who note"},
     {"GET", "/api/v1/statistics", SITE, NULL, FAULTS "by period format",
      .question = sn_ask_statistics},
     {"GET", "/api/v1/streams", 0, NULL, "format", .question = sn_ask_streams},

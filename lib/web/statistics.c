@@ -21,9 +21,9 @@ typedef struct {
     sn_episode_filter filter; /* with a span that has bounds */
     dimension by;
     sn_duration period;
-    bool by_period;  /* count each period apart */
+    bool by_period;   /* count each period apart */
     bool hides_zeros; /* as null, since the least bar is still a pixel high */
-    uint32_t groups; /* past this many, the smallest are counted together */
+    uint32_t groups;  /* past this many, the smallest are counted together */
 } census;
 
 typedef struct {
@@ -125,7 +125,8 @@ static sn_status send_counts(sn_exchange *x, const census *c, sn_sink sink, sn_e
     sn_builder *builder = sn_records_begin("statistics", columns, SN_COUNT(columns), sink);
     for (size_t i = 0; st == SN_OK && i < periods.count * width; i++) {
         const sn_value values[] = {sn_text(sn_bytes_of(ranked[i % width]->name)),
-                                   counts[i] == 0 && c->hides_zeros ? sn_null(SN_TYPE_INT) : sn_int(counts[i])};
+                                   counts[i] == 0 && c->hides_zeros ? sn_null(SN_TYPE_INT)
+                                                                    : sn_int(counts[i])};
         st = sn_builder_add(builder, sn_later(periods.items[i / width].start_us, SN_TIME_MIN_US),
                             sn_bytes_of(""), values, SN_COUNT(values), err);
     }
@@ -182,7 +183,9 @@ static sn_status put_panel(sn_exchange *x, census c, sn_error *err)
     sn_kept counts = {0};
     const sn_status st = send_counts(x, &c, sn_kept_sink(&counts), err);
     sn_html(&x->html, "<section class='card%s'><h2>By %s</h2>",
-            c.by == BY_SEVERITY && (c.by_period || chart.kind == SN_CHART_PIE) ? " by-severity" : "", name);
+            c.by == BY_SEVERITY && (c.by_period || chart.kind == SN_CHART_PIE) ? " by-severity"
+                                                                               : "",
+            name);
     sn_put_chart(x, &counts, chart);
     sn_html(&x->html, "</section>");
     sn_kept_free(&counts);

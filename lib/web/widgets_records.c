@@ -16,7 +16,8 @@ static void put_row(sn_exchange *x, sn_kept_record first, sn_kept_record record,
 {
     const sn_schema *schema = first.batch->schema;
     sn_html(&x->html, "<tr>");
-    for (sn_bytes rest = sn_bytes_of(columns), label, word; sn_bytes_split(&rest, ' ', &label) && sn_bytes_split(&label, '=', &word);) {
+    for (sn_bytes rest = sn_bytes_of(columns), label, word;
+         sn_bytes_split(&rest, ' ', &label) && sn_bytes_split(&label, '=', &word);) {
         char *name = sn_bytes_dup(word);
         const uint32_t at = sn_schema_find(schema, name);
         free(name);
@@ -25,7 +26,8 @@ static void put_row(sn_exchange *x, sn_kept_record first, sn_kept_record record,
         const sn_column *column = sn_schema_column(schema, at);
         const sn_value value = sn_kept_value(record, column->name);
         if (heading) {
-            sn_html(&x->html, "<th class='%s'>%.*s <small>%s</small></th>", alignment(column), SN_BYTES_ARG(label.size > 0 ? label : word), column->units);
+            sn_html(&x->html, "<th class='%s'>%.*s <small>%s</small></th>", alignment(column),
+                    SN_BYTES_ARG(label.size > 0 ? label : word), column->units);
         } else {
             const bool is_zero = value.type != SN_TYPE_TEXT && value.integer == 0;
             sn_html(&x->html, "<td class='%s%s' data-column='%s'>", alignment(column),

@@ -118,7 +118,7 @@ draft() {
     serve
     api 'faults?kind=leak&open=true'
     [ "$(columns device severity)" = SJ1-2,system ]
-    id=$(columns id)
+    id=$(columns fault)
     api 'faults?to=2026-01-01T00:02&severity=general'
     [ "$(columns device kind)" = SJ1-1,over_voltage ]
     api 'statistics?by=kind'
@@ -128,8 +128,8 @@ draft() {
 2026-01-01T00:02:00Z,system,1 2026-01-01T00:02:00Z,general,0" ]
     api health
     [ "$(columns live system general unacknowledged)" = 0,1,0,1 ]
-    [ "$(change POST faults/acknowledge '{"id": "F000000000000"}')" = 404 ]
-    [ "$(change POST faults/acknowledge "{\"id\": \"$id\", \"who\": \"Mei\", \"note\": \"seen\"}")" = 200 ]
+    [ "$(change POST faults/acknowledge '{"fault": "F000000000000"}')" = 404 ]
+    [ "$(change POST faults/acknowledge "{\"fault\": \"$id\", \"who\": \"Mei\", \"note\": \"seen\"}")" = 200 ]
     api health
     [ "$(columns system unacknowledged)" = 1,0 ]
 }

@@ -27,6 +27,12 @@ ARGUMENTS = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--hide-scrollbars",
+    # Fewer processes, for less CPU.
+    "--renderer-process-limit=1",
+    "--disable-site-isolation-trials",
+    "--disable-software-rasterizer",
+    "--disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess,"
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,AutofillServerCommunication",
 ]
 
 

@@ -68,7 +68,7 @@ def front_page(b: Browser) -> None:
             assert apart or a["top"] >= c["bottom"] or c["top"] >= a["bottom"], (a, c)
     expect(b.texts(".alarm h3 span")[0], "leak at SJ2-3")
 
-    b.follow(".node.system rect")
+    b.follow(".node.system text")
     expect(b.text("h1 .name"), "SJ2-3")
     assert "water in the control chamber" in b.text(".faults")
     query = "SELECT humidity FROM secondary_jbox WHERE device = 'SJ2-3' ORDER BY time"

@@ -42,11 +42,11 @@ static int open_console(void **state)
     sn_error err;
     c->store = test_store_new();
     c->clock = (sn_clock){c, wall_us, steady_us, NULL};
-    const sn_loader_settings load = {.path = c->store.path, .batch_rows = 1, .sample = 1};
+    const sn_loader_settings load = {.path = c->store.path, .batch = 1, .sample = 1};
     ASSERT_OK(test_load(load, SN_STREAM_LIVE, one_record, c->log, &err), err);
     c->wall_us = sn_system_clock.wall_us(NULL);
-    const sn_web_settings settings = {c->store.path, PASSWORD, hosts, 1, .stale_us = SN_HOUR_US,
-                                      .clock = &c->clock};
+    const sn_web_settings settings = {c->store.path,          PASSWORD,          hosts, 1,
+                                      .stale_us = SN_HOUR_US, .clock = &c->clock};
     ASSERT_OK(sn_web_open(&c->web, &settings, &c->log, &err), err);
     return 0;
 }
@@ -85,8 +85,8 @@ static sn_http_status post(console *c, const char *target, const char *origin, c
 
 static sn_http_status sign_in(console *c, const char *form)
 {
-    const sn_http_status status =
-        ask(c, (sn_http_request){"POST", "/sign-in", .content_type = FORM, .body = sn_bytes_of(form)});
+    const sn_http_status status = ask(
+        c, (sn_http_request){"POST", "/sign-in", .content_type = FORM, .body = sn_bytes_of(form)});
     const char *cookie = sn_http_get(&c->last, "Set-Cookie");
     if (cookie != NULL) {
         ASSERT_CONTAINS(cookie, "HttpOnly; SameSite=Strict");
@@ -99,13 +99,16 @@ static sn_http_status sign_in(console *c, const char *form)
 
 static void only_its_own_names_are_answered(void **state)
 {
-    static const char *const own[] = {"localhost", "127.0.0.1:9", "[::1]:80", "[::1]", "CONSOLE.test:1", "192.0.2.7:80"};
-    static const char *const foreign[] = {"other.test", "localhost.other.test", "localhost:80@other.test",
-                                          "192.0.2.8", "", ":80"};
+    static const char *const own[] = {"localhost", "127.0.0.1:9",    "[::1]:80",
+                                      "[::1]",     "CONSOLE.test:1", "192.0.2.7:80"};
+    static const char *const foreign[] = {
+        "other.test", "localhost.other.test", "localhost:80@other.test", "192.0.2.8", "", ":80"};
     for (size_t i = 0; i < SN_COUNT(own); i++)
-        assert_int_equal(ask(*state, (sn_http_request){"GET", "/", own[i], .address = "192.0.2.7"}), 200);
+        assert_int_equal(ask(*state, (sn_http_request){"GET", "/", own[i], .address = "192.0.2.7"}),
+                         200);
     for (size_t i = 0; i < SN_COUNT(foreign); i++) {
-        assert_int_equal(ask(*state, (sn_http_request){"GET", "/", foreign[i], .address = "192.0.2.7"}), 421);
+        assert_int_equal(
+            ask(*state, (sn_http_request){"GET", "/", foreign[i], .address = "192.0.2.7"}), 421);
         assert_null(strstr(sn_buffer_string(&((console *)*state)->last.body), "box1"));
     }
 }
@@ -113,18 +116,21 @@ static void only_its_own_names_are_answered(void **state)
 static void every_change_but_signing_in_is_guarded(void **state)
 {
     static const char *const changes[][2] = {
-        {"POST", "/sign-out"}, {"POST", "/faults/acknowledge"}, {"POST", "/devices/add"},
-        {"POST", "/devices/edit"}, {"POST", "/devices/remove"}, {"POST", "/rules"},
-        {"POST", "/api/v1/devices"}, {"PATCH", "/api/v1/devices"}, {"DELETE", "/api/v1/devices"},
-        {"POST", "/api/v1/faults/acknowledge"}, {"PUT", "/api/v1/rules"},
-        {"POST", "/api/v1/rules/check"}, {"POST", "/api/v1/rules/try"},
+        {"POST", "/sign-out"},         {"POST", "/faults/acknowledge"},
+        {"POST", "/devices/add"},      {"POST", "/devices/edit"},
+        {"POST", "/devices/remove"},   {"POST", "/rules"},
+        {"POST", "/api/v1/devices"},   {"PATCH", "/api/v1/devices"},
+        {"DELETE", "/api/v1/devices"}, {"POST", "/api/v1/faults/acknowledge"},
+        {"PUT", "/api/v1/rules"},      {"POST", "/api/v1/rules/check"},
+        {"POST", "/api/v1/rules/try"},
     };
     console *c = *state;
     assert_int_equal(sign_in(c, "password=" PASSWORD), 303);
     /* A browser's cookie is not enough, for a form or for the API. */
     for (size_t i = 0; i < SN_COUNT(changes); i++)
-        assert_int_equal(ask(c, (sn_http_request){changes[i][0], changes[i][1], .cookie = c->cookie}),
-                         strstr(changes[i][1], "/api/") != NULL ? 401 : 403);
+        assert_int_equal(
+            ask(c, (sn_http_request){changes[i][0], changes[i][1], .cookie = c->cookie}),
+            strstr(changes[i][1], "/api/") != NULL ? 401 : 403);
 }
 
 static void a_form_needs_its_session_its_token_and_its_origin(void **state)
@@ -170,8 +176,12 @@ static void ten_wrong_passwords_stop_guessing_for_a_minute(void **state)
 static void a_redirection_stays_on_this_server(void **state)
 {
     static const char *const ways[][2] = {
-        {"/faults?open=1", "/faults?open=1"}, {"//other.test", "/"}, {"/\\other.test", "/"},
-        {"/\t/other.test", "/"}, {"http://other.test", "/"}, {"/\r\nA: b", "/"},
+        {"/faults?open=1", "/faults?open=1"},
+        {"//other.test", "/"},
+        {"/\\other.test", "/"},
+        {"/\t/other.test", "/"},
+        {"http://other.test", "/"},
+        {"/\r\nA: b", "/"},
     };
     for (size_t i = 0; i < SN_COUNT(ways); i++) {
         sn_exchange x;

@@ -35,14 +35,17 @@ static void assert_refuses(reader add, const char *text, const char *cause)
 
 TEST(text_cannot_leave_an_element_or_an_attribute)
 {
-    ASSERT_HTML("<p title='&#39;&quot;'>&lt;b&gt;&amp;海</p>", "<p title='%s'>%s</p>", "'\"", "<b>&海");
+    ASSERT_HTML("<p title='&#39;&quot;'>&lt;b&gt;&amp;海</p>", "<p title='%s'>%s</p>", "'\"",
+                "<b>&海");
     ASSERT_HTML("a\uFFFD\uFFFD&#13;\n", "%s", "a\xFF\x01\r\n");
-    ASSERT_HTML("ab 1 -5000000000 0.5", "%.*s %d %" PRId64 " %g", 2, "abc", 1, INT64_C(-5000000000), 0.5);
+    ASSERT_HTML("ab 1 -5000000000 0.5", "%.*s %d %" PRId64 " %g", 2, "abc", 1, INT64_C(-5000000000),
+                0.5);
 }
 
 TEST(text_in_a_query_is_percent_encoded)
 {
-    ASSERT_HTML("?a=%26%3D%27%2B%20%0A%23%E6%B5%B7&amp;b=x-1", "?a=%s&amp;b=%s", "&='+ \n#海", "x-1");
+    ASSERT_HTML("?a=%26%3D%27%2B%20%0A%23%E6%B5%B7&amp;b=x-1", "?a=%s&amp;b=%s", "&='+ \n#海",
+                "x-1");
 }
 
 TEST(queries_forms_and_objects_are_decoded)
@@ -61,7 +64,8 @@ TEST(bad_parameters_are_refused_with_their_cause)
     assert_refuses(sn_params_add_query, "a=%zz", "a: expected two hex digits");
     assert_refuses(sn_params_add_query, "a=%00", "NUL");
     assert_refuses(sn_params_add_query, "a=1&a=2", "'a' is given twice");
-    assert_refuses(sn_params_add_query, "a&b&c&d&e&f&g&h&i&j&k&l&m&n&o&p&q&r&s&t&u&v&w&x&y&z&0&1&2&3&4&5&6",
+    assert_refuses(sn_params_add_query,
+                   "a&b&c&d&e&f&g&h&i&j&k&l&m&n&o&p&q&r&s&t&u&v&w&x&y&z&0&1&2&3&4&5&6",
                    "over 32 parameters");
     assert_refuses(sn_params_add_json, "[]", "expected an object");
     assert_refuses(sn_params_add_json, "{\"a\": {}}", "a: expected a string");
