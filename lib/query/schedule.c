@@ -160,6 +160,16 @@ static uint32_t give_clusters_lanes(sn_task *tasks, uint32_t count)
     return lanes;
 }
 
+/* A quiet stream should not pay for clusters of which none could have a thread. */
+static uint32_t cluster_if_busy(sn_task *tasks, uint32_t count)
+{
+    double lately_ns = 0;
+
+    for (uint32_t i = 0; i < count; i++)
+        lately_ns += tasks[i].lately_ns;
+    return (lately_ns < THREAD_LATELY_NS ? share_one_lane : give_clusters_lanes)(tasks, count);
+}
+
 static const struct {
     const char *name;
     uint32_t (*place)(sn_task *tasks, uint32_t count);
@@ -168,7 +178,7 @@ static const struct {
     [SN_SCHEDULE_FIFO] = {"fifo", share_one_lane},
     [SN_SCHEDULE_CHAIN] = {"chain", share_one_lane, .ranks = true, .reads_ahead = true},
     [SN_SCHEDULE_THREADS] = {"threads", give_each_a_lane},
-    [SN_SCHEDULE_COS] = {"cos", give_clusters_lanes, .ranks = true},
+    [SN_SCHEDULE_COS] = {"cos", cluster_if_busy, .ranks = true},
 };
 
 const char *sn_schedule_name(sn_schedule schedule)
