@@ -63,8 +63,7 @@ static sn_status draw(sn_view *view, const char *trouble, sn_error *err)
         sn_buffer_printf(&view->screen, "The manager's report changed %" PRId64 " s ago.\n\n",
                          age_us / SN_SECOND_US);
         view->table = sn_table_format.create();
-        if ((st = unpack_status(view, (sn_sink){view, tabulate}, err)) == SN_OK)
-            st = sn_table_format.finish(view->table, &view->screen, err);
+        st = unpack_status(view, (sn_sink){view, tabulate}, err);
         sn_table_format.destroy(view->table);
     }
     SN_TRY(st);

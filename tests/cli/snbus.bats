@@ -77,9 +77,9 @@ load snbus
     start_servers 1
     readings 1 10 >in.sn
     run -1 bus pub raw <(head -c -16 in.sn)
-    run -1 --separate-stderr bus sub raw -f jsonl
-    [ "${#lines[@]}" = 10 ]
-    [[ $stderr == *"raw: its publisher's input was cut short"* ]]
+    bus sub raw -f jsonl >out 2>said || echo "status $?" >>said
+    numbers out | cmp <(seq 10) -
+    [ "$(cat said)" = "snbus: raw: its publisher's input was cut short or damaged"$'\nstatus 1' ]
 }
 
 @test "a second publisher fences the first" {

@@ -72,3 +72,19 @@ is_cleared() {
     [[ $output == "snbus: damaged: byte 18: damaged"* ]]
     cmp expected damaged
 }
+
+@test "a frozen server causes no gap or duplicate" {
+    start_servers 1
+    mkfifo in
+    start_bus pub raw in 2>said
+    exec 8>in
+    readings 1 100 >&8
+    eventually holds raw 100
+    kill -STOP "${SERVER_PIDS[0]}"
+    readings 101 200 >&8
+    eventually grep -q 'waiting for it' said
+    kill -CONT "${SERVER_PIDS[0]}"
+    exec 8>&-
+    wait "$PID"
+    bus sub raw -f jsonl | numbers | cmp <(seq 200) -
+}

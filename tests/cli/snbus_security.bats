@@ -19,15 +19,16 @@ certify() {
     run -1 bus sub --once -f csv raw
     [[ $output == *"SSL"* ]] # the certificate does not name the address
 
-    SERVERS=tls://localhost:${SERVER_PORTS[0]}
-    readings 1 10 | bus pub raw
-    run -1 bus sub --ca stranger.pem -f csv raw
+    named=(--server "tls://localhost:${SERVER_PORTS[0]}")
+    readings 1 10 | snbus pub "${named[@]}" raw
+    run -1 snbus sub "${named[@]}" --ca stranger.pem -f csv raw
     [[ $output == *"SSL"* ]]
     unset NATS_CA NATS_CERT NATS_KEY
-    bus sub --ca ca.pem --cert client.pem --key client.key -f jsonl raw | numbers | cmp <(seq 10) -
-    run -2 bus sub -f csv raw
+    snbus sub "${named[@]}" --ca ca.pem --cert client.pem --key client.key -f jsonl raw |
+        numbers | cmp <(seq 10) -
+    run -2 snbus sub "${named[@]}" -f csv raw
     [ "$output" = "snbus: a tls:// server needs --ca" ]
-    run -2 bus sub --ca missing.pem -f csv raw
+    run -2 snbus sub "${named[@]}" --ca missing.pem -f csv raw
     [[ $output == *"missing.pem"* ]]
 }
 
@@ -45,4 +46,12 @@ certify() {
     readings 1 10 | NATS_TOKEN=tide bus pub raw
     NATS_TOKEN=tide holds raw 10
     run -1 bus sub -f csv raw
+}
+
+@test "a credentials file admits its user, and nobody else" {
+    start_servers 1 "$(python3 "$ORACLE/nats_credentials.py")"
+    readings 1 10 | bus pub --creds user.creds raw
+    NATS_CREDS=user.creds holds raw 10
+    run -1 bus sub -f csv raw
+    [[ $output == *"Authorization Violation"* ]]
 }

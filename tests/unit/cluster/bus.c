@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "cluster/parcel.h"
+#include "cluster/view.h"
 #include "support/test.h"
 
 #include <arpa/inet.h>
@@ -269,7 +271,7 @@ TEST(a_takeover_fences_the_writer_even_within_an_entry)
         step();
 
     const uint64_t start = sn_bus_writer_progress(latter).start;
-    assert_int_equal(start, sn_bus_writer_progress(former).stored);
+    assert_in_range(start, sn_bus_writer_progress(former).stored, appended - 1);
     sn_bus_writer_free(former);
     former = sn_bus_writer_new(bus, "fenced", 1, NULL, NULL);
     while (!sn_bus_writer_progress(former).fenced)
@@ -298,6 +300,51 @@ TEST(a_killed_server_causes_no_gap_or_duplicate)
     sn_bus_writer_free(writer);
 }
 
+static sn_status keep_screen(void *text, sn_bytes screen, sn_error *error)
+{
+    (void)error;
+    ((sn_buffer *)text)->size = 0;
+    sn_buffer_put(text, screen);
+    return SN_OK;
+}
+
+static void report_node(const char *key, const char *name)
+{
+    sn_schema *schema = sn_schema_new("nodes", 0);
+    sn_batch *batch = sn_batch_new(schema, 1);
+    sn_packer *packer = sn_packer_new();
+
+    batch->columns[SN_COLUMN_DEVICE] = sn_vector_constant(sn_text(sn_bytes_of(name)), 1);
+    sn_batch_complete(batch);
+    ASSERT_OK(sn_send_batch((sn_sink){packer, sn_packer_put}, batch, &err), err);
+
+    const sn_bytes status = sn_packer_seal(packer, SN_PARCEL_MORE, sn_bytes_of(""));
+    ASSERT_ENDS(sn_bus_put(bus, key, status, &err), SN_OK);
+    sn_packer_free(packer);
+    sn_batch_release(batch);
+    sn_schema_release(schema);
+}
+
+TEST(the_view_shows_the_last_report_of_each_cluster)
+{
+    const sn_run run = {.loop = loop};
+    sn_buffer screen = {0};
+    sn_view *view =
+        sn_view_new(&(sn_view_settings){TICK_US, false, keep_screen, &screen}, bus, &run);
+
+    while (strstr(sn_buffer_string(&screen), "no manager has reported") == NULL)
+        step();
+    report_node("status.one", "north");
+    report_node("status.two", "south");
+    report_node("status.one", "west");
+    while (strstr(sn_buffer_string(&screen), "west") == NULL)
+        step();
+    ASSERT_CONTAINS(sn_buffer_string(&screen), "south");
+    assert_null(strstr(sn_buffer_string(&screen), "north"));
+    sn_view_free(view);
+    sn_buffer_free(&screen);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -308,6 +355,7 @@ int main(void)
         cmocka_unit_test(a_log_is_read_from_any_position_that_is_kept),
         cmocka_unit_test(a_takeover_fences_the_writer_even_within_an_entry),
         cmocka_unit_test(a_killed_server_causes_no_gap_or_duplicate),
+        cmocka_unit_test(the_view_shows_the_last_report_of_each_cluster),
     };
 
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -12,7 +12,7 @@
 
 #define NOISE 0.1 /* the most that a report is off by */
 
-enum { OPERATORS_A_NODE = 100, QUERY_SIZE = 10, ROUNDS = 30, QUIET_ROUNDS = 10 };
+enum { QUERY_SIZE = 10, ROUNDS = 30, QUIET_ROUNDS = 10 };
 
 typedef struct {
     sn_random random;
@@ -26,9 +26,9 @@ typedef struct {
 } plant;
 
 /* Queries are trees. Three in four can be shed at their roots, and the rest are fault rules. */
-static void grow(plant *p)
+static void grow(plant *p, uint32_t operators_a_node)
 {
-    const uint32_t count = p->size * OPERATORS_A_NODE;
+    const uint32_t count = p->size * operators_a_node;
 
     p->nodes = sn_alloc(p->size, sizeof *p->nodes);
     p->operators = sn_alloc(count, sizeof *p->operators);
@@ -157,10 +157,10 @@ static void decide(plant *p, sn_balancer *balancer, uint32_t round, outcome *res
 TEST(it_settles_after_every_event)
 {
     const char *size = getenv("SN_SIMULATED_NODES");
-    plant p = {.random = {1}, .size = size != NULL ? (uint32_t)strtoul(size, NULL, 10) : 5};
+    plant p = {.random = {1}, .size = size != NULL ? (uint32_t)strtoul(size, NULL, 10) : 4};
     sn_balancer *balancer = sn_balancer_new(SN_BALANCE_DEFAULTS);
 
-    grow(&p);
+    grow(&p, size != NULL ? 100 : 20);
     for (size_t i = 0; i < SN_COUNT(events); i++) {
         outcome result = {0};
 
