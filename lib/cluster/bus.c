@@ -299,10 +299,29 @@ sn_status sn_bus_publish(const sn_bus_link *link, const char *subject, sn_bytes 
     return sn_bus_outcome(status, code, err);
 }
 
+sn_status sn_bus_range(const sn_bus_link *link, const char *stream, uint64_t *first, uint64_t *last,
+                       sn_error *err)
+{
+    jsStreamInfo *info = NULL;
+    jsErrCode code = 0;
+    const natsStatus status = js_GetStreamInfo(&info, link->jetstream, stream, NULL, &code);
+
+    SN_TRY(sn_bus_outcome(status, code, err));
+    *first = info->State.FirstSeq;
+    *last = info->State.LastSeq;
+    jsStreamInfo_Destroy(info);
+    return *last > 0 ? SN_OK : SN_END;
+}
+
 sn_status sn_bus_last(const sn_bus_link *link, const char *stream, const char *subject,
                       natsMsg **message, sn_error *err)
 {
+    uint64_t first, last;
     jsErrCode code = 0;
+
+    /* nats-server 2.9.10 crashes if asked for a message of a stream that it is still creating. */
+    SN_TRY(sn_bus_range(link, stream, &first, &last, err));
+
     const natsStatus status = js_GetLastMsg(message, link->jetstream, stream, subject, NULL, &code);
 
     return sn_bus_outcome(status, code, err);

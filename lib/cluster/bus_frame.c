@@ -64,20 +64,6 @@ static sn_status decode(const sn_bus_address *log, natsMsg *message, uint64_t se
                                                : "damaged, or not written by these tools");
 }
 
-sn_status sn_bus_frame_range(const sn_bus_link *link, const sn_bus_address *log, uint64_t *first,
-                             uint64_t *last, sn_error *err)
-{
-    jsStreamInfo *info = NULL;
-    jsErrCode code = 0;
-    const natsStatus status = js_GetStreamInfo(&info, link->jetstream, log->stream, NULL, &code);
-
-    SN_TRY(sn_bus_outcome(status, code, err));
-    *first = info->State.FirstSeq;
-    *last = info->State.LastSeq;
-    jsStreamInfo_Destroy(info);
-    return *last > 0 ? SN_OK : SN_END;
-}
-
 /* Frames never change, so any replica will do, and its answer is not in base 64. The leader is
  * asked when a replica is behind or wrong. No consumer is involved, so none can fail over. */
 sn_status sn_bus_frame_get(const sn_bus_link *link, const sn_bus_address *log, uint64_t sequence,
@@ -114,7 +100,7 @@ sn_status sn_bus_frame_seek(const sn_bus_link *link, const sn_bus_address *log, 
 {
     uint64_t low, high;
 
-    SN_TRY(sn_bus_frame_range(link, log, &low, &high, err));
+    SN_TRY(sn_bus_range(link, log->stream, &low, &high, err));
     while (position > 0 && low < high) {
         const uint64_t middle = low + (high - low) / 2;
         sn_bus_frame frame;

@@ -44,9 +44,6 @@ uint32_t sn_bus_frame_seal(sn_buffer *frame, const sn_bus_head *head);
 
 /* Each gives SN_END if there is no such log or frame. */
 
-/* The sequences of the frames that the log still has. */
-SN_MUST_USE sn_status sn_bus_frame_range(const sn_bus_link *link, const sn_bus_address *log,
-                                         uint64_t *first, uint64_t *last, sn_error *err);
 SN_MUST_USE sn_status sn_bus_frame_get(const sn_bus_link *link, const sn_bus_address *log,
                                        uint64_t sequence, sn_bus_frame *frame, sn_error *err);
 /* The last frame, without its pieces or message. */

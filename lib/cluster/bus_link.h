@@ -28,6 +28,9 @@ SN_MUST_USE sn_status sn_bus_provide(const sn_bus_link *link, jsStreamConfig *co
 /* Stores a message and waits for that. SN_END if what `options` expect does not hold. */
 SN_MUST_USE sn_status sn_bus_publish(const sn_bus_link *link, const char *subject, sn_bytes data,
                                      jsPubOptions *options, sn_error *err);
+/* The sequences of the messages that the stream still has. SN_END if it has never had any. */
+SN_MUST_USE sn_status sn_bus_range(const sn_bus_link *link, const char *stream, uint64_t *first,
+                                   uint64_t *last, sn_error *err);
 /* The subject's last message, from the stream's leader, as replicas may be behind. The caller
  * destroys it. SN_END if there is none. */
 SN_MUST_USE sn_status sn_bus_last(const sn_bus_link *link, const char *stream, const char *subject,

@@ -125,7 +125,7 @@ static sn_status take_frame(sn_bus_reader *reader, const sn_bus_frame *frame, sn
 static sn_status explain_absence(sn_bus_reader *reader, const sn_bus_link *link, sn_error *err)
 {
     uint64_t first = 0, last = 0;
-    const sn_status st = sn_bus_frame_range(link, &reader->log, &first, &last, err);
+    const sn_status st = sn_bus_range(link, reader->log.stream, &first, &last, err);
 
     if (st != SN_OK && st != SN_END)
         return st;
