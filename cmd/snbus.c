@@ -7,6 +7,8 @@
 
 #include <unistd.h>
 
+#define GLANCE_TIMEOUT_US (15 * SN_SECOND_US) /* longer than the servers' election */
+
 typedef struct {
     sn_tool *tool;
     sn_bus *bus;
@@ -187,5 +189,7 @@ int main(int argc, char **argv)
 
     const verb *v = choose_verb(&r);
     check_options(&r, v);
+    if (v->run == show_cluster && r.top.once && r.connection.timeout_us == 0)
+        r.connection.timeout_us = GLANCE_TIMEOUT_US;
     return sn_tool_finish(r.tool, carry_out(&r, v, &err), &err);
 }
