@@ -10,6 +10,8 @@
 #include "store/journal.h"
 
 #define HEARTBEAT_US (5 * SN_SECOND_US)
+#define FAULT_SPACING_US (100 * SN_MILLISECOND_US) /* so that a storm is still stored in batches \
+                                                    */
 
 enum {
     QUEUE_BYTES = 40 << 20,
@@ -185,6 +187,16 @@ static sn_batch *grouped_by_device(const sn_batch *batch)
     return sn_batch_take(batch, rows, batch->rows);
 }
 
+/* Someone is waiting to hear of a live fault. */
+static void hasten_for_fault(const sn_loader *loader, const sn_batch *batch)
+{
+    if (!loader->terms.live || loader->settings.flush_us <= FAULT_SPACING_US ||
+        strcmp(sn_schema_stream(batch->schema), "faults") != 0)
+        return;
+    const int64_t since_us = sn_loop_steady_us(loader->run->loop) - loader->committed_us;
+    sn_watch_arm(loader->timer, sn_later(FAULT_SPACING_US - since_us, 0), 0);
+}
+
 /* At random, not evenly, so that it agrees with the drop points upstream and intervals hold. */
 static const sn_batch *shed_for_load(const sn_loader *loader, const sn_batch *batch)
 {
@@ -242,6 +254,7 @@ static sn_status enqueue(sn_loader *loader, const sn_batch *batch, sn_account *a
     if (loader->queued_records >= loader->settings.batch || loader->queued_bytes >= QUEUE_BYTES)
         return commit(loader, GO_ON, err);
     arm(loader);
+    hasten_for_fault(loader, batch);
     return SN_OK;
 }
 

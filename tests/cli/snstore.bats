@@ -133,6 +133,17 @@ load store
     snhist sea.db --ledger -d snstore -f csv | grep -q ',box,3,3,0,0,0,0,0,0,false,true$'
 }
 
+@test "a live fault does not wait for --flush" {
+    mkfifo in
+    snadapt -a csv --set stream=box --live <in | snquery -e 'CREATE RULE high ON box WHEN v > 0' |
+        snstore --flush 1h sea.db 3>&- &
+    exec 4>in
+    { echo time,device,v && series 2025-01-01 1 3; } >&4
+    eventually answers 'SELECT count(*) FROM faults' 1
+    exec 4>&-
+    wait $!
+}
+
 @test "a stream without records still has its table" {
     series 2025-01-01 1 3 | adapted |
         snquery -e 'CREATE RULE high ON box WHEN v > 9 SEVERITY general KIND leak' | snstore sea.db
