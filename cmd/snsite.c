@@ -76,9 +76,14 @@ static sn_status list(request *r, sn_error *err)
     return sn_site_list_devices(r->site, r->out, err);
 }
 
+static const char *named_device(const request *r)
+{
+    return r->operand != NULL ? r->operand : r->filter.device;
+}
+
 static sn_status show_status(request *r, sn_error *err)
 {
-    return sn_site_list_status(r->site, r->operand, sn_tool_shows_table(r->tool), r->out, err);
+    return sn_site_list_status(r->site, named_device(r), sn_tool_shows_table(r->tool), r->out, err);
 }
 
 /* Reads --from and --to in the store's time zone, and applies --for. */
@@ -102,7 +107,9 @@ static sn_status faults(request *r, sn_error *err)
 static sn_status find_fault(const request *r, const char *id, const sn_episode **out, sn_error *err)
 {
     *out = sn_site_episode(r->site, id);
-    return *out != NULL ? SN_OK : SN_FAIL(err, SN_ECONFIG, "there is no fault '%s'", id);
+    if (*out == NULL)
+        return SN_FAIL(err, SN_ECONFIG, "there is no fault '%s'; 'faults' lists their ids", id);
+    return SN_OK;
 }
 
 static sn_status acknowledge(request *r, sn_error *err)
@@ -135,7 +142,7 @@ static sn_status close_fault(request *r, sn_error *err)
 
 static sn_status maintain(request *r, sn_error *err)
 {
-    const char *device = r->operand != NULL ? r->operand : r->filter.device;
+    const char *device = named_device(r);
     sn_maintenance window = {.device = device != NULL ? device : "",
                              .covers_leaks = r->leaks,
                              .who = r->who,

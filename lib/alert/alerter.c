@@ -105,13 +105,9 @@ static sn_status read_store(sn_alerter *a, int64_t now_us, sn_error *err)
         sn_book_load(&a->book, a->reader);
         a->book.cursor = a->settings.replays ? 0 : a->book.cursor;
     }
-    const int64_t passed_over =
-        sn_intake(&a->book, a->reader, a->site, a->settings.replays, now_us);
-    if (passed_over > 0)
-        sn_warn(&a->run->log,
-                "%s: not notifying %" PRId64 " old, replayed or backfilled fault%s;"
-                " see --replays",
-                a->settings.path, passed_over, passed_over > 1 ? "s" : "");
+    if (sn_intake(&a->book, a->reader, a->site, a->settings.replays, now_us))
+        sn_warn(&a->run->log, "%s: not notifying old, replayed or backfilled faults; see --replays",
+                a->settings.path);
     const sn_status status = sn_db_commit(a->reader, err);
     if (status != SN_OK)
         disconnect(&a->reader);

@@ -13,8 +13,8 @@ typedef struct {
     sn_book *book;
     sn_db *db;
     sn_site *site;
-    bool replays;
-    int64_t now_us, passed_over;
+    bool replays, passed_over;
+    int64_t now_us;
     sn_stream faults;
 } intake;
 
@@ -27,13 +27,12 @@ static const char changes_sql[] =
     " FROM sn_changes c CROSS JOIN sn_series s ON s.id = c.series"
     " WHERE c.id > ?1 AND c.id <= ?2 AND s.stream = ?3 ORDER BY c.id";
 
-static bool came_live(sqlite3_stmt *change, sqlite3_stmt *raise)
+static bool arrived_then(sqlite3_stmt *change, sqlite3_stmt *raise)
 {
     const sn_span plausible = {sqlite3_column_int64(change, LOAD_STARTED) - ARRIVAL_MARGIN_US,
                                sqlite3_column_int64(change, WRITTEN) + ARRIVAL_MARGIN_US};
-    return sqlite3_column_int(change, LIVE) != 0 &&
-           (sqlite3_column_type(raise, 2) == SQLITE_NULL ||
-            sn_span_holds(plausible, sqlite3_column_int64(raise, 2)));
+    return sqlite3_column_type(raise, 2) == SQLITE_NULL ||
+           sn_span_holds(plausible, sqlite3_column_int64(raise, 2));
 }
 
 static void take_change(intake *in, sqlite3_stmt *change)
@@ -52,10 +51,11 @@ static void take_change(intake *in, sqlite3_stmt *change)
                                                        sqlite3_column_int64(raise, 1));
         if (episode == NULL || sn_book_has_handled(in->db, episode->id))
             continue;
-        if (in->replays || (came_live(change, raise) && (is_news || sn_episode_is_open(episode))))
+        if (in->replays ||
+            (arrived_then(change, raise) && (is_news || sn_episode_is_open(episode))))
             sn_book_follow(in->book, episode, in->now_us);
         else
-            in->passed_over++;
+            in->passed_over = true;
     }
 }
 
@@ -75,7 +75,7 @@ static void take_open(intake *in)
             sn_book_follow(in->book, open, in->now_us);
 }
 
-int64_t sn_intake(sn_book *book, sn_db *db, sn_site *site, bool replays, int64_t now_us)
+bool sn_intake(sn_book *book, sn_db *db, sn_site *site, bool replays, int64_t now_us)
 {
     intake in = {.book = book, .db = db, .site = site, .replays = replays, .now_us = now_us};
     const int64_t until = sn_site_change(site);
@@ -84,8 +84,12 @@ int64_t sn_intake(sn_book *book, sn_db *db, sn_site *site, bool replays, int64_t
             take_open(&in);
         sqlite3_stmt *change =
             SN_SQL(db, changes_sql, book->cursor, until, in.faults.id, SN_MINUTE_US);
-        while (sn_db_next(db, change))
-            take_change(&in, change);
+        while (sn_db_next(db, change)) {
+            if (replays || sqlite3_column_int(change, LIVE) != 0)
+                take_change(&in, change);
+            else
+                in.passed_over = true;
+        }
     }
     sn_stream_free(&in.faults);
     if (sn_db_ok(db)) {

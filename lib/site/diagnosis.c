@@ -20,8 +20,10 @@ static int64_t slack_us(const sn_episode *a, const sn_episode *b)
 static bool outlasts(const sn_site *site, const sn_site_node *node, const sn_episode *silence,
                      const sn_episode *episode)
 {
-    if (sn_episode_is_open(silence) || !episode->is_silence)
-        return sn_episode_is_open(silence);
+    if (sn_episode_is_open(silence))
+        return !sn_site_has_outlived(node, silence);
+    if (!episode->is_silence)
+        return false;
     const int64_t now_us = node->heard_us >= silence->cleared_us ? node->heard_us : site->now_us;
     return silence->cleared_us + slack_us(silence, episode) >
            (sn_episode_is_open(episode) ? now_us : episode->cleared_us);

@@ -58,9 +58,19 @@ static const char *cell(importing *in, const sn_batch *batch, uint32_t row, uint
     return sn_buffer_string(&in->cells[column]);
 }
 
+static bool gives_nothing(importing *in, const sn_batch *batch, uint32_t row)
+{
+    for (uint32_t i = 0; i < sn_schema_count(batch->schema); i++)
+        if (in->attributes[i] != NULL && cell(in, batch, row, i)[0] != '\0')
+            return false;
+    return true;
+}
+
 static void import_row(importing *in, const sn_batch *batch, uint32_t row)
 {
     const char *name = cell(in, batch, row, in->name_column);
+    if (name[0] == '\0' && gives_nothing(in, batch, row))
+        return;
     const uint32_t before = sn_dict_count(in->seen);
     if (name[0] == '\0')
         sn_db_fail(in->db, SN_ECONFIG, "%s: device number %u has no name", in->path, before + 1);

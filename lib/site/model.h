@@ -96,4 +96,10 @@ static inline bool sn_site_was_heard(const sn_site_node *node)
     return node->heard_us != SN_DAWN_US;
 }
 
+/* Whether an open silence is belied by later records, as when its rule has forgotten it. */
+static inline bool sn_site_has_outlived(const sn_site_node *node, const sn_episode *silence)
+{
+    return node->heard_us > silence->raised_us + SN_MINUTE_US;
+}
+
 #endif

@@ -55,7 +55,8 @@ static void take_faults(sn_site *site)
             (gravity(episode) == gravity(node->fault) && episode > node->fault))
             node->fault = episode;
         node->open_faults += sn_episode_is_open(episode);
-        if (episode->is_silence && sn_episode_is_open(episode))
+        if (episode->is_silence && sn_episode_is_open(episode) &&
+            !sn_site_has_outlived(node, episode))
             node->absence = SN_ABSENCE_SILENT;
     }
 }

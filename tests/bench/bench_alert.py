@@ -1,4 +1,4 @@
-"""How soon a system fault reaches a mail server, and how quickly snsite answers on years of faults."""
+"""How soon a system fault reaches a mail server, and how fast snsite is on years of faults."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ PLANT = ROOT / "adapters/seafloor"
 EVENTS = [("leak", f"SJ{1 + i // 4}-{1 + i % 4}", 3 + 1.3 * i) for i in range(12)] + [
     ("over_voltage", f"MJ{1 + i}", 4 + 3.3 * i) for i in range(4)
 ]
+ORIGINS = ("the raise", "the first bad reading", "the event")
 YEARS, EPISODES = 5, 100_000
 
 LIVE = """
@@ -40,18 +41,20 @@ def measure_delay(bench: Bench) -> None:
     events = " ".join(f"-e '{at:.1f}s {kind} {device}'" for kind, device, at in EVENTS)
     firsts = bench.output(LIVE.format(root=ROOT, plant=PLANT, events=events))
     start = min(map(int, firsts.split())) / 1e6
-    mails = [json.loads(line) for line in (bench.work / "alert/mail.jsonl").read_text().splitlines()]
+    log = (bench.work / "alert/mail.jsonl").read_text()
+    mails = [json.loads(line) for line in log.splitlines()]
     assert len(mails) == len(EVENTS), "one message for each fault"
 
     print(f"\nSeconds until the mail server has it\n  {'':40}{'median':>8}{'worst':>8}")
     worst: dict[str, float] = {}
     for kind in ("leak", "over_voltage"):
-        delays: dict[str, list[float]] = {"the raise": [], "the first bad reading": [], "the event": []}
+        delays: dict[str, list[float]] = {origin: [] for origin in ORIGINS}
         for _, device, at in (event for event in EVENTS if event[0] == kind):
             (mail,) = (m for m in mails if f"{kind} at {device}:" in m["subject"])
             lines = dict(line.split(":", 1) for line in mail["text"].splitlines()[2:])
             raised, since = (
-                datetime.fromisoformat(lines[name].strip()).timestamp() for name in ("Raised", "Since")
+                datetime.fromisoformat(lines[name].strip()).timestamp()
+                for name in ("Raised", "Since")
             )
             for values, origin in zip(delays.values(), (raised, since, start + at)):
                 values.append(mail["at"] - origin)
@@ -64,9 +67,9 @@ def measure_delay(bench: Bench) -> None:
 
 
 def write_years(bench: Bench) -> int:
-    """Writes readings, a day apart, and faults, half of them silences. Returns how many are leaks."""
-    devices = [row["device"] for row in csv.DictReader(bench.output(
-        "snsim -n main_jbox=10 --list | cut -d, -f1,2,4,5 | tee years/site.csv").splitlines())]
+    """Writes daily readings, and faults of which half are silences. Returns the count of leaks."""
+    site = bench.output("snsim -n main_jbox=10 --list | cut -d, -f1,2,4,5 | tee years/site.csv")
+    devices = [row["device"] for row in csv.DictReader(site.splitlines())]
     start = datetime(2021, 1, 1, tzinfo=timezone.utc)
     rng = random.Random(1)
     with (bench.work / "years/box.csv").open("w") as out:
@@ -102,10 +105,8 @@ def measure_site(bench: Bench) -> None:
         "one device's faults": "faults --device SJ3-2",
         "every fault": "faults",
     }
-    report(
-        f"snsite on 212 devices, {YEARS} years and {EPISODES:,} faults",
-        bench.race({name: f"snsite years/sea.db {c} -f csv >/dev/null" for name, c in commands.items()}),
-    )
+    runs = {name: f"snsite years/sea.db {c} -f csv >/dev/null" for name, c in commands.items()}
+    report(f"snsite on 212 devices, {YEARS} years and {EPISODES:,} faults", bench.race(runs))
 
 
 def run(bench: Bench) -> None:

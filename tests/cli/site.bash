@@ -1,6 +1,7 @@
 # What the tests of snsite and snalert share. The store is always sea.db.
 
 PLANT=$ROOT/adapters/seafloor
+# shellcheck disable=SC2016,SC2034
 AWKWARD=('海底接驳盒一号' 'say "hi", o'\''clock' '<script>alert(1)</script>' $'two\nBcc: x@example.org'
     '=1+1' '$(touch pwned) {kind} a&b=%41 =?utf-8?Q?x?=')
 STARTED=()

@@ -19,7 +19,7 @@ sent() {
         snplay --speed max | judge
     leak_in live 1 --live
     run -0 once
-    [[ $output == *'not notifying 2 '* ]]
+    [[ $output == *'not notifying '* ]]
     [ "$(sent)" = 'ALARM: leak at live' ]
     once --replays
     once --replays
@@ -72,6 +72,19 @@ sent() {
     run -1 once
     [ "$(sent)" = 'ALARM: store at snalert' ]
     [ ! -e sea.db ]
+}
+
+@test "a store that may only be read gives its status, its leak, and an alarm of its own" {
+    local reader=()
+    # Root may write anything, until it gives that up.
+    [ "$(id -u)" != 0 ] || reader=(setpriv --bounding-set -dac_override --inh-caps -dac_override)
+    "${reader[@]}" true || skip "cannot give up root's rights"
+    route_to_file
+    leak_in box 1 --live
+    chmod a-w sea.db
+    [ "$("${reader[@]}" snsite sea.db | columns device,state)" = 'box fault' ]
+    run -1 "${reader[@]}" snalert -c routes.xml --once --min-free 1K --stale 0 sea.db
+    [ "$(sent)" = 'ALARM: leak at box|ALARM: store at snalert' ]
 }
 
 @test "while another program holds the store, a leak is sent all the same, and saved later" {

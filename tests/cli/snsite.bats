@@ -53,7 +53,7 @@ END
 }
 
 @test "an import takes a spreadsheet's file, keeps what it does not give, and is all or nothing" {
-    printf '\xef\xbb\xbfOur plant\r\n\r\nName;Parent;Depth (m)\r\nctd;box;12,5\r\nbox;;3\r\n' >sheet.csv
+    printf '\xef\xbb\xbfOur plant\r\n\r\nName;Parent;Depth (m)\r\n;;-\r\nctd;box;12,5\r\nbox;;3\r\n' >sheet.csv
     snsite sea.db import sheet.csv
     printf 'device,period\nctd,10\n' | snsite sea.db import -
     [ "$(snsite sea.db list | columns device,parent,depth,period)" = $'box - 3 -\nctd box 12.5 10' ]

@@ -71,7 +71,7 @@ static void expect(const fixture *f, int64_t now_s, const char *expected)
     test_refresh(store, now_s);
     sn_db_begin(store->db);
     sn_book_load(&book, store->db);
-    assert_int_equal(sn_intake(&book, store->db, store->site, false, now_s * SN_SECOND_US), 0);
+    assert_false(sn_intake(&book, store->db, store->site, false, now_s * SN_SECOND_US));
     ASSERT_OK(sn_db_commit(store->db, &err), err);
     sn_dispatch(&book, f->routes, store->site, now_s * SN_SECOND_US, &store->log);
     for (size_t i = 0; i < book.letter_count; i++) {
@@ -96,8 +96,9 @@ static void all_sensors(const fixture *f, int64_t time_s, const char *state)
 static void acknowledge(const fixture *f, const char *device, const char *kind)
 {
     sn_error err;
-    ASSERT_OK(sn_duty_acknowledge(f->store->db, test_episode(f->store, device, kind), "", "", 1, &err),
-              err);
+    ASSERT_OK(
+        sn_duty_acknowledge(f->store->db, test_episode(f->store, device, kind), "", "", 1, &err),
+        err);
 }
 
 static void a_failed_box_is_one_message_though_its_sensors_come_first(void **state)
@@ -156,6 +157,17 @@ static void a_failed_box_withholds_no_all_clear_and_gives_its_alarms_back(void *
     expect(f, 700, "ALL CLEAR: hot at s0");
     test_fault(f->store, 800, "box", "offline", "cleared");
     expect(f, 800, "REMINDER: hot at s1; ALL CLEAR: offline at box and 12 dependants");
+}
+
+static void a_silence_that_was_never_cleared_hides_nothing_once_the_box_speaks(void **state)
+{
+    const fixture *f = route(state, "kind='hot'");
+    test_fault(f->store, 30, "box", "offline", "raised");
+    test_fault(f->store, 40, "s0", "hot", "raised");
+    expect(f, 40, "");
+    test_hear(f->store, 100, "box");
+    expect(f, 100, "ALARM: hot at s0");
+    assert_int_equal(sn_site_find(f->store->site, "box")->state, SN_DEVICE_FAULT);
 }
 
 static void a_leak_below_a_failed_box_is_never_hidden(void **state)
@@ -261,6 +273,7 @@ int main(void)
         CASE(a_silence_is_held_only_so_long_and_not_below_a_parent_that_speaks),
         CASE(a_point_that_never_speaks_takes_the_blame_once),
         CASE(a_failed_box_withholds_no_all_clear_and_gives_its_alarms_back),
+        CASE(a_silence_that_was_never_cleared_hides_nothing_once_the_box_speaks),
         CASE(a_leak_below_a_failed_box_is_never_hidden),
         CASE(a_sensor_that_does_not_return_with_its_box_is_a_fault_of_its_own),
         CASE(reminders_end_with_the_acknowledgement_and_a_new_episode_notifies),
