@@ -66,7 +66,7 @@ sn_status sn_shift_new(sn_shift **out, const sn_shift_settings *settings, uint64
     shift->unpacker = sn_unpacker_new();
     shift->position = point->position;
     shift->lag_us = -1;
-    shift->allowed = FLIGHTS_MIN;
+    shift->allowed = 1; /* so that the first measure is soon, however heavy an entry is */
     free(run);
     sn_logbook_discard(settings->book);
 
@@ -127,7 +127,8 @@ static sn_status land(sn_shift *shift, sn_error *err)
     const flight landed = shift->flights[shift->first];
     sn_logbook *book = shift->settings.book;
 
-    if (sn_loop_steady_us(shift->run.loop) - landed.fed_us > FLIGHT_US)
+    if (shift->allowed >= FLIGHTS_MIN &&
+        sn_loop_steady_us(shift->run.loop) - landed.fed_us > FLIGHT_US)
         shift->allowed -= shift->allowed > FLIGHTS_MIN;
     else
         shift->allowed += shift->flying == shift->allowed && shift->allowed < FLIGHTS_MAX;

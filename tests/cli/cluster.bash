@@ -1,7 +1,9 @@
 # Runs nodes for a test, from the stream "in" to "out". Load it after nats, and call stop_cluster in
-# teardown. A node's messages are in NAME.log.
+# teardown. A node's messages are in NAME.log. SN_TEST_CLUSTER=1 asks for the long round, which
+# is on three servers.
 
 declare -gA NODE_PIDS=()
+SERVER_COUNT=$([ -n "${SN_TEST_CLUSTER:-}" ] && echo 3 || echo 1)
 NODE_OPTIONS=(--lease 2s --period 100ms --checkpoint 300ms)
 
 # start_node NAME [OPTION...]
@@ -39,7 +41,7 @@ submit() {
 
 # shown STREAM QUERY: the values that QUERY, with FROM shown, selects from the manager's status.
 shown() {
-    snbus top --server "$SERVERS" --once --timeout 5s 2>/dev/null |
+    timeout 10 snmon --cluster "$SERVERS" --once 2>/dev/null |
         snquery -f csv -e "CREATE VIEW shown AS SELECT * FROM $1; $2" 2>/dev/null | tail -n +2 |
         cut -d, -f3-
 }

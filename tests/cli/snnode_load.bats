@@ -37,7 +37,7 @@ stop_playing() {
 
 @test "work leaves a hot node for a cold one, and nothing is shed" {
     for n in {201..212}; do heavy "$n"; done >load.sql
-    start_servers 1
+    start_servers "$SERVER_COUNT"
     start_node cold --period 300ms
     until_shown nodes manager
     start_node small --cpu 0.1
@@ -56,9 +56,8 @@ stop_playing() {
 
 @test "when all nodes are hot, status records are shed and no fault is lost" {
     { heavy 200 && echo 'CREATE RULE leak ON s200 WHEN leak > 0'; } >load.sql
-    start_servers 1
-    start_node a --cpu 0.08 -q load.sql
-    start_node b --cpu 0.08
+    start_servers "$SERVER_COUNT"
+    for node in a b c; do start_node $node --cpu 0.08 -q load.sql; done
     play 200
     until_shown cluster 'shed > 1000'
     stop_playing

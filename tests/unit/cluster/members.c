@@ -1,0 +1,125 @@
+/* Leases, as a node counts them. */
+#include "support/test.h"
+
+#include "cluster/members.h"
+
+#include <stdio.h>
+
+enum { SELF = 1, OTHER, THIRD };
+enum { PULSE_US = 10, LEASE_US = 100 };
+
+static const sn_log quiet;
+
+static sn_pulse pulse_of(uint64_t id, uint64_t epoch)
+{
+    sn_pulse pulse = {{.id = id, .started_us = (int64_t)id, .speed = 1, .cpu = 1},
+                      {.generation = epoch << 32U, .keeps = sn_bytes_of("")}};
+
+    (void)snprintf(pulse.member.name, sizeof pulse.member.name, "node%d", (int)id);
+    return pulse;
+}
+
+static void hear(sn_members *members, sn_pulse pulse, int64_t now_us)
+{
+    sn_error err;
+
+    ASSERT_OK(sn_members_hear(members, &pulse, now_us, &err), err);
+}
+
+/* This node, and a manager. */
+static sn_members pair(void)
+{
+    sn_members members = {.lease_us = LEASE_US, .pulse_us = PULSE_US, .log = &quiet};
+
+    hear(&members, pulse_of(SELF, 0), 0);
+    assert_true(sn_members_lack_manager(&members));
+    hear(&members, pulse_of(OTHER, 2), 0);
+    assert_false(sn_members_lack_manager(&members));
+    return members;
+}
+
+TEST(a_manager_is_given_up_after_its_lease_whatever_a_former_one_says)
+{
+    sn_members members = pair();
+
+    for (int64_t now_us = PULSE_US; now_us <= LEASE_US; now_us += PULSE_US) {
+        assert_false(sn_members_lack_manager(&members));
+        hear(&members, pulse_of(THIRD, 1), now_us);
+        hear(&members, pulse_of(SELF, 0), now_us);
+    }
+    assert_true(sn_members_lack_manager(&members));
+    assert_int_equal(members.epoch, 2);
+    assert_int_equal(sn_members_find(&members, OTHER), members.count);
+    assert_int_equal(sn_members_find(&members, THIRD), 1);
+    sn_members_free(&members);
+}
+
+TEST(a_node_that_was_frozen_gives_up_nobody)
+{
+    sn_members members = pair();
+
+    hear(&members, pulse_of(SELF, 0), INT64_C(1000) * LEASE_US);
+    assert_false(sn_members_lack_manager(&members));
+    assert_int_equal(members.count, 2);
+    sn_members_free(&members);
+}
+
+TEST(a_manager_that_leaves_needs_no_lease)
+{
+    sn_members members = pair();
+    sn_pulse last = pulse_of(OTHER, 2);
+
+    last.member.leaving = true;
+    hear(&members, last, 0);
+    assert_true(sn_members_lack_manager(&members));
+    assert_int_equal(members.count, 1);
+    sn_members_free(&members);
+}
+
+TEST(of_two_namesakes_the_later_stays)
+{
+    sn_members members = pair();
+    sn_pulse again = pulse_of(OTHER, 0);
+    sn_pulse usurper = pulse_of(SELF, 0);
+    sn_error err;
+
+    again.member.id = usurper.member.id = THIRD + 1;
+    again.member.started_us = usurper.member.started_us = THIRD + 1;
+    hear(&members, again, 0);
+    hear(&members, pulse_of(OTHER, 2), 0);
+    assert_true(sn_members_lack_manager(&members));
+    assert_int_equal(sn_members_find(&members, OTHER), members.count);
+    usurper.member.id++;
+    assert_int_equal(sn_members_hear(&members, &usurper, 0, &err), SN_ECONFIG);
+    sn_members_free(&members);
+}
+
+TEST(a_pulse_that_is_cut_or_of_another_version_is_not_read)
+{
+    const sn_pulse sent = pulse_of(OTHER, 7);
+    sn_buffer bytes = {0};
+    sn_pulse read;
+
+    sn_pulse_write(&bytes, &sent);
+    assert_true(sn_pulse_read(&read, sn_buffer_bytes(&bytes)));
+    assert_string_equal(read.member.name, "node2");
+    assert_int_equal(sn_generation_epoch(read.decree.generation), 7);
+    for (size_t size = 0; size < bytes.size; size++)
+        assert_false(sn_pulse_read(&read, (sn_bytes){bytes.data, size}));
+    bytes.data[0]++;
+    assert_false(sn_pulse_read(&read, sn_buffer_bytes(&bytes)));
+    sn_buffer_free(&bytes);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_manager_is_given_up_after_its_lease_whatever_a_former_one_says),
+        cmocka_unit_test(a_node_that_was_frozen_gives_up_nobody),
+        cmocka_unit_test(a_manager_that_leaves_needs_no_lease),
+        cmocka_unit_test(of_two_namesakes_the_later_stays),
+        cmocka_unit_test(a_pulse_that_is_cut_or_of_another_version_is_not_read),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
