@@ -166,17 +166,17 @@ def lose_server(cluster: Cluster, index: int) -> float:
 
 
 def moves_and_failures(bench: Bench) -> None:
-    options = "-q cluster-live.sql --cpu 0.1"
+    options = "-q cluster-live.sql --cpu 0.04"
     (bench.work / "cluster-live.sql").write_text(LIVE_SPEC)
     with cluster_of(bench, 3) as cluster:
         cluster.start_node("a", options)
         wait_until("there is a manager", cluster.nodes)
         cluster.start(
             "player",
-            "(echo $BASHPID > cluster/player.pid; exec snplay --by-time --speed 500 --loop cluster.sn)"
+            "(echo $BASHPID > cluster/player.pid; exec snplay --by-time --speed 100 --loop cluster.sn)"
             f" | tee cluster/played.sn | snbus pub --server {cluster.url} in",
         )
-        wait_until("the windows are full", lambda: cluster.shown("cluster")[0]["taken"] > 200_000)
+        wait_until("the windows hold state", lambda: cluster.shown("cluster")[0]["taken"] >  30_000)
         cluster.start_node("b", options)
         cluster.start_node("c", options)
         wait_until("work has moved", lambda: any(m["pause"] for m in cluster.shown("moves")))
@@ -196,7 +196,7 @@ def moves_and_failures(bench: Bench) -> None:
         bench.output("snquery -q cluster-live.sql -f jsonl cluster/played.sn > cluster/expected")
         cluster.check_results("cluster/expected")
 
-    print("\nThree servers and three nodes, at 25,000 records a second; seconds until caught up")
+    print("\nThree servers and three nodes, at 5,000 records a second; seconds until caught up")
     for what, seconds in {**recoveries, "a server is killed": server_s}.items():
         print(f"  {what:24}{seconds:8.1f}")
     print("  the output equals snquery's")
