@@ -12,6 +12,8 @@
 #define FIRST_WINDOW 8.0 /* records */
 #define MOST_CAPACITY 1e12
 
+enum { READY_READS = 4 }; /* a slow reader may make two or three in a row by chance */
+
 void sn_pacer_init(sn_pacer *pacer, int64_t target_us, int64_t now_us)
 {
     *pacer = (sn_pacer){.target_us = target_us,
@@ -51,13 +53,11 @@ static double revised(const sn_pacer *pacer)
 /* A reader that is always ready shows only that it could take more. */
 static double growth(const sn_pacer *pacer, double elapsed, bool stifled)
 {
-    const bool ready = pacer->prompt_reads >= 2;
+    const bool ready = pacer->prompt_reads >= READY_READS;
 
-    if (ready && stifled && pacer->since_read <= 0)
-        return 2;
-    if (pacer->shedding && (ready || unread(pacer) + undigested(pacer) <= 0))
-        return exp(fmin(2 * elapsed, 0.5));
-    return 1;
+    if (!pacer->shedding)
+        return ready && stifled && pacer->since_read <= 0 ? 2 : 1;
+    return ready || unread(pacer) + undigested(pacer) <= 0 ? exp(fmin(3 * elapsed, 0.5)) : 1;
 }
 
 double sn_pacer_observe(sn_pacer *pacer, int64_t now_us, uint64_t delivered, bool stifled)
