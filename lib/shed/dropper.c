@@ -113,7 +113,7 @@ sn_status sn_dropper_put(sn_dropper *dropper, const sn_message *message, const s
         return pass_tick(dropper, message->tick_us, err);
     if (sn_schema_is_system(message->schema))
         return sn_send(dropper->out, message, err);
-    if (message->batch != NULL && dropper->shadow != NULL)
+    if (message->kind != SN_MESSAGE_SCHEMA && dropper->shadow != NULL)
         how.vigil = sn_shadow_take(dropper->shadow, message->batch, needs);
     if (message->kind == SN_MESSAGE_BATCH) {
         classify(dropper, message->batch, needs, sn_dropper_drops(dropper, ration), classes);

@@ -13,6 +13,7 @@ void sn_line_push(sn_line *line, const sn_message *message, int64_t now_us)
 {
     sn_waiter waiter = {.message = *message, .entered_us = now_us, .bytes = sizeof waiter};
 
+    line->records += sn_message_records(message);
     if (line->first > line->end / 2) {
         line->end -= line->first;
         memmove(line->items, line->items + line->first, line->end * sizeof waiter);
@@ -25,7 +26,6 @@ void sn_line_push(sn_line *line, const sn_message *message, int64_t now_us)
     line->items = sn_grow(line->items, &line->capacity, line->end + 1, sizeof waiter);
     line->items[line->end++] = waiter;
     line->bytes += waiter.bytes;
-    line->records += sn_message_records(message);
 }
 
 const sn_waiter *sn_line_first(const sn_line *line)

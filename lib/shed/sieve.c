@@ -222,12 +222,6 @@ static void set_held_aside(const sifting *s)
     sn_batch_release(held);
 }
 
-static void replace_column(sn_batch *batch, uint32_t column, const sn_vector *vector)
-{
-    sn_vector_release(batch->columns[column]);
-    batch->columns[column] = vector;
-}
-
 /* The rows that were not dropped, under their new weights. */
 static sn_batch *gather(const sifting *s)
 {
@@ -252,8 +246,10 @@ static sn_batch *gather(const sifting *s)
         if (weights->floats[i] == 0 && !sn_vector_is_null(arrivals, i) &&
             batch->columns[SN_COLUMN_WEIGHT]->floats[rows[i]] > 0)
             arrivals->ints[i] = s->moments_us[rows[i]];
-    replace_column(kept, SN_COLUMN_ARRIVAL, arrivals);
-    replace_column(kept, SN_COLUMN_WEIGHT, weights);
+    sn_vector_release(kept->columns[SN_COLUMN_ARRIVAL]);
+    sn_vector_release(kept->columns[SN_COLUMN_WEIGHT]);
+    kept->columns[SN_COLUMN_ARRIVAL] = arrivals;
+    kept->columns[SN_COLUMN_WEIGHT] = weights;
     return kept;
 }
 
@@ -304,9 +300,8 @@ static sn_status bind(sn_sieve *sieve, const sn_schema *schema, sn_error *err)
         return SN_OK;
     SN_TRY(sn_sieve_finish(sieve, err));
 
-    sn_schema *sampled = sn_schema_copy(schema, NULL);
+    const sn_schema *sampled = sn_sampler_schema(schema, sieve->seed);
     const sn_schema *own = sn_schema_new(sn_schema_stream(schema), sn_schema_flags(schema));
-    sn_schema_set_sampled(sampled, sn_sampler_seed(schema, sieve->seed));
     sn_schema_hold(&sieve->in, schema);
     sn_schema_release(sieve->sampled);
     sieve->sampled = sampled;

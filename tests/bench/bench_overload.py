@@ -121,7 +121,7 @@ def play(
         env={**os.environ, "PATH": bench.path},
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        start_new_session=True,
+        process_group=0,
     ) as pipeline:
         assert pipeline.stdout is not None
         end = time.monotonic() + offered[-1][0] + 2
@@ -208,7 +208,6 @@ def big_step(bench: Bench, capacity: float) -> None:
     print(f"  unmanaged: p99 lag is {traces['unmanaged'].lag_s(13, 14):.1f} s at the end, and rising")
     for name in ("snmon", "snshed alone"):
         trace = traces[name]
-        print([round(trace.lag_s(t,t+1),2) for t in range(14)],[round(trace.rate(t,t+1)/capacity,2) for t in range(14)]) #DBG
         late = [second for second in range(2, 14) if trace.lag_s(second, second + 1) > TARGET_S]
         settled_s = max(late, default=1) - 1
         early_mb, late_mb = trace.memory_mb(2, 6), trace.memory_mb(6, 11)
@@ -247,7 +246,6 @@ def slow_reader(bench: Bench) -> None:
     offered = write_load(bench, [(1, BASE), (10, 20 * BASE)], rate)
     trace = play(bench, offered, "", reader_rate=rate)
     print(f"\nThe same step before a script that reads {rate} records a second from snquery")
-    print([round(trace.lag_s(t,t+1),2) for t in range(11)],[round(trace.rate(t,t+1)) for t in range(11)]) #DBG
     lag_s, output = trace.lag_s(7, 11), trace.rate(1, 11) / rate
     verdict(f"p99 lag settles within {TARGET_S} s", f"{lag_s:.2f} s", lag_s <= TARGET_S)
     verdict("output at least 85% of capacity", f"{output:.0%}", output >= 0.85)

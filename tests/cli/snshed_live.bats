@@ -9,6 +9,10 @@ live() {
     numbered_records "$1" 1 | sn5 write 100 "$LIVE"
 }
 
+has_said() {
+    grep -q "$1" said
+}
+
 # order ROW...: sends a plan, as a script would.
 order() {
     printf '%s\n' time,point,keep "${@/#/2026-01-01,}" | snadapt -a csv --set stream=sn_plan >plan
@@ -16,7 +20,7 @@ order() {
 
 @test "into a stalled reader, passed and shed add up, with one warning" {
     live 1000 | snshed --target 100ms 2>said | {
-        eventually grep -q 'taken' said
+        eventually has_said taken
         cat >out.sn
     }
     passed=$(sncat -f jsonl out.sn | wc -l)
@@ -39,7 +43,7 @@ EOF
         snquery -e 'SELECT *, 0 AS x FROM secondary_jbox' >in.sn
     echo 'CREATE RULE r ON result WHEN lag(x) > 0;' >rules.sql
     snplay --speed max in.sn | snshed --target 20ms --spill 16K --rules rules.sql -f csv 2>said | {
-        eventually grep -q 'the input is held back' said
+        eventually has_said 'the input is held back'
         cut -d, -f1,2,4- >out
     }
     sncat -f csv in.sn | cmp - out
