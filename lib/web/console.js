@@ -55,7 +55,10 @@ function keepRefreshing() {
     setTimeout(() => refresh().catch(() => {}).finally(keepRefreshing), EVERY_MS);
 }
 
-/** Selects the line of the rules that an error names. @returns {void} */
+/**
+ * Selects the line of the rules that an error names.
+ * @returns {void}
+ */
 function showMistake() {
     const editor = document.querySelector("textarea.code");
     const place = document.querySelector(".problem")?.textContent?.match(/\.draft: line (\d+)/);
@@ -65,7 +68,8 @@ function showMistake() {
     const end = lines.slice(0, Number(place[1])).join("\n").length;
     editor.focus({preventScroll: true});
     editor.setSelectionRange(editor.value.lastIndexOf("\n", end - 1) + 1, end);
-    editor.scrollTop = editor.scrollHeight * Number(place[1]) / lines.length - editor.clientHeight / 2;
+    editor.scrollTop =
+        editor.scrollHeight * Number(place[1]) / lines.length - editor.clientHeight / 2;
 }
 
 showMistake();

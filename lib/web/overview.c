@@ -4,6 +4,8 @@
 #include "web/topology.h"
 #include "web/widgets.h"
 
+#define HOUR_AND_MINUTE(time) (int)strlen("12:00"), (time).text + strlen("2026-01-31 ")
+
 enum { ALARMS_SHOWN = 50, CLEARED_SHOWN = 5, RANKS = 8 };
 
 /* From 0, the most pressing. */
@@ -65,8 +67,9 @@ static void put_cleared(sn_exchange *x)
         sn_put_shape(&x->html, sn_episode_severity(fault));
         sn_html(&x->html, "<span>%s at ", fault->kind);
         sn_put_device_link(&x->html, fault->device);
-        sn_html(&x->html, "</span><small>%s</small></p>",
-                sn_time_ago(now_us, fault->cleared_us).text);
+        sn_html(&x->html, "</span><small>%.*s–%.*s</small></p>",
+                HOUR_AND_MINUTE(sn_local_time(x, fault->raised_us)),
+                HOUR_AND_MINUTE(sn_local_time(x, fault->cleared_us)));
     }
 }
 

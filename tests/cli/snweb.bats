@@ -126,10 +126,15 @@ draft() {
     api 'statistics?by=severity&period=2m'
     [ "$(columns time group faults)" = "2026-01-01T00:00:00Z,system,1 2026-01-01T00:00:00Z,general,1 \
 2026-01-01T00:02:00Z,system,1 2026-01-01T00:02:00Z,general,0" ]
+    for chart in pie:slice bar:bar line:line; do
+        curl -s --noproxy '*' "$URL/statistics?range=1h&chart=${chart%:*}" | tr -d '\n' |
+            sed 's/<figure/\n/g' >figures
+        [ "$(grep -c "^ class='chart wide'.*class=\"${chart#*:}\"" figures)" = 4 ]
+    done
     api health
     [ "$(columns live system general unacknowledged)" = 0,1,0,1 ]
     [ "$(change POST faults/acknowledge '{"fault": "F000000000000"}')" = 404 ]
-    [ "$(change POST faults/acknowledge "{\"fault\": \"$id\", \"who\": \"Mei\", \"note\": \"seen\"}")" = 200 ]
+    [ "$(change POST faults/acknowledge "{\"fault\": \"$id\", \"who\": \"night shift\", \"note\": \"seen\"}")" = 200 ]
     api health
     [ "$(columns system unacknowledged)" = 1,0 ]
 }

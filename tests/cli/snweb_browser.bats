@@ -4,15 +4,21 @@
 load common
 load web
 
+# plant DB COUNT...: 20 seconds of a plant, with a leak and two lesser faults.
+plant() {
+    snsim "${@:2}" --list | snsite "$1" import - 2>/dev/null
+    snsim "${@:2}" -d 20s -e '2s leak SJ2-3' -e '2s over_voltage SJ1-2' -e '3s over_voltage SJ1-3' |
+        snadapt -a seafloor |
+        snmon --quiet -o load.sn -- snquery --pass -q "$ROOT/adapters/seafloor/faults.sql" |
+        snstore "$1"
+    snstore "$1" load.sn
+}
+
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     set -o pipefail
-    snsim -n main_jbox=10 --list | snsite sea.db import -
-    snsim -n main_jbox=10 -d 20s -e '2s leak SJ2-3' -e '2s over_voltage SJ3-1' -e '3s over_voltage SJ3-2' |
-        snadapt -a seafloor |
-        snmon --quiet --period 10ms -o load.sn -- snquery --pass -q "$ROOT/adapters/seafloor/faults.sql" |
-        snstore sea.db
-    snstore sea.db load.sn
+    plant large.db -n main_jbox=10
+    plant small.db -n main_jbox=2 -n science_sensor=1
     TMPDIR=$BATS_FILE_TMPDIR chromedriver --port=0 >driver.log 3>&- &
     export DRIVER=$!
     eventually grep -q successfully driver.log
@@ -31,15 +37,16 @@ teardown() {
     stop_console
 }
 
-# browse STEPS: runs them against a console of its own.
+# browse STEPS [DB]: runs them against a console of its own.
 browse() {
-    cp "$BATS_FILE_TMPDIR/sea.db" "$ROOT/adapters/seafloor/faults.sql" .
+    cp "$BATS_FILE_TMPDIR/${2:-small.db}" sea.db
+    cp "$ROOT/adapters/seafloor/faults.sql" .
     SNWEB_PASSWORD=$PASSWORD start_console --stale 1h --rules faults.sql sea.db
     python3 "$ORACLE/console.py" "$1"
 }
 
 @test "the front page shows 212 devices, with faults by colour and shape, and leads to a device" {
-    browse front_page
+    browse front_page large.db
 }
 
 @test "every page fits a phone, and loads nothing from elsewhere" {

@@ -78,7 +78,7 @@ class Browser:
     def command(self, path: str, **body: object) -> Any:
         return call(self.port, "POST", f"/session/{self.session}/{path}", body)
 
-    def devtools(self, name: str, **params: object) -> Any:
+    def devtools(self, name: str, /, **params: object) -> Any:
         return self.command("goog/cdp/execute", cmd=name, params=params)
 
     def run(self, script: str, *arguments: object) -> Any:

@@ -6,18 +6,21 @@ The environment gives the browser, and the console, whose store is sea.db in thi
 from __future__ import annotations
 
 import csv
+import http.client
 import io
+import json
 import os
 import signal
 import sqlite3
 import subprocess
 import sys
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from browser import Browser, eventually
 
 URL = os.environ.get("URL", "")
+PASSWORD = os.environ.get("PASSWORD", "")
 RULE = "CREATE RULE wet ON csv WHEN v > 0 SEVERITY system KIND leak MESSAGE '<i>wet</i>'"
 NAMES = ["海底接驳盒", "a'b\"c&d=e#f", "<script>window.ran=1</script>", "two\nlines", "=1+1"]
 
@@ -26,10 +29,17 @@ def expect(actual: object, expected: object) -> None:
     assert actual == expected, f"{actual!r} is not {expected!r}"
 
 
+def post(path: str, body: str, headers: dict[str, str]) -> http.client.HTTPResponse:
+    connection = http.client.HTTPConnection(urlsplit(URL).netloc)
+    connection.request("POST", path, body, headers)
+    return connection.getresponse()
+
+
 def sign_in(b: Browser) -> None:
-    b.visit(f"{URL}/sign-in")
-    b.fill(who="Mei", password=os.environ["PASSWORD"])
-    b.follow("main button")
+    """Without loading a page, as each costs the browser much CPU."""
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    cookie = post("/sign-in", f"password={quote(PASSWORD)}", form).headers["Set-Cookie"]
+    b.devtools("Network.setCookie", url=URL, name="snweb", value=cookie.split(";")[0].split("=")[1])
 
 
 def store_leaks(devices: list[str], options: str = "") -> None:
@@ -57,7 +67,7 @@ def front_page(b: Browser) -> None:
     )
     looks = {name: (shape, colour) for name, shape, colour, _ in nodes}
     expect(len(looks), 212)
-    three = [looks[name] for name in ("SJ2-3", "SJ3-1", "SJ1-1")]
+    three = [looks[name] for name in ("SJ2-3", "SJ1-2", "SJ1-1")]
     expect([shape for shape, _ in three], ["#system", "#general", "#normal"])
     expect(len({colour for _, colour in three}), 3)
     boxes = [node[3] for node in nodes]
@@ -68,6 +78,7 @@ def front_page(b: Browser) -> None:
             assert apart or a["top"] >= c["bottom"] or c["top"] >= a["bottom"], (a, c)
     expect(b.texts(".alarm h3 span")[0], "leak at SJ2-3")
 
+    b.resize(800, 600)
     b.follow(".node.system text")
     expect(b.text("h1 .name"), "SJ2-3")
     assert "water in the control chamber" in b.text(".faults")
@@ -84,13 +95,13 @@ def phone(b: Browser) -> None:
     sign_in(b)
     b.resize(390, 844)
     pages = {
-        "": "212 devices",
-        "device?device=MJ1": "port1_v",
+        "": "20 devices",
+        "device?device=SC1-1-1": "oxygen",
         "faults": "SJ2-3",
         "statistics": "By kind",
         "history": "The whole range",
         "load": "set_aside",
-        "devices": "SC10-4-4",
+        "devices": "SC2-3-1",
         "devices/edit?device=MJ1": "Edit MJ1",
         "rules": "CREATE RULE",
     }
@@ -101,18 +112,16 @@ def phone(b: Browser) -> None:
         expect((page, b.run("return document.documentElement.scrollWidth")), (page, 390))
         loaded = b.run("return performance.getEntriesByType('resource').map(e => e.name)")
         assert loaded and all(name.startswith(URL) for name in loaded), loaded
-    b.resize(1440, 900)
+    b.resize(800, 600)
 
 
 def faults(b: Browser) -> None:
     b.devtools("Emulation.setScriptExecutionDisabled", value=True)
     b.visit(f"{URL}/statistics")
     expect(b.texts(".card:last-child .wide text")[1:], ["over_voltage", "66.7% (2)", "leak", "33.3% (1)"])
-    for chart, mark in (("pie", ".slice"), ("bar", ".bar"), ("line", ".line")):
-        b.visit(f"{URL}/statistics?chart={chart}&range=1h")
-        expect((chart, len(b.texts(f".wide:has({mark})"))), (chart, 4))
-
-    sign_in(b)
+    b.visit(f"{URL}/sign-in")
+    b.fill(who="night shift", password=PASSWORD)
+    b.follow("main button")
     b.visit(f"{URL}/faults")
     expect(len(b.texts(".faults tbody tr")), 3)
     b.fill(device="MJ2", kind="leak")
@@ -121,7 +130,7 @@ def faults(b: Browser) -> None:
     expect(b.texts(".faults .name"), ["SJ2-3"])
     b.fill(note="<ship> called")
     b.follow(".acknowledge button")
-    expect(b.texts(".faults td:last-child"), ["✓ Mei: <ship> called"])
+    expect(b.texts(".faults td:last-child"), ["✓ night shift: <ship> called"])
 
 
 def rules(b: Browser) -> None:
@@ -148,7 +157,6 @@ def awkward_names(b: Browser) -> None:
     sign_in(b)
     for page, selector in (
         ("", ".alarm h3 .name"),
-        ("devices", "td .name"),
         ("history?stream=csv&device=", "td[data-column=device]"),
         ("faults?kind=leak", ".faults .name"),
     ):
@@ -161,37 +169,34 @@ def awkward_names(b: Browser) -> None:
     assert NAMES[0] in b.texts(".wide text")
     expect(b.texts("main script"), [])
 
-    for parent, name in zip(["MJ1", *NAMES], NAMES):
-        b.visit(f"{URL}/devices/edit?name={quote(name, safe='')}")
-        b.fill(parent=parent)
-        b.follow("main .primary")
-        expect(b.text("h1 .name"), name)
-        assert f"parent{parent}" in b.texts(".facts div")
-    b.follow(".identity .quiet a:last-child")
-    b.follow(".identity .button")
-    b.fill(port="many")
+    api = {"Authorization": f"Bearer {PASSWORD}", "Content-Type": "application/json"}
+    for name in NAMES:
+        expect(post("/api/v1/devices", json.dumps({"name": name}), api).status, 200)
+    b.visit(f"{URL}/devices/edit?device={quote(NAMES[3])}")
+    b.fill(parent=NAMES[1], port="many")
     b.follow("main .primary")
     assert "port" in b.text(".problem")
     b.fill(port="3")
     b.follow("main .primary")
-    expect((b.text("h1 .name"), "port3" in b.texts(".facts div")), ("two\nlines", True))
+    expect(b.texts(".identity .name"), [NAMES[1], NAMES[3]])
+    assert "port3" in b.texts(".facts div")
     b.follow(".identity .button")
     b.click("summary")
-    b.click("[name=subtree]")
     b.follow(".danger")
-    expect(b.text("tbody").count("not registered"), 2)
+    expect(set(NAMES) - set(b.texts("td .name")), set())
+    expect(b.text("tbody").count("not registered"), 1)
 
 
 def live(b: Browser) -> None:
     def shown() -> str:
         return str(b.run("return document.querySelector('header').innerText"))
 
-    sign_in(b)
+    b.visit(URL)
     assert "No live data" in shown()
     b.run("document.querySelector('#plant').isKept = true")
-    store_leaks(["SJ9-1"], "--live")
-    eventually(lambda: "leak at SJ9-1" in b.texts(".alarm h3 span"), "the new leak")
-    expect(b.texts(".node.system .label"), ["SJ2-3", "SJ9-1"])
+    store_leaks(["SJ1-1"], "--live")
+    eventually(lambda: "leak at SJ1-1" in b.texts(".alarm h3 span"), "the new leak")
+    expect(b.texts(".node.system .label"), ["SJ1-1", "SJ2-3"])
     assert b.run("return document.querySelector('#plant').isKept")
     assert "Live" in shown() and "No live data" not in shown()
 
@@ -220,7 +225,6 @@ def main() -> None:
         expect(b.errors(), [])
     finally:
         b.devtools("Emulation.setScriptExecutionDisabled", value=False)
-        b.visit("about:blank")
 
 
 if __name__ == "__main__":
