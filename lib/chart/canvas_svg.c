@@ -1,5 +1,6 @@
 /* SVG with neither scripts nor style sheets, so that it looks the same inside any page. */
 #include "base/memory.h"
+#include "base/number.h"
 #include "chart/canvas.h"
 #include "text/escape.h"
 
@@ -36,9 +37,19 @@ static uint32_t colour_of(uint32_t ink)
     return colour;
 }
 
+/* With one decimal. printf would take half of the time of a whole chart. */
+static void put_coordinate(sn_buffer *out, double pixels, char after)
+{
+    const int64_t tenths = llrint(fabs(pixels) * 10);
+    sn_buffer_fill(out, '-', pixels < 0);
+    out->size += sn_print_int(sn_buffer_reserve(out, SN_NUMBER_TEXT_MAX), tenths / 10);
+    sn_buffer_put(out, (sn_bytes){(char[]){'.', (char)('0' + tenths % 10), after}, 3});
+}
+
 static void put_point(sn_buffer *out, sn_point point)
 {
-    sn_buffer_printf(out, "%.1f,%.1f ", point.x, point.y);
+    put_coordinate(out, point.x, ',');
+    put_coordinate(out, point.y, ' ');
 }
 
 static void line(sn_canvas *canvas, const sn_point *points, size_t count, uint32_t ink)

@@ -3,7 +3,7 @@
 /* The assembler reads the file, from the top of the source tree, and ends it with a NUL. */
 #define EMBED(name, file) \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection"); \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(sn_asset_style, "lib/web/console.css");
 EMBED(sn_asset_script, "lib/web/console.js");

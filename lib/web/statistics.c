@@ -93,7 +93,7 @@ static sn_status list_periods(sn_exchange *x, const census *c, uint32_t groups, 
                               sn_error *err)
 {
     const sn_span span = c->filter.span;
-    for (int64_t time_us = span.start_us; time_us < span.end_us;) {
+    for (int64_t time_us = span.start_us; periods->count == 0 || time_us < span.end_us;) {
         if (periods->count * (groups + 1) > COUNTS_MAX)
             return SN_FAIL(err, SN_ECONFIG, "that is over %d counts; choose a longer period",
                            COUNTS_MAX);

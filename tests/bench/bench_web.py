@@ -38,7 +38,7 @@ def make_store(bench: Bench) -> None:
     )
     streams = "shore_power main_jbox secondary_jbox science_sensor optical_station faults".split()
     bench.output(
-        f"rm -f web.db*; snsim {PLANT} --list | snsite web.db import - 2>/dev/null;"
+        f"rm -f web.db*; snsim {PLANT} --list | cut -d, -f1,2,4- | snsite web.db import -;"
         f" snsim {PLANT} -d 365d --rate 0.078 --script web-events | snadapt -a seafloor"
         f" | snquery --pass -q {bench.build}/share/sntools/adapters/seafloor/faults.sql"
         f" {' '.join(f'-s {stream}' for stream in streams)} | snstore --pack web.db;"

@@ -6,7 +6,7 @@ load web
 
 # plant DB COUNT...: 20 seconds of a plant, with a leak and two lesser faults.
 plant() {
-    snsim "${@:2}" --list | snsite "$1" import - 2>/dev/null
+    snsim "${@:2}" --list | snsite "$1" import -
     snsim "${@:2}" -d 20s -e '2s leak SJ2-3' -e '2s over_voltage SJ1-2' -e '3s over_voltage SJ1-3' |
         snadapt -a seafloor |
         snmon --quiet -o load.sn -- snquery --pass -q "$ROOT/adapters/seafloor/faults.sql" |
