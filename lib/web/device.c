@@ -6,7 +6,7 @@
 
 #define USUAL_RANGE "1h"
 
-enum { FAULTS_SHOWN = 8, CHARTS_A_STREAM = 24, CURVES_A_CHART = 4 };
+enum { FAULTS_SHOWN = 8, CHARTS_MAX = 24, CURVES_A_CHART = 4 };
 
 /* Sends the device's newest records in each stream, those with the most columns first. */
 static sn_status send_latest(sn_exchange *x, const char *device, sn_sink sink, sn_error *err)
@@ -119,8 +119,7 @@ static sn_map *group_fields(const sn_schema *schema)
     for (uint32_t i = SN_OWN_COLUMNS; i < sn_schema_count(schema); i++) {
         const sn_column *column = sn_schema_column(schema, i);
         if ((column->type != SN_TYPE_INT && column->type != SN_TYPE_FLOAT) ||
-            (column->marks & ~(uint32_t)SN_MARK_ANGLE) != 0 ||
-            sn_map_count(groups) == CHARTS_A_STREAM)
+            (column->marks & ~(uint32_t)SN_MARK_ANGLE) != 0 || sn_map_count(groups) == CHARTS_MAX)
             continue;
         key.size = 0;
         for (const char *c = column->name; *c != '\0'; c++)
@@ -138,7 +137,7 @@ static sn_map *group_fields(const sn_schema *schema)
 static sn_status put_charts(sn_exchange *x, const sn_schema *schema, const char *device,
                             sn_error *err)
 {
-    const char *fields[CHARTS_A_STREAM * CURVES_A_CHART];
+    const char *fields[CHARTS_MAX * CURVES_A_CHART];
     sn_history_settings settings = {.stream = sn_schema_stream(schema), .fields = fields};
     sn_span span;
     SN_TRY(

@@ -23,7 +23,10 @@ sn_status sn_asked_faults(sn_exchange *x, const char *usual, sn_episode_filter *
     const char *severity = filter->severity != NULL ? filter->severity : "system";
     if (strcasecmp(severity, "system") != 0 && strcasecmp(severity, "general") != 0)
         return SN_FAIL(err, SN_ECONFIG, "severity: expected system or general");
-    const int64_t end_us = sn_later(sn_site_now_us(x->site), SN_TIME_MIN_US) + 1;
+    /* A device whose clock is ahead must not have its fault fall off the end of a range. */
+    const sn_episode *latest = sn_site_search(x->site, &SN_EVERY_EPISODE, &(size_t){0});
+    const int64_t end_us =
+        sn_later(sn_site_now_us(x->site), latest != NULL ? latest->raised_us : SN_TIME_MIN_US) + 1;
     return sn_asked_span(x, usual, end_us, &filter->span, err);
 }
 

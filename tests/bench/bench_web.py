@@ -60,7 +60,8 @@ def get(address: str, target: str) -> tuple[float, bytes]:
 
 def check(bench: Bench, address: str) -> None:
     """The page must count every record of the year, and the statistics every fault."""
-    records = int(bench.output("snhist web.db secondary_jbox -d SJ1-2 --field input_v -f csv | wc -l")) - 1
+    export = "snhist web.db secondary_jbox -d SJ1-2 --field input_v -f csv"
+    records = int(bench.output(f"{export} | wc -l")) - 1
     page = get(address, PAGES["history of a field"] + "&to=2027-01-01")[1]
     assert f"data-column='count'>{records}<".encode() in page
     query = "SELECT count(*) FROM faults WHERE state = 'raised'"
@@ -88,4 +89,5 @@ def run(bench: Bench) -> None:
                 print(f"  {name:24}{median:8.1f}{len(answers[0][1]) / 1000:8.0f}")
         finally:
             server.terminate()
-    verdict(f"each page in under {TARGET_MS} ms", f"the slowest {slowest:.0f} ms", slowest < TARGET_MS)
+    measured = f"the slowest {slowest:.0f} ms"
+    verdict(f"each page in under {TARGET_MS} ms", measured, slowest < TARGET_MS)

@@ -68,7 +68,10 @@ class Browser:
 
     @staticmethod
     def start(port: int) -> Browser:
-        wanted = {"goog:chromeOptions": {"args": ARGUMENTS}, "goog:loggingPrefs": {"browser": "ALL"}}
+        wanted = {
+            "goog:chromeOptions": {"args": ARGUMENTS},
+            "goog:loggingPrefs": {"browser": "SEVERE"},
+        }
         reply = call(port, "POST", "/session", {"capabilities": {"alwaysMatch": wanted}})
         return Browser(port, reply["sessionId"])
 
@@ -125,7 +128,7 @@ class Browser:
     def errors(self) -> list[str]:
         """What scripts and the content security policy have complained of since the last call."""
         entries = self.command("se/log", type="browser")
-        return [e["message"] for e in entries if e["level"] == "SEVERE" and e["source"] != "network"]
+        return [e["message"] for e in entries if e["source"] != "network"]
 
     def screenshot(self, path: Path) -> None:
         path.write_bytes(base64.b64decode(self.devtools("Page.captureScreenshot")["data"]))

@@ -48,7 +48,8 @@ def store_leaks(devices: list[str], options: str = "") -> None:
         [("time", "device", "v"), *(("2026-01-01T00:00:19Z", name, 1) for name in devices)]
     )
     pipeline = f'snadapt {options} -a csv | snquery --pass -e "$0" | snstore sea.db'
-    subprocess.run(["bash", "-o", "pipefail", "-c", pipeline, RULE], input=text.getvalue().encode(), check=True)
+    command = ["bash", "-o", "pipefail", "-c", pipeline, RULE]
+    subprocess.run(command, input=text.getvalue().encode(), check=True)
 
 
 def download(b: Browser, selector: str) -> list[dict[str, str]]:
@@ -118,7 +119,8 @@ def phone(b: Browser) -> None:
 def faults(b: Browser) -> None:
     b.devtools("Emulation.setScriptExecutionDisabled", value=True)
     b.visit(f"{URL}/statistics")
-    expect(b.texts(".card:last-child .wide text")[1:], ["over_voltage", "66.7% (2)", "leak", "33.3% (1)"])
+    legend = b.texts(".card:last-child .wide text")[1:]
+    expect(legend, ["over_voltage", "66.7% (2)", "leak", "33.3% (1)"])
     b.visit(f"{URL}/sign-in")
     b.fill(who="night shift", password=PASSWORD)
     b.follow("main button")
