@@ -37,7 +37,8 @@ sn_message sn_line_take(sn_line *line, uint32_t most)
 {
     sn_waiter *waiter = &line->items[line->first];
     const sn_batch *batch = waiter->message.batch;
-    const uint32_t left = batch != NULL ? batch->rows - waiter->first_row : 0;
+    const uint32_t left =
+        waiter->message.kind == SN_MESSAGE_BATCH ? batch->rows - waiter->first_row : 0;
     sn_message taken = waiter->message;
 
     if (most < left || waiter->first_row > 0)

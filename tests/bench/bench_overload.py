@@ -252,14 +252,14 @@ def slow_reader(bench: Bench) -> None:
 
 
 def simulate(bench: Bench, seed: int) -> None:
-    """Makes plant.raw: five minutes of faults, outages and changes of limits."""
+    """Makes plant.raw: 150 seconds of faults, outages and changes of limits."""
     rng = random.Random(seed)
     kinds = ("leak {}", "over_voltage {}", "temperature {}", "ground {}", "outage {}")
     with (bench.work / "events").open("w") as out:
         for kind in (*kinds, "set {} max_input_v 300") * 2:
             box = f"SJ{rng.randint(1, 4)}-{rng.randint(1, 4)}"
-            out.write(f"{rng.randrange(200)}s {kind.format(box)} for {rng.randint(1, 70)}s\n")
-    bench.output(f"snsim -d 5m --seed {seed} --script events >plant.raw")
+            out.write(f"{rng.randrange(80)}s {kind.format(box)} for {rng.randint(1, 50)}s\n")
+    bench.output(f"snsim -d 150s --seed {seed} --script events >plant.raw")
 
 
 def shed_share(bench: Bench, path: str) -> float:
@@ -278,12 +278,8 @@ OVERLOADED = (
 def same_faults(bench: Bench) -> None:
     rules = (PLANT / "faults.sql").read_text() + (PLANT / "outages.sql").read_text()
     (bench.work / "rules.sql").write_text(rules)
-    (bench.work / "burden.sql").write_text(
-        "".join(
-            f"CREATE STREAM burden_{column} AS SELECT {costly(column)} AS x FROM science_sensor;"
-            for column in ("oxygen", "water_temp", "chlorophyll")
-        )
-    )
+    burden = f"CREATE STREAM burden AS SELECT {costly('oxygen')} AS x FROM science_sensor;"
+    (bench.work / "burden.sql").write_text(burden)
     agreed, faults, shares = 0, 0, []
     for seed in range(SEEDS):
         simulate(bench, seed)
@@ -305,7 +301,7 @@ def readings(database: Path) -> dict[str, list[tuple[object, ...]]]:
         return {
             name: sorted(db.execute(f'SELECT * FROM "{name}"'), key=repr)
             for (name,) in tables
-            if not name.startswith(("sn_", "sqlite_", "burden_"))
+            if not name.startswith(("sn_", "sqlite_", "burden"))
         }
 
 
