@@ -1,8 +1,8 @@
 #include "alert/alerter.h"
 
-#include "alert/courier.h"
 #include "alert/dispatch.h"
 #include "alert/intake.h"
+#include "alert/postman.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -105,7 +105,7 @@ static sn_status read_store(sn_alerter *a, int64_t now_us, sn_error *err)
         sn_book_load(&a->book, a->reader);
         a->book.cursor = a->settings.replays ? 0 : a->book.cursor;
     }
-    if (sn_intake(&a->book, a->reader, a->site, a->settings.replays, now_us))
+    if (sn_intake_faults(&a->book, a->reader, a->site, a->settings.replays, now_us))
         sn_warn(&a->run->log, "%s: not notifying old, replayed or backfilled faults; see --replays",
                 a->settings.path);
     const sn_status status = sn_db_commit(a->reader, err);
@@ -116,7 +116,7 @@ static sn_status read_store(sn_alerter *a, int64_t now_us, sn_error *err)
 
 static void check_subtrees(const sn_alerter *a)
 {
-    for (const sn_route *r = a->routes->routes; r < a->routes->routes + a->routes->count; r++)
+    for (const sn_alert_route *r = a->routes->routes; r < a->routes->routes + a->routes->count; r++)
         if (r->subtree != NULL && sn_site_find(a->site, r->subtree) == NULL)
             sn_warn(&a->run->log, "route '%s': no device is named '%s'", r->name, r->subtree);
 }
@@ -159,10 +159,10 @@ static void check_store(sn_alerter *a, int64_t now_us)
 static sn_status carry(void *alerter, sn_error *err)
 {
     sn_alerter *a = alerter;
-    const sn_courier courier = {a->routes, a->run->loop, &a->run->log, !a->is_stopping,
+    const sn_postman postman = {a->routes, a->run->loop, &a->run->log, !a->is_stopping,
                                 !a->settings.once};
     (void)err;
-    a->is_carrying = sn_courier_step(&courier, &a->book);
+    a->is_carrying = sn_postman_step(&postman, &a->book);
     if (a->is_carrying)
         sn_watch_arm(a->carry_timer, CARRY_EVERY_US, 0);
     if (!a->writing.failing)
@@ -198,7 +198,7 @@ static sn_status begin(sn_alerter *a, sn_error *err)
             sn_watch_arm(a->look_timer, LOOK_EVERY_US, LOOK_EVERY_US);
         return look(a, err);
     }
-    const sn_route *route = sn_routes_find(a->routes, a->settings.test);
+    const sn_alert_route *route = sn_routes_find(a->routes, a->settings.test);
     if (route == NULL)
         return SN_FAIL(err, SN_ECONFIG, "%s: no route is named '%s'", a->settings.routes_path,
                        a->settings.test);

@@ -118,7 +118,7 @@ static sn_status add_item(sn_element *element, sn_channel_items *items, sn_chann
     return SN_OK;
 }
 
-static sn_status read_mail(sn_routes_reader *reader, sn_element *element, sn_channel *channel,
+static sn_status read_mail(sn_routes_reader *reader, sn_element *element, sn_route_channel *channel,
                            sn_error *err)
 {
     const char *to;
@@ -134,7 +134,7 @@ static sn_status read_mail(sn_routes_reader *reader, sn_element *element, sn_cha
     return SN_OK;
 }
 
-static sn_status read_pair(sn_routes_reader *reader, sn_element *element, sn_channel *channel,
+static sn_status read_pair(sn_routes_reader *reader, sn_element *element, sn_route_channel *channel,
                            sn_error *err)
 {
     const bool is_header = sn_element_is(element, "header");
@@ -150,7 +150,7 @@ static sn_status read_pair(sn_routes_reader *reader, sn_element *element, sn_cha
     return add_item(element, is_header ? &channel->headers : &channel->items, item, err);
 }
 
-static sn_status read_http(sn_routes_reader *reader, sn_element *element, sn_channel *channel,
+static sn_status read_http(sn_routes_reader *reader, sn_element *element, sn_route_channel *channel,
                            sn_error *err)
 {
     static const char *const formats[] = {
@@ -169,8 +169,8 @@ static sn_status read_http(sn_routes_reader *reader, sn_element *element, sn_cha
     return SN_OK;
 }
 
-static sn_status read_command(sn_routes_reader *reader, sn_element *element, sn_channel *channel,
-                              sn_error *err)
+static sn_status read_command(sn_routes_reader *reader, sn_element *element,
+                              sn_route_channel *channel, sn_error *err)
 {
     const char *text;
     SN_TRY(sn_element_require(element, "program", &text, err));
@@ -185,13 +185,13 @@ static sn_status read_command(sn_routes_reader *reader, sn_element *element, sn_
     return SN_OK;
 }
 
-sn_status sn_routes_read_channel(sn_routes_reader *reader, sn_element *element, sn_channel *channel,
-                                 sn_error *err)
+sn_status sn_routes_read_channel(sn_routes_reader *reader, sn_element *element,
+                                 sn_route_channel *channel, sn_error *err)
 {
     static const struct {
         const char *name;
         sn_channel_kind kind;
-        sn_status (*read)(sn_routes_reader *, sn_element *, sn_channel *, sn_error *);
+        sn_status (*read)(sn_routes_reader *, sn_element *, sn_route_channel *, sn_error *);
     } kinds[] = {
         {"mail", SN_CHANNEL_MAIL, read_mail},
         {"sms", SN_CHANNEL_HTTP, read_http},
@@ -201,8 +201,8 @@ sn_status sn_routes_read_channel(sn_routes_reader *reader, sn_element *element, 
     for (size_t i = 0; i < SN_COUNT(kinds); i++) {
         if (!sn_element_is(element, kinds[i].name))
             continue;
-        *channel =
-            (sn_channel){.kind = kinds[i].kind, .label = kinds[i].name, .timeout_us = TIMEOUT_US};
+        *channel = (sn_route_channel){
+            .kind = kinds[i].kind, .label = kinds[i].name, .timeout_us = TIMEOUT_US};
         SN_TRY(sn_element_duration(element, "timeout", &channel->timeout_us, err));
         return kinds[i].read(reader, element, channel, err);
     }

@@ -13,8 +13,8 @@ typedef struct sn_delivery {
 } sn_delivery;
 
 /* Mail and HTTP. The process must ignore SIGPIPE. */
-sn_delivery *sn_delivery_by_curl(const sn_channel *channel, const char *notice);
-sn_delivery *sn_delivery_by_command(const sn_channel *channel, const char *notice,
+sn_delivery *sn_delivery_by_curl(const sn_route_channel *channel, const char *notice);
+sn_delivery *sn_delivery_by_command(const sn_route_channel *channel, const char *notice,
                                     int64_t steady_us);
 
 #endif

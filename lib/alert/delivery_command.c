@@ -78,7 +78,7 @@ static void free_execution(sn_delivery *delivery)
     free(run);
 }
 
-sn_delivery *sn_delivery_by_command(const sn_channel *channel, const char *notice,
+sn_delivery *sn_delivery_by_command(const sn_route_channel *channel, const char *notice,
                                     int64_t steady_us)
 {
     execution *run = sn_alloc(1, sizeof *run);

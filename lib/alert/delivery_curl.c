@@ -29,7 +29,7 @@ static size_t discard(const char *reply, size_t size, size_t count, void *contex
     return size * count;
 }
 
-static void set_up_mail(transfer *t, const sn_channel *channel, const char *notice)
+static void set_up_mail(transfer *t, const sn_route_channel *channel, const char *notice)
 {
     sn_envelope_mail(&t->content, channel, notice);
     for (size_t i = 0; i < channel->items.count; i++)
@@ -45,7 +45,7 @@ static void set_up_mail(transfer *t, const sn_channel *channel, const char *noti
     curl_easy_setopt(t->easy, CURLOPT_READDATA, &t->content);
 }
 
-static void set_up_http(transfer *t, const sn_channel *channel, const char *notice)
+static void set_up_http(transfer *t, const sn_route_channel *channel, const char *notice)
 {
     const char *url = channel->server.url;
     if (channel->format == SN_HTTP_QUERY)
@@ -97,7 +97,7 @@ static void free_transfer(sn_delivery *delivery)
     free(t);
 }
 
-sn_delivery *sn_delivery_by_curl(const sn_channel *channel, const char *notice)
+sn_delivery *sn_delivery_by_curl(const sn_route_channel *channel, const char *notice)
 {
     transfer *t = sn_alloc(1, sizeof *t);
     t->delivery = (sn_delivery){poll_transfer, free_transfer};

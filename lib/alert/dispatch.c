@@ -56,7 +56,7 @@ void sn_dispatch_own(sn_book *book, const char *kind, const char *message, int64
     alarm->message = sn_strdup(message);
 }
 
-static void post(sn_book *book, const sn_route *route, const sn_notice_facts *facts)
+static void post(sn_book *book, const sn_alert_route *route, const sn_notice_facts *facts)
 {
     char *notice = sn_notice_compose(facts);
     for (size_t i = 0; i < route->channel_count; i++) {
@@ -69,7 +69,8 @@ static void post(sn_book *book, const sn_route *route, const sn_notice_facts *fa
     free(notice);
 }
 
-void sn_dispatch_test(sn_book *book, const sn_routes *routes, const sn_route *route, int64_t now_us)
+void sn_dispatch_test(sn_book *book, const sn_routes *routes, const sn_alert_route *route,
+                      int64_t now_us)
 {
     const sn_episode episode = own_episode("test", "this route works; nothing is wrong", now_us);
     post(book, route,
@@ -78,7 +79,7 @@ void sn_dispatch_test(sn_book *book, const sn_routes *routes, const sn_route *ro
 }
 
 /* The all-clear names the place that the alarm named. */
-static void tell(const dispatcher *d, const standing *s, const sn_route *route,
+static void tell(const dispatcher *d, const standing *s, const sn_alert_route *route,
                  sn_notice_event event)
 {
     sn_followed *alarm = s->alarm;
@@ -102,7 +103,7 @@ static bool lists(const char *list, const char *word)
     return false;
 }
 
-static bool chooses(const dispatcher *d, const sn_route *route, const sn_episode *episode)
+static bool chooses(const dispatcher *d, const sn_alert_route *route, const sn_episode *episode)
 {
     return (route->severity == NULL ||
             strcasecmp(route->severity, sn_episode_severity(episode)) == 0) &&
@@ -112,7 +113,7 @@ static bool chooses(const dispatcher *d, const sn_route *route, const sn_episode
 }
 
 /* Whoever would have heard of a dependant hears of its cause instead. */
-static bool concerns(const dispatcher *d, const sn_route *route, const standing *s)
+static bool concerns(const dispatcher *d, const sn_alert_route *route, const standing *s)
 {
     bool concerned = chooses(d, route, &s->episode);
     for (const standing *below = s->first_dependant; !concerned && below != NULL;
@@ -132,7 +133,7 @@ static bool is_quiet(const dispatcher *d, const standing *s, bool was_told)
 }
 
 /* Reminders would only pile up behind a channel that is down, so they wait for one that is not. */
-static bool is_stuck(const sn_book *book, const char *fault, const sn_route *route)
+static bool is_stuck(const sn_book *book, const char *fault, const sn_alert_route *route)
 {
     uint32_t waiting = 0;
     for (const sn_letter *l = book->letters; l != NULL && l < book->letters + book->letter_count;
@@ -143,7 +144,7 @@ static bool is_stuck(const sn_book *book, const char *fault, const sn_route *rou
     return waiting == (1U << route->channel_count) - 1;
 }
 
-static void decide(const dispatcher *d, const standing *s, const sn_route *route)
+static void decide(const dispatcher *d, const standing *s, const sn_alert_route *route)
 {
     const sn_episode *episode = &s->episode;
     const bool is_open = sn_episode_is_open(episode);

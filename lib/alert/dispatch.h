@@ -11,7 +11,7 @@ void sn_dispatch(sn_book *book, const sn_routes *routes, sn_site *site, int64_t 
                  const sn_log *log);
 /* Raises or keeps up an alarm of the alerter's own, or clears it if `message` is NULL. */
 void sn_dispatch_own(sn_book *book, const char *kind, const char *message, int64_t now_us);
-void sn_dispatch_test(sn_book *book, const sn_routes *routes, const sn_route *route,
+void sn_dispatch_test(sn_book *book, const sn_routes *routes, const sn_alert_route *route,
                       int64_t now_us);
 
 #endif

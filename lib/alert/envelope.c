@@ -71,7 +71,7 @@ static void put_date(sn_buffer *out, const char *notice)
     free(text);
 }
 
-void sn_envelope_mail(sn_buffer *out, const sn_channel *channel, const char *notice)
+void sn_envelope_mail(sn_buffer *out, const sn_route_channel *channel, const char *notice)
 {
     char *subject = sn_notice_expand(notice, "{subject}");
     char *text = sn_notice_expand(notice, "{text}");
@@ -102,7 +102,7 @@ static void put_http_text(sn_buffer *out, const char *text, bool is_json)
             put_byte(out, *text, isalnum((unsigned char)*text) || strchr("-._~", *text), '%');
 }
 
-void sn_envelope_http(sn_buffer *out, const sn_channel *channel, const char *notice)
+void sn_envelope_http(sn_buffer *out, const sn_route_channel *channel, const char *notice)
 {
     const bool is_json = channel->format == SN_HTTP_JSON;
     if (channel->items.count == 0) {

@@ -75,7 +75,7 @@ static void take_open(intake *in)
             sn_book_follow(in->book, open, in->now_us);
 }
 
-bool sn_intake(sn_book *book, sn_db *db, sn_site *site, bool replays, int64_t now_us)
+bool sn_intake_faults(sn_book *book, sn_db *db, sn_site *site, bool replays, int64_t now_us)
 {
     intake in = {.book = book, .db = db, .site = site, .replays = replays, .now_us = now_us};
     const int64_t until = sn_site_change(site);

@@ -7,7 +7,7 @@
 
 enum { FORMAT_VERSION = 1 };
 
-const sn_route *sn_routes_find(const sn_routes *routes, const char *name)
+const sn_alert_route *sn_routes_find(const sn_routes *routes, const char *name)
 {
     for (size_t i = 0; i < routes->count; i++)
         if (strcmp(routes->routes[i].name, name) == 0)
@@ -15,7 +15,7 @@ const sn_route *sn_routes_find(const sn_routes *routes, const char *name)
     return NULL;
 }
 
-static sn_status read_choice(sn_route *route, sn_element *element, sn_error *err)
+static sn_status read_choice(sn_alert_route *route, sn_element *element, sn_error *err)
 {
     const char *days = sn_element_get(element, "days"), *shift = sn_element_get(element, "hours");
     route->severity = sn_element_get(element, "severity");
@@ -43,7 +43,7 @@ static sn_status read_route(sn_routes_reader *reader, sn_element *element, sn_er
     if (reader->routes->count == SN_ROUTES_MAX)
         return SN_REFUSE(element, err, "more than %d routes", SN_ROUTES_MAX);
 
-    sn_route *route = &reader->routes->routes[reader->routes->count++];
+    sn_alert_route *route = &reader->routes->routes[reader->routes->count++];
     size_t capacity = 0;
     route->name = name;
     SN_TRY(read_choice(route, element, err));
@@ -51,7 +51,7 @@ static sn_status read_route(sn_routes_reader *reader, sn_element *element, sn_er
         if (route->channel_count == SN_ROUTE_CHANNELS_MAX)
             return SN_REFUSE(e, err, "more than %d in one route", SN_ROUTE_CHANNELS_MAX);
         route->channels =
-            sn_grow(route->channels, &capacity, ++route->channel_count, sizeof(sn_channel));
+            sn_grow(route->channels, &capacity, ++route->channel_count, sizeof(sn_route_channel));
         SN_TRY(sn_routes_read_channel(reader, e, &route->channels[route->channel_count - 1], err));
     }
     if (route->channel_count == 0)

@@ -43,22 +43,22 @@ typedef struct {
     sn_http_format format;
     sn_channel_items headers;
     sn_channel_items items; /* recipients, fields, or the program and its arguments */
-} sn_channel;
+} sn_route_channel;
 
 typedef struct {
     const char *name;
     const char *severity, *kinds, *subtree; /* NULL for any; kinds are separated by commas */
     sn_hours hours;
     int64_t after_us, repeat_us; /* 0 for at once, and for never */
-    sn_channel *channels;
+    sn_route_channel *channels;
     size_t channel_count;
-} sn_route;
+} sn_alert_route;
 
 typedef struct {
     const char *site; /* its name in messages, or "" */
     sn_zone *zone;
     int64_t hold_us; /* the longest that a silence waits for its cause to show */
-    sn_route routes[SN_ROUTES_MAX];
+    sn_alert_route routes[SN_ROUTES_MAX];
     size_t count;
     sn_document *document; /* with `texts`, owns the strings above */
     char **texts;
@@ -67,7 +67,7 @@ typedef struct {
 
 /* Reads the secrets too. SN_ECONFIG, with file, line and cause, if anything is amiss. */
 SN_MUST_USE sn_status sn_routes_load(sn_routes **out, const char *path, sn_error *err);
-const sn_route *sn_routes_find(const sn_routes *routes, const char *name); /* or NULL */
-void sn_routes_free(sn_routes *routes);                                    /* accepts NULL */
+const sn_alert_route *sn_routes_find(const sn_routes *routes, const char *name); /* or NULL */
+void sn_routes_free(sn_routes *routes);                                          /* accepts NULL */
 
 #endif

@@ -13,6 +13,6 @@ typedef struct {
 SN_MUST_USE sn_status sn_routes_read_smtp(sn_routes_reader *reader, sn_element *element,
                                           sn_error *err);
 SN_MUST_USE sn_status sn_routes_read_channel(sn_routes_reader *reader, sn_element *element,
-                                             sn_channel *channel, sn_error *err);
+                                             sn_route_channel *channel, sn_error *err);
 
 #endif

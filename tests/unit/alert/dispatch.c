@@ -71,7 +71,7 @@ static void expect(const fixture *f, int64_t now_s, const char *expected)
     test_refresh(store, now_s);
     sn_db_begin(store->db);
     sn_book_load(&book, store->db);
-    assert_false(sn_intake(&book, store->db, store->site, false, now_s * SN_SECOND_US));
+    assert_false(sn_intake_faults(&book, store->db, store->site, false, now_s * SN_SECOND_US));
     ASSERT_OK(sn_db_commit(store->db, &err), err);
     sn_dispatch(&book, f->routes, store->site, now_s * SN_SECOND_US, &store->log);
     for (size_t i = 0; i < book.letter_count; i++) {

@@ -1,7 +1,7 @@
-/* courier.h - carries the book's letters, one at a time on each channel and all channels at once.
+/* postman.h - carries the book's letters, one at a time on each channel and all channels at once.
  */
-#ifndef SN_ALERT_COURIER_H
-#define SN_ALERT_COURIER_H
+#ifndef SN_ALERT_POSTMAN_H
+#define SN_ALERT_POSTMAN_H
 
 #include "alert/book.h"
 #include "base/loop.h"
@@ -12,9 +12,9 @@ typedef struct {
     const sn_log *log;
     bool starts;  /* new attempts; else it only sees to those under way */
     bool retries; /* else a letter that has failed waits for another run */
-} sn_courier;
+} sn_postman;
 
 /* Moves the deliveries on without blocking. Returns whether any is still under way. */
-bool sn_courier_step(const sn_courier *courier, sn_book *book);
+bool sn_postman_step(const sn_postman *postman, sn_book *book);
 
 #endif

@@ -1,42 +1,42 @@
-#include "alert/courier.h"
+#include "alert/postman.h"
 
 #include "base/map.h"
 #include "base/memory.h"
 
 enum { DOUBLINGS_MAX = 6 }; /* of a second: the longest wait between attempts */
 
-static const sn_channel *channel_of(const sn_routes *routes, const sn_letter *letter)
+static const sn_route_channel *channel_of(const sn_routes *routes, const sn_letter *letter)
 {
-    const sn_route *route = sn_routes_find(routes, letter->route);
+    const sn_alert_route *route = sn_routes_find(routes, letter->route);
     return route != NULL && letter->channel < route->channel_count
                ? &route->channels[letter->channel]
                : NULL;
 }
 
-static void conclude(const sn_courier *courier, sn_letter *letter, const char *error, bool is_last)
+static void conclude(const sn_postman *postman, sn_letter *letter, const char *error, bool is_last)
 {
-    const sn_channel *channel = channel_of(courier->routes, letter);
+    const sn_route_channel *channel = channel_of(postman->routes, letter);
     const int64_t wait_us = SN_SECOND_US << sn_earlier(letter->attempts++, DOUBLINGS_MAX);
     free(letter->error);
     letter->error = error != NULL ? sn_strdup(error) : NULL;
-    letter->ended_us = is_last ? sn_loop_wall_us(courier->loop) : 0;
-    letter->retry_us = courier->retries ? sn_loop_steady_us(courier->loop) + wait_us : INT64_MAX;
+    letter->ended_us = is_last ? sn_loop_wall_us(postman->loop) : 0;
+    letter->retry_us = postman->retries ? sn_loop_steady_us(postman->loop) + wait_us : INT64_MAX;
     letter->changed = true;
     if (error != NULL)
-        sn_warn(courier->log, "route '%s': %s of %s not sent: %s", letter->route,
+        sn_warn(postman->log, "route '%s': %s of %s not sent: %s", letter->route,
                 channel != NULL ? channel->label : "notice", letter->fault, error);
 }
 
-static void see_to(const sn_courier *courier, sn_letter *letter)
+static void see_to(const sn_postman *postman, sn_letter *letter)
 {
     sn_error err;
     const sn_status status =
-        letter->delivery->poll(letter->delivery, sn_loop_steady_us(courier->loop), &err);
+        letter->delivery->poll(letter->delivery, sn_loop_steady_us(postman->loop), &err);
     if (status == SN_AGAIN)
         return;
     letter->delivery->free(letter->delivery);
     letter->delivery = NULL;
-    conclude(courier, letter, status != SN_OK ? err.text : NULL, status == SN_OK);
+    conclude(postman, letter, status != SN_OK ? err.text : NULL, status == SN_OK);
 }
 
 /* What each channel is to do next. */
@@ -55,7 +55,7 @@ static bool goes_before(const sn_letter *a, const sn_letter *b)
 }
 
 /* The letters of one fault keep their order on a channel. */
-static void choose(const sn_courier *courier, sn_book *book, sn_map *turns)
+static void choose(const sn_postman *postman, sn_book *book, sn_map *turns)
 {
     sn_dict *begun = sn_dict_new();
     sn_buffer key = {0};
@@ -71,7 +71,7 @@ static void choose(const sn_courier *courier, sn_book *book, sn_map *turns)
         const uint32_t before = sn_dict_count(begun);
         own->is_busy |= letter->delivery != NULL;
         if (sn_dict_add(begun, sn_buffer_bytes(&key)) == before &&
-            letter->retry_us <= sn_loop_steady_us(courier->loop) &&
+            letter->retry_us <= sn_loop_steady_us(postman->loop) &&
             (own->next == NULL || goes_before(letter, own->next)))
             own->next = letter;
     }
@@ -79,31 +79,31 @@ static void choose(const sn_courier *courier, sn_book *book, sn_map *turns)
     sn_dict_release(begun);
 }
 
-static void start(const sn_courier *courier, sn_letter *letter)
+static void start(const sn_postman *postman, sn_letter *letter)
 {
-    const sn_channel *channel = channel_of(courier->routes, letter);
+    const sn_route_channel *channel = channel_of(postman->routes, letter);
     if (channel == NULL)
-        conclude(courier, letter, "its channel is no longer among the routes", true);
+        conclude(postman, letter, "its channel is no longer among the routes", true);
     else if (channel->kind == SN_CHANNEL_COMMAND)
         letter->delivery =
-            sn_delivery_by_command(channel, letter->notice, sn_loop_steady_us(courier->loop));
+            sn_delivery_by_command(channel, letter->notice, sn_loop_steady_us(postman->loop));
     else
         letter->delivery = sn_delivery_by_curl(channel, letter->notice);
 }
 
-bool sn_courier_step(const sn_courier *courier, sn_book *book)
+bool sn_postman_step(const sn_postman *postman, sn_book *book)
 {
     bool is_busy = false;
     for (size_t i = 0; i < book->letter_count; i++)
         if (book->letters[i].delivery != NULL)
-            see_to(courier, &book->letters[i]);
+            see_to(postman, &book->letters[i]);
     sn_map *turns = sn_map_new(sizeof(turn));
-    choose(courier, book, turns);
+    choose(postman, book, turns);
     for (uint32_t i = 0; i < sn_map_count(turns); i++) {
         const turn *own = sn_map_item(turns, i);
-        const bool starts = courier->starts && !own->is_busy && own->next != NULL;
+        const bool starts = postman->starts && !own->is_busy && own->next != NULL;
         if (starts)
-            start(courier, own->next);
+            start(postman, own->next);
         is_busy |= own->is_busy || starts;
     }
     sn_map_free(turns, NULL);
