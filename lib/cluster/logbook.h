@@ -20,7 +20,7 @@ typedef struct {
     sn_bus *bus;
     const char *input, *output; /* borrowed */
     uint64_t epoch;
-    bool trims; /* the input, up to the last checkpoint but one */
+    bool trims;          /* the input, up to the last checkpoint but one */
     sn_callback on_news; /* by the loop, whenever a call that gave SN_AGAIN may now succeed */
     void *context;
 } sn_logbook_settings;

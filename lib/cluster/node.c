@@ -6,6 +6,7 @@
 #include "cluster/charter.h"
 #include "cluster/election.h"
 #include "cluster/manager.h"
+#include "cluster/pacemaker.h"
 #include "cluster/submit.h"
 
 #include <stdio.h>
@@ -22,6 +23,7 @@ struct sn_node {
     sn_member self;
     sn_members members;
     char *pulse_subject, *packet_subject;
+    sn_pacemaker *pacemaker;
     sn_bus_inbox *pulses, *packets;
     sn_watch *pulse_timer, *work_timer;
     bool joined, reported_away, pulse_wanted;
@@ -56,10 +58,9 @@ static sn_status send_pulse(sn_node *node, sn_error *err)
     sn_pulse_write(&bytes, &pulse);
     node->pulse_wanted = false;
 
-    const sn_status st =
-        sn_bus_send(node->shared.bus, node->pulse_subject, sn_buffer_bytes(&bytes), err);
+    const sn_status st = sn_pacemaker_send(node->pacemaker, sn_buffer_bytes(&bytes), err);
     sn_buffer_free(&bytes);
-    return st == SN_AGAIN ? SN_OK : st;
+    return st;
 }
 
 static void step_down(sn_node *node)
@@ -130,6 +131,7 @@ static sn_status stand(sn_node *node, sn_error *err)
         node->host = NULL;
         node->manager = sn_manager_new(&(sn_manager_settings){
             &node->settings, node->shared, &node->members, node->members.epoch, wake, node});
+        return send_pulse(node, err);
     }
     return st == SN_AGAIN ? SN_OK : st;
 }
@@ -251,6 +253,9 @@ sn_status sn_node_new(sn_node **out, const sn_node_settings *settings,
         sn_members_hear(&node->members, &(sn_pulse){.member = node->self}, steady_us(node), err);
     if (st == SN_OK && queries != NULL)
         st = sn_charter_write(&node->charter, queries, run, err);
+    if (st == SN_OK)
+        st = sn_pacemaker_new(&node->pacemaker, bus, node->pulse_subject,
+                              2 * node->members.pulse_us, err);
     *out = st == SN_OK ? node : NULL;
     if (st != SN_OK)
         sn_node_free(node);
@@ -274,6 +279,7 @@ void sn_node_free(sn_node *node)
 {
     if (node == NULL)
         return;
+    sn_pacemaker_free(node->pacemaker);
     sn_manager_free(node->manager);
     sn_host_free(node->host);
     sn_bus_inbox_free(node->pulses);

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 /* Entries under way keep the nodes busy, but a mark has to wait for them. So there are as many as
- * come back in about this time. */
+ * come back within this time and twice that of the quickest, which allows for a slow network. */
 #define FLIGHT_US (200 * SN_MILLISECOND_US)
 
 enum { FLIGHTS_MIN = 2, FLIGHTS_MAX = 256, FLYING_BYTES_MAX = 16 << 20 };
@@ -18,6 +18,8 @@ typedef struct {
     sn_parcel_ending ending;
     int64_t fed_us;
     size_t size;
+    bool alone;   /* it had none before it */
+    bool crowded; /* over half of the allowance was in use */
 } flight;
 
 struct sn_shift {
@@ -32,6 +34,7 @@ struct sn_shift {
     flight flights[FLIGHTS_MAX]; /* a ring */
     uint32_t first, flying, allowed;
     size_t flying_bytes;
+    int64_t quickest_us;
     sn_turn_kind mark; /* under way, or SN_TURN_RECORDS */
     bool unaccounted;  /* results have been written since the ledger was */
 };
@@ -117,9 +120,29 @@ sn_status sn_shift_feed(sn_shift *shift, sn_error *err)
         SN_TRY(sn_shift_mark(shift, SN_TURN_FINISH, err));
     shift->position = entry.position + 1;
     shift->flying_bytes += entry.data.size;
-    shift->flights[(shift->first + shift->flying++) % FLIGHTS_MAX] = (flight){
-        sn_ends_started(shift->ends), shift->position, parcel.ending, now_us, entry.data.size};
+    shift->flights[(shift->first + shift->flying) % FLIGHTS_MAX] = (flight){
+        .turns = sn_ends_started(shift->ends),
+        .next_position = shift->position,
+        .ending = parcel.ending,
+        .fed_us = now_us,
+        .size = entry.data.size,
+        .alone = shift->flying == 0,
+        .crowded = 2 * (shift->flying + 1) > shift->allowed,
+    };
+    shift->flying++;
     return SN_OK;
+}
+
+static void adjust_allowance(sn_shift *shift, flight landed)
+{
+    const int64_t took_us = sn_loop_steady_us(shift->run.loop) - landed.fed_us;
+
+    if (landed.alone || took_us < shift->quickest_us)
+        shift->quickest_us = took_us;
+    if (took_us > FLIGHT_US + 2 * shift->quickest_us)
+        shift->allowed -= shift->allowed > FLIGHTS_MIN;
+    else
+        shift->allowed += landed.crowded && shift->allowed < FLIGHTS_MAX;
 }
 
 static sn_status land(sn_shift *shift, sn_error *err)
@@ -127,11 +150,7 @@ static sn_status land(sn_shift *shift, sn_error *err)
     const flight landed = shift->flights[shift->first];
     sn_logbook *book = shift->settings.book;
 
-    if (shift->allowed >= FLIGHTS_MIN &&
-        sn_loop_steady_us(shift->run.loop) - landed.fed_us > FLIGHT_US)
-        shift->allowed -= shift->allowed > FLIGHTS_MIN;
-    else
-        shift->allowed += shift->flying == shift->allowed && shift->allowed < FLIGHTS_MAX;
+    adjust_allowance(shift, landed);
     shift->first = (shift->first + 1) % FLIGHTS_MAX;
     shift->flying--;
     shift->flying_bytes -= landed.size;

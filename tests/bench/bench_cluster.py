@@ -51,7 +51,7 @@ def wait_until(what: str, holds: Callable[[], object]) -> None:
     while not holds():
         if time.monotonic() > deadline:
             raise AssertionError(f"gave up waiting until {what}")
-        time.sleep(0.2)
+        time.sleep(0.5)
 
 
 class Cluster:

@@ -58,7 +58,7 @@ until_shown() {
     local deadline=$((SECONDS + 50))
     until shows "$@"; do
         ((SECONDS < deadline)) || { echo "never shown: $*" >&2 && return 1; }
-        sleep 0.2
+        sleep 0.4
     done
 }
 
@@ -72,10 +72,9 @@ busy_worker() {
     shown nodes 'SELECT device AS name FROM shown WHERE operators > 0 AND NOT manager' | sed -n 1p
 }
 
-# open_input [FILE PARTS]: publishes what is written to descriptor 7, until close_input. Each call
-# of feed writes a part of FILE there.
+# open_input: publishes what is written to descriptor 7, until close_input. Each call of feed writes
+# the next part of the plant there.
 open_input() {
-    (($# == 0)) || split -n "$2" -d "$1" part.
     mkfifo input
     snbus pub --server "$SERVERS" in <input 3>&- &
     NODE_PIDS[publisher]=$!
@@ -116,11 +115,12 @@ same_as_snquery() {
     sncat -f jsonl results.sn | cmp - expected.jsonl
 }
 
-# plant: plant.sn and plant.sql, which has every kind of operator, and a window that is worth
-# splitting.
+# plant [PARTS]: plant.sn, also in parts, and plant.sql, which has rules, windows and a join.
 plant() {
     snsim -d 8m -n main_jbox=1 -n science_sensor=1 -e '1m leak SJ1-2 for 2m' \
-        -e '5m leak SJ1-3 for 20s' | snadapt -a seafloor >plant.sn
+        -e '5m leak SJ1-3 for 20s' >frames
+    split -d -n "${1:-1}" --filter 'snadapt -a seafloor >$FILE 2>/dev/null' frames part.
+    cat part.* >plant.sn
     cat "$ROOT/adapters/seafloor/faults.sql" - >plant.sql <<'SQL'
 CREATE STREAM smooth AS
   SELECT median(input_v) AS v FROM secondary_jbox [ROWS 40] GROUP BY device;

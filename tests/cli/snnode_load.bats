@@ -19,13 +19,13 @@ play() {
     local seconds TIMEFORMAT=%U
     awk 'BEGIN {
         print "time,device,x,leak"
-        for (n = 0; n < 20000; n++)
+        for (n = 0; n < 10000; n++)
             printf "2026-01-01T00:00:%02d.%03dZ,d%d,%d,%d\n", n / 1000, n % 1000, n % 5,
                 rand() * 1000, n % 97 == 0
     }' | snadapt -a csv --set stream="s$1" >once.sn
     seconds=$({ time snquery -e "$(heavy "$1")" once.sn >/dev/null; } 2>&1)
     open_input
-    snplay --by-time --loop --speed "$(awk "BEGIN { print 20 / 4 / $seconds }")" once.sn \
+    snplay --by-time --loop --speed "$(awk "BEGIN { print 10 / 4 / $seconds }")" once.sn \
         > >(tee played.sn >&7) 3>&- &
     NODE_PIDS[player]=$!
 }

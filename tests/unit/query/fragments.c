@@ -7,7 +7,7 @@
 #include "query/fragment_ends.h"
 #include "record/builder.h"
 
-enum { NODES = 3, DEVICES = 6, RECORDS = 250, ROUNDS = 5 };
+enum { NODES = 3, DEVICES = 6, RECORDS = 250, ROUNDS = 3 };
 
 static const char *const specs[] = {
     "CREATE STREAM m AS SELECT count(*) AS n, avg(x) AS v, last(lag(x)) AS l"

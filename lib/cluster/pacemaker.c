@@ -1,0 +1,91 @@
+#include "cluster/pacemaker.h"
+
+#include "base/memory.h"
+#include "base/time.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <time.h>
+
+struct sn_pacemaker {
+    sn_bus *bus;
+    const char *subject;
+    int64_t period_us;
+    pthread_t thread;
+    pthread_mutex_t lock; /* of the rest; it is held while sending, to keep pulses in order */
+    pthread_cond_t changed;
+    sn_buffer pulse;
+    bool stopping;
+};
+
+static struct timespec after(int64_t delay_us)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+
+    const int64_t due_us = now.tv_sec * SN_SECOND_US + now.tv_nsec / 1000 + delay_us;
+    return (struct timespec){due_us / SN_SECOND_US, due_us % SN_SECOND_US * 1000};
+}
+
+/* A final failure of the bus is left for the next sn_pacemaker_send to report. */
+static void *repeat(void *context)
+{
+    sn_pacemaker *p = context;
+    sn_status st = SN_OK;
+    sn_error unused;
+
+    pthread_mutex_lock(&p->lock);
+    while (!p->stopping && (st == SN_OK || st == SN_AGAIN)) {
+        const struct timespec due = after(p->period_us);
+        if (pthread_cond_clockwait(&p->changed, &p->lock, CLOCK_MONOTONIC, &due) == ETIMEDOUT &&
+            p->pulse.size > 0)
+            st = sn_bus_send(p->bus, p->subject, sn_buffer_bytes(&p->pulse), &unused);
+    }
+    pthread_mutex_unlock(&p->lock);
+    return NULL;
+}
+
+sn_status sn_pacemaker_new(sn_pacemaker **out, sn_bus *bus, const char *subject, int64_t period_us,
+                           sn_error *err)
+{
+    sn_pacemaker *p = sn_alloc(1, sizeof *p);
+
+    *p = (sn_pacemaker){.bus = bus,
+                        .subject = subject,
+                        .period_us = period_us,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .changed = PTHREAD_COND_INITIALIZER};
+    errno = pthread_create(&p->thread, NULL, repeat, p);
+    *out = errno == 0 ? p : NULL;
+    if (*out != NULL)
+        return SN_OK;
+    sn_error_set_errno(err, "starting a thread");
+    free(p);
+    return SN_EIO;
+}
+
+sn_status sn_pacemaker_send(sn_pacemaker *p, sn_bytes pulse, sn_error *err)
+{
+    pthread_mutex_lock(&p->lock);
+    p->pulse.size = 0;
+    sn_buffer_put(&p->pulse, pulse);
+
+    const sn_status st = sn_bus_send(p->bus, p->subject, pulse, err);
+    pthread_cond_signal(&p->changed);
+    pthread_mutex_unlock(&p->lock);
+    return st == SN_AGAIN ? SN_OK : st;
+}
+
+void sn_pacemaker_free(sn_pacemaker *p)
+{
+    if (p == NULL)
+        return;
+    pthread_mutex_lock(&p->lock);
+    p->stopping = true;
+    pthread_cond_signal(&p->changed);
+    pthread_mutex_unlock(&p->lock);
+    pthread_join(p->thread, NULL);
+    sn_buffer_free(&p->pulse);
+    free(p);
+}
