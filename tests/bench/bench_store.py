@@ -8,12 +8,13 @@ import statistics
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from harness import FLAGS, READINGS, ROWS, Bench, Timing, ratio, report, verdict
+from harness import FLAGS, READINGS, ROUNDS, ROWS, Bench, Timing, ratio, report, verdict
 
 OURS = "sntools"
 FIELDS = [*(reading[0] for reading in READINGS), *FLAGS]
 MEMORY_TARGET_MB = 64.0
-SINGLE_ROWS = 5000
+SINGLE_ROWS = 2000
+SLOW_ROUNDS = 3  # of W3, whose peer takes half a minute
 REPEATS = 100  # of W5, which is too quick to time alone
 YEAR_STEP_S = 6  # 5 million records fill a year
 
@@ -45,13 +46,16 @@ def speed_verdict(timings: dict[str, list[Timing]], peer: str, target: float) ->
 def load_rows(bench: Bench, data: Path) -> None:
     columns = ", ".join([*(f"{r[0]} REAL" for r in READINGS), *(f"{f} INTEGER" for f in FLAGS)])
     table = f"CREATE TABLE csv (time, device, {columns}, PRIMARY KEY (time, device)) WITHOUT ROWID"
-    timings = bench.race(
-        {
-            OURS: f"{remove('rows.db')}; snadapt -a csv {data.name} | snstore rows.db",
-            "sqlite3": f"{remove('peer.db')}; sqlite3 peer.db 'PRAGMA journal_mode = WAL'"
-            f" 'PRAGMA synchronous = FULL' '{table}' '.import --csv --skip 1 {data.name} csv'",
-        }
-    )
+    commands = {
+        OURS: f"snadapt -a csv {data.name} | snstore rows.db",
+        "sqlite3": "sqlite3 peer.db 'PRAGMA journal_mode = WAL' 'PRAGMA synchronous = FULL'"
+        f" '{table}' '.import --csv --skip 1 {data.name} csv'",
+    }
+    timings: dict[str, list[Timing]] = {name: [] for name in commands}
+    for _ in range(min(ROUNDS, SLOW_ROUNDS)):
+        bench.output(remove("rows.db", "peer.db"))
+        for name, command in commands.items():
+            timings[name].append(bench.time(command))
     total = "'SELECT count(*), sum(temp1) FROM csv'"
     ours, theirs = (bench.output(f"sqlite3 -csv {db} {total}") for db in ("rows.db", "peer.db"))
     expect_equal("W3", ours, theirs)
@@ -128,10 +132,11 @@ def ask(bench: Bench, data: Path) -> None:
     monthly = "csv --device SJB000 --by month -f csv"
     timings = bench.race(
         {
-            OURS: f"for i in {{1..{REPEATS}}}; do snhist year.db {monthly} > quick.csv; done",
+            OURS: f"for i in {{1..{REPEATS}}}; do snhist year.db {monthly}; done > many.csv",
             "scan of the pages": f"snhist raw.db {monthly} > slow.csv",
         }
     )
+    bench.output(f"snhist year.db {monthly} > quick.csv")
     figures = "tail -n +2 {} | cut -d, -f4-12"
     expect_equal("W5", *(bench.output(figures.format(f)) for f in ("quick.csv", "slow.csv")))
     report(f"W5: a year's monthly summary of one device, {REPEATS} times against one scan", timings)
