@@ -16,9 +16,8 @@ enum {
     LONG_NAP_MS = 20,
     YIELD_MS = 3,
     NAPS_BEFORE_WARNING = SHORT_NAPS + 150,
-    /* In pages of 4 KiB. */
-    CHECKPOINT_PAGES = 1000,
-    PINNED_PAGES = 4096,
+    CHECKPOINT_BYTES = 4 << 20,
+    PINNED_BYTES = 16 << 20,
 };
 
 struct sn_db {
@@ -34,6 +33,7 @@ struct sn_db {
     sn_status status;
     sn_error error;
     bool full, pinned;
+    int64_t page_bytes;
     int32_t patience_ms; /* 0 for no end */
 };
 
@@ -78,9 +78,9 @@ static int after_commit(void *context, sqlite3 *handle, const char *name, int lo
 {
     sn_db *db = context;
     int logged = 0, moved = 0;
-    if (log_pages >= CHECKPOINT_PAGES)
+    if (log_pages * db->page_bytes >= CHECKPOINT_BYTES)
         sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_PASSIVE, &logged, &moved);
-    if (logged - moved >= PINNED_PAGES && !db->pinned) {
+    if ((logged - moved) * db->page_bytes >= PINNED_BYTES && !db->pinned) {
         db->pinned = true;
         sn_warn(db->log, "%s: a reader is holding an old snapshot; %s-wal grows until it lets go",
                 db->path, db->path);
@@ -182,6 +182,7 @@ sn_status sn_db_open_impatient(sn_db **out, const char *path, sn_access access, 
                  "PRAGMA query_only = %d",
                  !db->writes);
     sn_layout_open(db, access);
+    db->page_bytes = sn_db_int(db, sn_db_prepare(db, "PRAGMA page_size"), 0);
     return hand_over(out, db, err);
 }
 

@@ -150,6 +150,17 @@ static void store_others(deposit *d)
     free(unpacked);
 }
 
+static void claim(const deposit *d)
+{
+    sn_db *db = d->stream.db;
+    const bool rerun = sn_load_has_forerunner(db, d->terms.load);
+    for (uint32_t i = 0; i < d->cohort.count; i++) {
+        sn_load_claim(db, d->terms.load, d->cohort.series[i].id, d->members[i].fed);
+        if (rerun)
+            sn_load_take_over(db, d->terms.load, d->cohort.series[i].id);
+    }
+}
+
 static void store(deposit *d)
 {
     sn_rows_insert(&d->stream, d->appended.refs);
@@ -161,11 +172,10 @@ static void store(deposit *d)
         series->rows_from_us = sn_earlier(series->rows_from_us, appended.span.start_us);
     }
     store_others(d);
-    for (uint32_t i = 0; i < d->cohort.count; i++) {
+    for (uint32_t i = 0; i < d->cohort.count; i++)
         sn_series_save(d->stream.db, &d->cohort.series[i]);
-        if (d->terms.load != 0 && !d->stream.plain)
-            sn_load_claim(d->stream.db, d->terms.load, d->cohort.series[i].id, d->members[i].fed);
-    }
+    if (d->terms.load != 0 && !d->stream.plain)
+        claim(d);
 }
 
 static void stage(deposit *d)

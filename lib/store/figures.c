@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 
+#include <float.h>
 #include <stdio.h>
 
 void sn_figures_init(sn_figures *figures, const sn_stream *stream)
@@ -27,6 +28,19 @@ void sn_figures_free(sn_figures *figures)
 static bool is_wanted(const sn_stream *stream, uint32_t column)
 {
     return (stream->wanted == NULL || stream->wanted[column]) && sn_stream_is_field(stream, column);
+}
+
+bool sn_figures_need(const sn_stream *stream, uint32_t column)
+{
+    return column == SN_COLUMN_TIME || column == SN_COLUMN_WEIGHT || is_wanted(stream, column);
+}
+
+size_t sn_figures_memory(const sn_figures *figures)
+{
+    size_t bytes = figures->columns * sizeof(sn_field_figures);
+    for (uint32_t i = 0; i < figures->columns; i++)
+        bytes += figures->fields[i].distribution.capacity * sizeof(sn_bin);
+    return bytes;
 }
 
 static bool is_angle(const sn_stream *stream, uint32_t column)
@@ -140,11 +154,30 @@ void sn_figures_merge_state(sn_figures *figures, sn_bytes state)
                    sn_schema_stream(figures->stream->schema));
 }
 
+/* False where one multiplication leaves the rounding in doubt. */
+static bool round_by_scaling(double value, int digits, double *result)
+{
+    for (int decimals = 0; decimals < SN_EXACT_POWERS; decimals++) {
+        const double scaled = value * sn_powers_of_ten[decimals];
+        if (scaled < sn_powers_of_ten[digits - 1])
+            continue;
+        const double whole = rint(scaled);
+        *result = whole / sn_powers_of_ten[decimals];
+        return scaled < sn_powers_of_ten[digits] &&
+               fabs(scaled - whole) < 0.5 - scaled * DBL_EPSILON;
+    }
+    return false;
+}
+
 double sn_round_to_digits(double value, int digits)
 {
+    double parsed;
+    if (value == 0 || !isfinite(value))
+        return value;
+    if (round_by_scaling(fabs(value), digits, &parsed))
+        return copysign(parsed, value);
     char text[SN_NUMBER_TEXT_MAX];
     const int size = snprintf(text, sizeof text, "%.*g", digits, value);
-    double parsed;
     return sn_parse_float((sn_bytes){text, (size_t)size}, &parsed) ? parsed : value;
 }
 

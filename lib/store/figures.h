@@ -25,7 +25,10 @@ typedef struct {
 } sn_figures;
 
 void sn_figures_init(sn_figures *figures, const sn_stream *stream);
-void sn_figures_free(sn_figures *figures);
+void sn_figures_free(sn_figures *figures); /* leaves it zeroed */
+/* Whether a column must be read for them. */
+bool sn_figures_need(const sn_stream *stream, uint32_t column);
+size_t sn_figures_memory(const sn_figures *figures);
 
 /* Adds `count` rows from `first`, in order of time, with their weights multiplied by `scale`. */
 void sn_figures_add(sn_figures *figures, const sn_batch *batch, uint32_t first, uint32_t count,

@@ -122,7 +122,16 @@ void sn_load_claim(sn_db *db, int64_t load, int64_t series, sn_span span)
                      " end_us = iif(since_us < ?5 - ?6, ?4, max(end_us, ?4)),"
                      " since_us = iif(since_us < ?5 - ?6, ?5, since_us)",
                      series, load, span.start_us, span.end_us, wall_us(), CLAIM_GROWS_US));
-    /* A rerun takes over the claim of the load that was killed. */
+}
+
+bool sn_load_has_forerunner(sn_db *db, int64_t load)
+{
+    return sn_db_int(db, SN_SQL(db, "SELECT 1 FROM sn_loads WHERE id < ? AND NOT finished", load),
+                     0) != 0;
+}
+
+void sn_load_take_over(sn_db *db, int64_t load, int64_t series)
+{
     sn_db_run(db, SN_SQL(db,
                          "DELETE FROM sn_writing AS old WHERE series = ?1 AND load < ?2 AND EXISTS"
                          " (SELECT 1 FROM sn_writing WHERE series = ?1 AND load = ?2"

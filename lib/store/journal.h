@@ -31,6 +31,10 @@ int64_t sn_load_start(sn_db *db, const char *run);
 bool sn_load_beat(sn_db *db, int64_t load, bool live);
 /* Notes that the load is writing a span, which must not expire yet. */
 void sn_load_claim(sn_db *db, int64_t load, int64_t series, sn_span span);
+/* Whether an earlier load has not finished. It may have been killed, and this be its rerun. */
+bool sn_load_has_forerunner(sn_db *db, int64_t load);
+/* Drops the claims of earlier loads that this one's covers. */
+void sn_load_take_over(sn_db *db, int64_t load, int64_t series);
 bool sn_load_is_writing(sn_db *db, int64_t series, sn_span span);
 /* Gives up its claims, and what it has staged. */
 void sn_load_finish(sn_db *db, int64_t load);

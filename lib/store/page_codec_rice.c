@@ -7,8 +7,7 @@
 enum {
     ALL_ZERO = 0,      /* a block starts with this, or with its number of low bits plus 1 */
     LOW_BITS_MAX = 56, /* so that one load of 8 bytes holds them, wherever they start */
-    ESCAPE = 16, /* the longest unary run, of which three fit a flush; the excess comes last */
-    PROBES = 32, /* numbers that choose how many low bits there are */
+    PROBES = 32,       /* numbers that choose how many low bits there are */
     WORD = sizeof(uint64_t),
 };
 
@@ -75,7 +74,7 @@ static char *put_low_bits(char *at, const uint64_t *numbers, uint32_t count, uin
 
 static inline void put_run(bit_writer *writer, uint64_t high)
 {
-    writer->held += high < ESCAPE ? (uint32_t)high : ESCAPE;
+    writer->held += high < SN_RICE_ESCAPE ? (uint32_t)high : SN_RICE_ESCAPE;
     put_bits(writer, 1, 1);
 }
 
@@ -104,13 +103,14 @@ void sn_rice_encode(const uint64_t *numbers, uint32_t count, sn_buffer *out)
     }
     const uint32_t low_bits = choose_low_bits(numbers, count);
     sn_pack_unsigned(out, low_bits + 1);
-    char *at = sn_buffer_reserve(out, (size_t)count * (LOW_BITS_MAX + ESCAPE + 1) / 8 + 3 * WORD);
+    char *at =
+        sn_buffer_reserve(out, (size_t)count * (LOW_BITS_MAX + SN_RICE_ESCAPE + 1) / 8 + 3 * WORD);
     if (low_bits > 0)
         at = put_low_bits(at, numbers, count, low_bits);
     out->size = (size_t)(put_high_parts(at, numbers, count, low_bits) - out->data);
-    for (uint32_t i = 0; all >> low_bits >= ESCAPE && i < count; i++)
-        if (numbers[i] >> low_bits >= ESCAPE)
-            sn_pack_unsigned(out, (numbers[i] >> low_bits) - ESCAPE);
+    for (uint32_t i = 0; all >> low_bits >= SN_RICE_ESCAPE && i < count; i++)
+        if (numbers[i] >> low_bits >= SN_RICE_ESCAPE)
+            sn_pack_unsigned(out, (numbers[i] >> low_bits) - SN_RICE_ESCAPE);
 }
 
 /* Each high part is the number of 0 bits before a 1. */
@@ -130,8 +130,8 @@ static void decode_high_parts(uint64_t *numbers, uint32_t count, sn_cursor *in)
     memset(numbers + found, 0, (count - found) * sizeof *numbers);
     sn_unpack_require(in, found == count);
     sn_cursor_take(in, (used + 7) / 8);
-    for (uint32_t i = 0; runs >= ESCAPE && i < count; i++)
-        if (numbers[i] >= ESCAPE)
+    for (uint32_t i = 0; runs >= SN_RICE_ESCAPE && i < count; i++)
+        if (numbers[i] >= SN_RICE_ESCAPE)
             numbers[i] += sn_unpack_unsigned(in);
 }
 

@@ -8,7 +8,11 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 
-enum { SN_RICE_BLOCK = 128 };
+enum {
+    SN_RICE_BLOCK = 128,
+    SN_RICE_ESCAPE =
+        16, /* the longest unary run, of which three fit a word; the excess comes last */
+};
 
 static inline uint32_t sn_bit_length(uint64_t number)
 {

@@ -4,6 +4,7 @@
 
 #include "record/batch.h"
 #include "store/page_codec_rice.h"
+#include "store/page_kernels.h"
 #include "summary/pack.h"
 
 enum {
@@ -114,8 +115,7 @@ static void undo_prediction(uint64_t *numbers, uint32_t count, uint32_t order, u
         for (uint32_t i = 1; i < count; i++)
             numbers[i] = number + sn_unzigzag(numbers[i]) * step;
     } else if (order == 1) {
-        for (uint32_t i = 1; i < count; i++)
-            numbers[i] = number += sn_unzigzag(numbers[i]) * step;
+        sn_best_page_kernels()->accumulate(numbers, count, step);
     } else {
         for (uint32_t i = 1; i < count; i++)
             numbers[i] = number += slope += sn_unzigzag(numbers[i]) * step;
@@ -137,8 +137,9 @@ void sn_series_decode(int64_t *numbers, uint32_t count, sn_cursor *in)
             words[i] = number += step;
         return;
     }
+    const sn_page_kernels *kernels = sn_best_page_kernels();
     for (uint32_t first = 1; first < count; first += SN_RICE_BLOCK)
-        sn_rice_decode(words + first, count - first < SN_RICE_BLOCK ? count - first : SN_RICE_BLOCK,
-                       in);
+        kernels->rice_decode(words + first,
+                             count - first < SN_RICE_BLOCK ? count - first : SN_RICE_BLOCK, in);
     undo_prediction(words, count, shape - SHAPE_CODED, step);
 }

@@ -5,6 +5,7 @@
 #include "base/time.h"
 #include "record/batch.h"
 #include "store/page_codec_series.h"
+#include "store/page_kernels.h"
 #include "summary/pack.h"
 
 #include <zlib.h>
@@ -102,8 +103,7 @@ static void decode_floats(double *reals, uint32_t count, sn_cursor *in)
     int64_t numbers[SN_BATCH_ROWS];
     const double scale = sn_powers_of_ten[(form - FLOAT_DECIMAL) / 2];
     sn_series_decode(numbers, count, in);
-    for (uint32_t i = 0; i < count; i++)
-        reals[i] = (double)numbers[i] / scale;
+    sn_best_page_kernels()->unscale(numbers, count, scale, reals);
     if (form % 2 == 1)
         decode_corrections(reals, count, in);
 }

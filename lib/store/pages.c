@@ -5,7 +5,9 @@
 
 #include <inttypes.h>
 
-enum { SMALL_PAGE = SN_BATCH_ROWS / 2 }; /* records; a smaller page takes in new neighbours */
+/* In records. A small page takes in new neighbours once they are half as many, and a tiny one at
+ * once. So a page that is fed a few at a time is rewritten only a few times. */
+enum { SMALL_PAGE = SN_BATCH_ROWS / 2, TINY_PAGE = 32 };
 
 #define SELECT_PAGE \
     "SELECT id, start_us, end_us, records, original FROM sn_pages WHERE shelf = ? AND series = ?"
@@ -158,18 +160,35 @@ static void delete_taken(sn_shelf shelf, const neighbourhood *old)
                              old->last.span.start_us, old->last.id));
 }
 
-/* Takes the pages that records from `time_us` on will join, and returns up to when they do. */
-static int64_t take_neighbours(sn_shelf shelf, int64_t time_us, bool fill, neighbourhood *old)
+/* Takes the last pages before `time_us` that so many new records should join. False if none. */
+static bool take_small_before(sn_shelf shelf, int64_t time_us, int64_t records, neighbourhood *old)
 {
+    sn_page first = {0};
+    size_t count = 0;
+    for (sn_page page = page_before(shelf, time_us);
+         page.id != 0 && page.records < SMALL_PAGE && page.records <= TINY_PAGE + 2 * records;
+         page = page_before(shelf, page.span.start_us)) {
+        /* One lies between, which shares a time with the page after it. */
+        if (count > 0 && sn_page_after(shelf, page).id != first.id)
+            break;
+        first = page;
+        records += page.records;
+        count++;
+    }
+    for (size_t i = 0; i < count; i++)
+        take_page(shelf, i == 0 ? first : sn_page_after(shelf, old->last), old);
+    return count > 0;
+}
+
+/* Takes the pages that the first of `fed` will join, and returns up to when they do. */
+static int64_t take_neighbours(sn_shelf shelf, sn_refs fed, bool fill, neighbourhood *old)
+{
+    const int64_t time_us = fed.items[0].time_us;
     const sn_page next = sn_page_at(shelf, time_us);
     if (next.span.start_us <= time_us)
         return take_chain(shelf, next, old);
-    if (!fill)
-        return next.span.start_us;
-    const sn_page previous = page_before(shelf, time_us);
-    if (previous.id != 0 && previous.records < SMALL_PAGE)
-        take_page(shelf, previous, old);
-    else if (next.id != 0 && next.records < SMALL_PAGE)
+    if (fill && !take_small_before(shelf, time_us, (int64_t)fed.count, old) && next.id != 0 &&
+        next.records < SMALL_PAGE)
         return take_chain(shelf, next, old);
     return next.span.start_us;
 }
@@ -179,7 +198,7 @@ static void merge(sn_shelf shelf, sn_refs fed, bool write)
     sn_pile merged = {0};
     while (fed.count > 0 && sn_db_ok(shelf.stream->db)) {
         neighbourhood old = {0};
-        const int64_t end_us = take_neighbours(shelf, fed.items[0].time_us, write, &old);
+        const int64_t end_us = take_neighbours(shelf, fed, write, &old);
         const sn_refs joining = sn_refs_take_before(&fed, end_us);
         if (sn_identity_merge(shelf.stream, old.records.refs, joining, &merged) && write) {
             delete_taken(shelf, &old);

@@ -79,8 +79,23 @@ bool sn_period_exists(sn_db *db, int64_t series, sn_level level, sn_span span)
            sn_span_covers(sn_seal_at(db, series, span.start_us).span, span);
 }
 
+/* One question is far quicker than deleting nothing at each level. A level is listed in sn_levels
+ * before it has a summary. */
+static bool overlaps_open_summary(const sn_stream *stream, int64_t series, sn_span span)
+{
+    sqlite3_stmt *any =
+        SN_SQL(stream->db,
+               "SELECT 1 FROM sn_levels l CROSS JOIN sn_periods p WHERE stream = ?1"
+               " AND series = ?2 AND sealed = 0 AND p.level = l.level"
+               " AND start_us >= ?3 - l.level * ?5 AND start_us < ?4 AND end_us > ?3",
+               stream->id, series, span.start_us, span.end_us, sn_level_longest_us(1));
+    return sn_db_int(stream->db, any, 0) != 0;
+}
+
 void sn_periods_forget(const sn_stream *stream, int64_t series, sn_level level, sn_span span)
 {
+    if (level == 0 && !overlaps_open_summary(stream, series, span))
+        return;
     for (size_t i = 0; i < stream->level_count; i++) {
         const sn_level each = stream->levels[i];
         if (level == 0 || level == each)

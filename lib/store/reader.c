@@ -4,7 +4,10 @@
 #include "store/rows.h"
 #include "store/shelf_cursor.h"
 
-enum { ROWS_BYTES = 1 << 20 };
+enum {
+    ROWS_BYTES = 1 << 20,
+    SLICE_ROWS_MIN = 64, /* a page is decoded again for each slice */
+};
 
 /* One shelf of one member or, if the cursor has no stream, the plain rows of all. */
 typedef struct {
@@ -102,7 +105,7 @@ sn_reader *sn_reader_new(const sn_stream *stream, const sn_cohort *cohort, sn_sp
         .sources = sn_alloc(most, sizeof(source)),
         .heap = sn_alloc(most, sizeof(source *)),
         .source_count = 1, /* the rows */
-        .scan = {cohort, SN_NO_TIME, row_spans, false},
+        .scan = {.cohort = cohort, .span = SN_NO_TIME, .each = row_spans},
         .row_spans = row_spans,
     };
     for (uint32_t i = 0; i < cohort->count; i++) {
@@ -112,8 +115,9 @@ sn_reader *sn_reader_new(const sn_stream *stream, const sn_cohort *cohort, sn_sp
         if (!sn_span_is_empty(row_spans[i]))
             reader->scan.span = sn_span_hull(reader->scan.span, row_spans[i]);
     }
+    const uint32_t share = sn_shelf_share(stream, reader->source_count);
     for (size_t i = 0; i < reader->source_count; i++) {
-        reader->sources[i].cursor.slice_rows = sn_shelf_slice_rows(stream, reader->source_count);
+        reader->sources[i].cursor.slice_rows = share > SLICE_ROWS_MIN ? share : SLICE_ROWS_MIN;
         if (advance(reader, &reader->sources[i]))
             reader->heap[reader->heap_count++] = &reader->sources[i];
     }

@@ -3,8 +3,10 @@
 #include "base/memory.h"
 #include "store/identity.h"
 
+#include <inttypes.h>
+
 enum {
-    INSERT_ROWS_MAX = 32,
+    INSERT_ROWS_MAX = 64,
     INSERT_PARAMETERS_MAX = 8000,
     FIRST_BATCH_ROWS = 4,
     VISIT_BYTES = 2 << 20
@@ -87,16 +89,29 @@ static void collect(collector *rows, sqlite3_stmt *row, uint32_t member)
     sn_pile_push(rows->pile, sn_ref_of(rows->batch, at, member));
 }
 
-static sqlite3_stmt *select_scan(const sn_stream *stream, const sn_row_scan *scan)
+static void bind_devices(sqlite3_stmt *select, const sn_cohort *cohort, sn_members members)
 {
-    if (scan->cohort->count > 1)
+    if (select == NULL)
+        return;
+    sn_sql_bind(select, 3, sn_text(sn_dict_text(cohort->devices, members.first)), true);
+    sn_sql_bind(select, 4, sn_text(sn_dict_text(cohort->devices, members.end - 1)), true);
+}
+
+/* SQLite passes over other devices' rows faster than we can. */
+static sqlite3_stmt *select_scan(const sn_stream *stream, sn_row_scan *scan)
+{
+    const sn_members only = scan->cohort->count == 1 ? (sn_members){0, 1} : scan->only;
+    scan->skipped = only.end > 0;
+    if (!scan->skipped)
         return in_span(stream, "SELECT * FROM",
                        "WHERE time >= ?1 AND time < ?2 ORDER BY time, device, _seq", scan->span,
                        NULL);
-    const sn_bytes device = sn_dict_text(scan->cohort->devices, 0);
-    return in_span(stream, "SELECT * FROM",
-                   "WHERE time >= ?1 AND time < ?2 AND +device = ?3 ORDER BY time, device, _seq",
-                   scan->span, &device);
+    sqlite3_stmt *select = in_span(stream, "SELECT * FROM",
+                                   "WHERE time >= ?1 AND time < ?2 AND +device BETWEEN ?3 AND ?4"
+                                   " ORDER BY time, device, _seq",
+                                   scan->span, NULL);
+    bind_devices(select, scan->cohort, only);
+    return select;
 }
 
 bool sn_rows_read(const sn_stream *stream, sn_row_scan *scan, size_t bytes, sn_pile *pile)
@@ -106,7 +121,6 @@ bool sn_rows_read(const sn_stream *stream, sn_row_scan *scan, size_t bytes, sn_p
         return false;
     sqlite3_stmt *row = select_scan(stream, scan);
     collector rows = {.stream = stream, .pile = pile};
-    scan->skipped = scan->cohort->count == 1;
     scan->span.start_us = scan->span.end_us;
     for (int64_t last_us = SN_DAWN_US; sn_db_next(stream->db, row);) {
         const int64_t time_us = sqlite3_column_int64(row, SN_COLUMN_TIME);
@@ -125,6 +139,43 @@ bool sn_rows_read(const sn_stream *stream, sn_row_scan *scan, size_t bytes, sn_p
     }
     sqlite3_reset(row);
     return pile->refs.count > 0;
+}
+
+sqlite3_stmt *sn_rows_sort(const sn_stream *stream, const sn_cohort *cohort, sn_members members,
+                           const sn_spans *spans)
+{
+    sn_buffer list = {0};
+    for (size_t i = 0; i < spans->count; i++)
+        sn_buffer_printf(&list, "%c[%" PRId64 ",%" PRId64 "]", i == 0 ? '[' : ',',
+                         spans->items[i].start_us, spans->items[i].end_us);
+    sn_buffer_put_string(&list, spans->count > 0 ? "]" : "[]");
+    sqlite3_stmt *select =
+        sn_rows_statement(stream, "SELECT r.* FROM json_each(?1) span CROSS JOIN",
+                          "r WHERE r.time >= json_extract(span.value, '$[0]')"
+                          " AND r.time < json_extract(span.value, '$[1]')"
+                          " AND +r.device BETWEEN ?3 AND ?4 ORDER BY r.device, r.time, r._seq");
+    if (select != NULL)
+        sn_sql_bind(select, 1, sn_text(sn_buffer_bytes(&list)), true);
+    bind_devices(select, cohort, members);
+    sn_buffer_free(&list);
+    return select;
+}
+
+bool sn_rows_read_sorted(const sn_stream *stream, const sn_cohort *cohort, sqlite3_stmt *sorted,
+                         size_t bytes, sn_pile *pile)
+{
+    sn_pile_clear(pile);
+    collector rows = {.stream = stream, .pile = pile};
+    while (rows.bytes < bytes) {
+        if (!sn_db_next(stream->db, sorted))
+            return false;
+        const uint32_t member =
+            sn_dict_find(cohort->devices, sn_sql_text(sorted, SN_COLUMN_DEVICE));
+        if (member != SN_DICT_ABSENT &&
+            sn_time_is_valid(sqlite3_column_int64(sorted, SN_COLUMN_TIME)))
+            collect(&rows, sorted, member);
+    }
+    return true;
 }
 
 int64_t sn_rows_next_time(const sn_stream *stream, int64_t time_us)
@@ -149,25 +200,31 @@ static sqlite3_stmt *prepare_insert(const sn_stream *stream, const char *verb, s
     return statement;
 }
 
+/* Binds one column of each record, to every `stride`th parameter. */
+static void bind_column(sqlite3_stmt *insert, sn_refs refs, uint32_t column, int stride)
+{
+    int parameter = (int)column + 1;
+    for (const sn_ref *ref = refs.items; ref < refs.items + refs.count;
+         ref++, parameter += stride) {
+        const sn_vector *vector = ref->batch->columns[column];
+        if (column == SN_COLUMN_SEQ)
+            sqlite3_bind_int64(insert, parameter, ref->seq);
+        else if (column == SN_COLUMN_WEIGHT)
+            sqlite3_bind_double(insert, parameter, ref->weight);
+        else if (vector->type == SN_TYPE_FLOAT && vector->nulls == NULL)
+            sqlite3_bind_double(insert, parameter, vector->floats[ref->row]);
+        else
+            sn_sql_bind(insert, parameter, sn_vector_get(vector, ref->row), false);
+    }
+}
+
 static void run_insert(const sn_stream *stream, sqlite3_stmt *insert, sn_refs refs)
 {
     if (!sn_db_ok(stream->db))
         return;
     const uint32_t columns = sn_schema_count(stream->schema);
-    int parameter = 1;
-    for (const sn_ref *ref = refs.items; ref < refs.items + refs.count; ref++) {
-        for (uint32_t i = 0; i < columns; i++, parameter++) {
-            const sn_vector *vector = ref->batch->columns[i];
-            if (i == SN_COLUMN_SEQ)
-                sqlite3_bind_int64(insert, parameter, ref->seq);
-            else if (i == SN_COLUMN_WEIGHT)
-                sqlite3_bind_double(insert, parameter, ref->weight);
-            else if (vector->type == SN_TYPE_FLOAT && vector->nulls == NULL)
-                sqlite3_bind_double(insert, parameter, vector->floats[ref->row]);
-            else
-                sn_sql_bind(insert, parameter, sn_vector_get(vector, ref->row), false);
-        }
-    }
+    for (uint32_t i = 0; i < columns; i++)
+        bind_column(insert, refs, i, (int)columns);
     sn_db_run(stream->db, insert);
     sqlite3_reset(insert);
 }
@@ -236,7 +293,7 @@ void sn_rows_delete(const sn_stream *stream, sn_refs refs, bool whole_span)
 static int64_t visit(const sn_stream *stream, const sn_cohort *cohort, const sn_span *spans,
                      bool erase)
 {
-    sn_row_scan scan = {cohort, SN_NO_TIME, spans, false};
+    sn_row_scan scan = {.cohort = cohort, .span = SN_NO_TIME, .each = spans};
     for (uint32_t i = 0; i < cohort->count; i++) {
         const sn_span own = sn_series_rows_in(&cohort->series[i], spans[i]);
         if (!sn_span_is_empty(own))

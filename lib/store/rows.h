@@ -5,17 +5,30 @@
 #include "store/cohort.h"
 #include "store/pile.h"
 
+/* Members from `first` up to `end`, of a cohort that is in order of name. */
+typedef struct {
+    uint32_t first, end;
+} sn_members;
+
 /* The rows of a cohort's members in a span. */
 typedef struct {
     const sn_cohort *cohort;
     sn_span span;        /* its start moves on as rows are read */
     const sn_span *each; /* NULL, or for each member the only span to read */
     bool skipped;        /* set if the span held other rows too */
+    sn_members only;     /* zero, or the only members to read */
 } sn_row_scan;
 
 /* Empties `pile` and fills it with the next rows, in order of time, device and _seq: about
  * `bytes` of them, but never only some of those that share a time. False if there were none. */
 bool sn_rows_read(const sn_stream *stream, sn_row_scan *scan, size_t bytes, sn_pile *pile);
+/* Selects the members' rows in tidy spans, in order of device, time and _seq. SQLite sorts them, in
+ * a temporary file if they are many. */
+sqlite3_stmt *sn_rows_sort(const sn_stream *stream, const sn_cohort *cohort, sn_members members,
+                           const sn_spans *spans);
+/* Empties `pile` and fills it with about `bytes` of those. False if they are the last, or none. */
+bool sn_rows_read_sorted(const sn_stream *stream, const sn_cohort *cohort, sqlite3_stmt *sorted,
+                         size_t bytes, sn_pile *pile);
 /* How many rows the members have, each in its own span. */
 int64_t sn_rows_count(const sn_stream *stream, const sn_cohort *cohort, const sn_span *spans);
 /* The first time from `time_us` on at which any device has a row, or SN_NEVER_US. */

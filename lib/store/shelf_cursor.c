@@ -1,14 +1,14 @@
 #include "store/shelf_cursor.h"
 
-enum { SLICES_BYTES = 28 << 20, SLICE_ROWS_MIN = 64 };
+enum { SLICES_BYTES = 28 << 20, VECTOR_OVERHEAD_ROWS = 16 };
 
-uint32_t sn_shelf_slice_rows(const sn_stream *stream, size_t cursors)
+uint32_t sn_shelf_share(const sn_stream *stream, size_t cursors)
 {
     const size_t row_bytes = sn_schema_count(stream->schema) * sizeof(int64_t);
     const size_t rows = SLICES_BYTES / row_bytes / (cursors > 0 ? cursors : 1);
-    return rows < SLICE_ROWS_MIN  ? SLICE_ROWS_MIN
-           : rows > SN_BATCH_ROWS ? SN_BATCH_ROWS
-                                  : (uint32_t)rows;
+    return rows <= VECTOR_OVERHEAD_ROWS                  ? 0
+           : rows > SN_BATCH_ROWS + VECTOR_OVERHEAD_ROWS ? SN_BATCH_ROWS
+                                                         : (uint32_t)rows - VECTOR_OVERHEAD_ROWS;
 }
 
 static uint32_t rows_before(const sn_batch *batch, int64_t time_us)
@@ -28,6 +28,22 @@ void sn_shelf_rest(sn_shelf_cursor *cursor)
 {
     sn_batch_release(cursor->slice);
     cursor->slice = NULL;
+}
+
+void sn_shelf_park(sn_shelf_cursor *cursor, uint32_t rows)
+{
+    const sn_batch *old = cursor->slice;
+    if (old == NULL || cursor->row == old->rows || rows == 0) {
+        sn_shelf_rest(cursor);
+    } else if (old->rows > rows) {
+        /* The row before the next shows a seek that it has missed nothing. */
+        const uint32_t first = cursor->row - (cursor->row > 0);
+        cursor->slice =
+            sn_batch_slice(old, first, old->rows - first < rows ? old->rows - first : rows);
+        cursor->offset += first;
+        cursor->row -= first;
+        sn_batch_release(old);
+    }
 }
 
 void sn_shelf_seek(sn_shelf_cursor *cursor, int64_t time_us)

@@ -22,13 +22,16 @@ typedef struct {
     double scale; /* multiplies the weights: 1/f on a thinned page, else 1 */
 } sn_page_run;
 
-/* How many rows each of `cursors` may hold, for all of them to fit a fixed amount of memory. */
-uint32_t sn_shelf_slice_rows(const sn_stream *stream, size_t cursors);
+/* How many rows each of `cursors` may hold, for all of them to fit a fixed amount of memory. It is
+ * 0 if they are too many. */
+uint32_t sn_shelf_share(const sn_stream *stream, size_t cursors);
 void sn_shelf_seek(sn_shelf_cursor *cursor, int64_t time_us);
 /* The next records before `end_us`. False if there are none. */
 bool sn_shelf_next(sn_shelf_cursor *cursor, int64_t end_us, sn_page_run *run);
 /* No later than the time of the next record, and SN_NEVER_US if there is none. */
 int64_t sn_shelf_peek(const sn_shelf_cursor *cursor);
+/* Lets go of all but the next `rows` of the slice. Seek before using the cursor again. */
+void sn_shelf_park(sn_shelf_cursor *cursor, uint32_t rows);
 /* Lets go of the slice. Seek before using the cursor again. */
 void sn_shelf_rest(sn_shelf_cursor *cursor);
 

@@ -8,8 +8,10 @@
 enum {
     HOUR_RECORDS_MIN = 16,   /* an hour with fewer has no summary */
     STATE_RECORDS_MIN = 129, /* a period with fewer has only the figures for the SQL views */
-    MEMBERS_A_BREATH = 256,
 };
+
+/* Each part of a period's members costs a pass over its rows, and others may write only between. */
+enum { PART_MEMBERS_MIN = 240, PARTS_MAX = 12 };
 
 /* The work on one level. */
 typedef struct {
@@ -78,10 +80,12 @@ static void store_summary(void *context, uint32_t member, sn_figures *figures)
 static void summarise_period(level_work *w)
 {
     sn_pass *pass = w->pass;
+    const uint32_t share = pass->cohort.count / PARTS_MAX + 1;
+    const uint32_t most = share > PART_MEMBERS_MIN ? share : PART_MEMBERS_MIN;
+    uint32_t *lacking = sn_resize(NULL, most, sizeof *lacking);
     for (uint32_t member = 0; member < pass->cohort.count && sn_pass_breathe(pass);) {
-        uint32_t lacking[MEMBERS_A_BREATH];
         uint32_t count = 0;
-        for (; member < pass->cohort.count && count < MEMBERS_A_BREATH; member++) {
+        for (; member < pass->cohort.count && count < most; member++) {
             if (w->next_us[member] >= w->period.end_us)
                 continue;
             w->next_us[member] = sn_spans_next(&w->work[member], w->period.end_us);
@@ -90,6 +94,7 @@ static void summarise_period(level_work *w)
         }
         sn_survey_run(sn_pass_survey(pass), w->period, lacking, count, store_summary, w);
     }
+    free(lacking);
 }
 
 /* Returns whether it came to the end of the closed periods. */

@@ -6,40 +6,55 @@
 #include "store/shelf_cursor.h"
 
 enum {
-    FIELDS_AT_ONCE = 4096, /* each may come to hold 4 KiB of bins */
+    HELD_BYTES = 16 << 20, /* of the figures that wait for their rows */
     ROWS_BYTES = 2 << 20,
+    SCANS_MAX = 2, /* of the same rows; beyond that they are sorted */
 };
 
+/* What is known of one member over the span. */
 typedef struct {
-    sn_shelf_cursor stored, sample;
-    sn_figures figures; /* while it is being surveyed */
+    uint32_t member;
+    sn_figures figures; /* zeroed while there are none, to take no room */
     sn_spans gaps;      /* what the summaries leave of the span */
-} member_state;
+} finding;
+
+/* Members that share one pass over the rows. */
+typedef struct {
+    finding *findings; /* in order of member */
+    uint32_t count, reported;
+    sn_survey_report report;
+    void *context;
+} party;
 
 struct sn_survey {
     const sn_stream *stream;
+    sn_stream paged; /* the same, but wanting only the columns that figures need */
     const sn_cohort *cohort;
-    member_state *members;
-    uint32_t count;
-    sn_span *row_spans; /* for each member, where its rows are wanted */
+    sn_shelf_cursor *stored; /* for each member */
+    sn_span *row_spans;      /* for each member, where its rows are wanted */
+    uint32_t count, parked_rows;
 };
-
-static member_state new_member(const sn_stream *stream, int64_t series, uint32_t slice_rows)
-{
-    return (member_state){
-        .stored = {.shelf = {stream, series, SN_SHELF_STORED}, .slice_rows = slice_rows},
-        .sample = {.shelf = {stream, series, SN_SHELF_SAMPLE}, .slice_rows = slice_rows},
-    };
-}
 
 sn_survey *sn_survey_new(const sn_stream *stream, const sn_cohort *cohort)
 {
+    const uint32_t columns = sn_schema_count(stream->schema);
     sn_survey *survey = sn_alloc(1, sizeof *survey);
-    *survey = (sn_survey){stream, cohort, sn_alloc(cohort->count, sizeof(member_state)),
-                          cohort->count, sn_alloc(cohort->count, sizeof(sn_span))};
-    const uint32_t slice_rows = sn_shelf_slice_rows(stream, cohort->count);
+    *survey = (sn_survey){
+        .stream = stream,
+        .paged = *stream,
+        .cohort = cohort,
+        .stored = sn_alloc(cohort->count, sizeof(sn_shelf_cursor)),
+        .row_spans = sn_alloc(cohort->count, sizeof(sn_span)),
+        .count = cohort->count,
+        .parked_rows = sn_shelf_share(stream, cohort->count),
+    };
+    survey->paged.wanted = sn_alloc(columns, sizeof(bool));
+    for (uint32_t i = 0; i < columns; i++)
+        survey->paged.wanted[i] = sn_figures_need(stream, i);
     for (uint32_t i = 0; i < cohort->count; i++)
-        survey->members[i] = new_member(stream, cohort->series[i].id, slice_rows);
+        survey->stored[i] =
+            (sn_shelf_cursor){.shelf = {&survey->paged, cohort->series[i].id, SN_SHELF_STORED},
+                              .slice_rows = SN_BATCH_ROWS};
     return survey;
 }
 
@@ -47,11 +62,10 @@ void sn_survey_free(sn_survey *survey)
 {
     if (survey == NULL)
         return;
-    for (uint32_t i = 0; i < survey->count; i++) {
-        sn_shelf_rest(&survey->members[i].stored);
-        sn_shelf_rest(&survey->members[i].sample);
-    }
-    free(survey->members);
+    for (uint32_t i = 0; i < survey->count; i++)
+        sn_shelf_rest(&survey->stored[i]);
+    free(survey->paged.wanted);
+    free(survey->stored);
     free(survey->row_spans);
     free(survey);
 }
@@ -123,92 +137,146 @@ static void use_shelf(sn_shelf_cursor *cursor, const sn_spans *gaps, sn_figures 
     }
 }
 
-static void use_all_but_rows(const sn_stream *stream, const sn_series *series, sn_span span,
-                             member_state *member)
+static finding use_all_but_rows(sn_survey *survey, uint32_t member, sn_span span)
 {
-    sn_figures_init(&member->figures, stream);
+    const sn_stream *stream = survey->stream;
+    const sn_series *series = &survey->cohort->series[member];
+    finding found = {.member = member};
+    sn_figures_init(&found.figures, stream);
     const sn_seal first = sn_seal_at(stream->db, series->id, span.start_us);
     const bool sealed = first.span.start_us < span.end_us;
     if (sealed) {
         const sn_seal last = sn_seal_at(stream->db, series->id, span.end_us - 1);
         span = fit_to_seal(fit_to_seal(span, &first), &last);
     }
-    sn_spans_add(&member->gaps, span);
-    use_summaries(series, &member->figures, &member->gaps);
+    sn_spans_add(&found.gaps, span);
+    use_summaries(series, &found.figures, &found.gaps);
     if (sealed)
-        note_seals(series->id, &member->figures, &member->gaps);
-    use_shelf(&member->stored, &member->gaps, &member->figures);
-    if (member->figures.estimated)
-        use_shelf(&member->sample, &member->gaps, &member->figures);
+        note_seals(series->id, &found.figures, &found.gaps);
+    use_shelf(&survey->stored[member], &found.gaps, &found.figures);
+    sn_shelf_park(&survey->stored[member], survey->parked_rows);
+    if (found.figures.estimated) {
+        sn_shelf_cursor sample = {.shelf = {&survey->paged, series->id, SN_SHELF_SAMPLE},
+                                  .slice_rows = SN_BATCH_ROWS};
+        use_shelf(&sample, &found.gaps, &found.figures);
+        sn_shelf_rest(&sample);
+    }
+    if (found.figures.records == 0 && !sealed)
+        sn_figures_free(&found.figures);
+    return found;
 }
 
-static void add_rows(sn_survey *survey, sn_pile *rows)
+static sn_figures *figures_of(const sn_survey *survey, finding *found)
+{
+    if (found->figures.stream == NULL)
+        sn_figures_init(&found->figures, survey->stream);
+    return &found->figures;
+}
+
+static void report_before(sn_survey *survey, party *p, uint32_t member)
+{
+    for (; p->reported < p->count && p->findings[p->reported].member < member; p->reported++) {
+        finding *found = &p->findings[p->reported];
+        if (sn_db_ok(survey->stream->db))
+            p->report(p->context, found->member, figures_of(survey, found));
+        sn_figures_free(&found->figures);
+        free(found->gaps.items);
+        survey->row_spans[found->member] = SN_NO_TIME;
+    }
+}
+
+/* Adds those of a member's rows that lie in its gaps. */
+static void add_rows(const sn_survey *survey, finding *found, sn_refs own)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < rows->refs.count; i++) {
-        const sn_ref *ref = &rows->refs.items[i];
-        if (sn_spans_next(&survey->members[ref->member].gaps, ref->time_us) == ref->time_us)
-            rows->refs.items[kept++] = *ref;
-    }
-    rows->refs.count = kept;
-    sn_pile_sort(rows, survey->count);
-    for (sn_refs rest = rows->refs; rest.count > 0;) {
-        const sn_refs own = sn_refs_take_member(&rest);
-        sn_figures_add_refs(&survey->members[own.items[0].member].figures, own);
-    }
+    for (const sn_ref *ref = own.items; ref < own.items + own.count; ref++)
+        if (sn_spans_next(&found->gaps, ref->time_us) == ref->time_us)
+            own.items[kept++] = *ref;
+    sn_figures_add_refs(figures_of(survey, found), (sn_refs){own.items, kept});
 }
 
-static void use_rows(sn_survey *survey, const uint32_t *members, uint32_t count)
+static void scan_rows(sn_survey *survey, party *p, sn_members members, const sn_spans *wanted)
+{
+    sn_pile rows = {0};
+    for (size_t i = 0; i < wanted->count; i++) {
+        sn_row_scan scan = {
+            .cohort = survey->cohort, .span = wanted->items[i], .each = survey->row_spans};
+        if (members.end - members.first < survey->count)
+            scan.only = members;
+        while (sn_rows_read(survey->stream, &scan, ROWS_BYTES, &rows)) {
+            sn_pile_sort(&rows, members.end);
+            sn_refs rest = rows.refs;
+            for (finding *found = p->findings; rest.count > 0; found++)
+                if (found->member == rest.items[0].member)
+                    add_rows(survey, found, sn_refs_take_member(&rest));
+        }
+    }
+    sn_pile_free(&rows);
+}
+
+/* Each member is reported as soon as its rows end, so that the figures of only one grow. */
+static void sort_rows(sn_survey *survey, party *p, sn_members members, const sn_spans *wanted)
+{
+    sqlite3_stmt *sorted = sn_rows_sort(survey->stream, survey->cohort, members, wanted);
+    sn_pile rows = {0};
+    for (bool more = true; more;) {
+        more = sn_rows_read_sorted(survey->stream, survey->cohort, sorted, ROWS_BYTES, &rows);
+        for (sn_refs rest = rows.refs; rest.count > 0;) {
+            const sn_refs own = sn_refs_take_member(&rest);
+            report_before(survey, p, own.items[0].member);
+            if (p->findings[p->reported].member == own.items[0].member)
+                add_rows(survey, &p->findings[p->reported], own);
+        }
+    }
+    sn_pile_free(&rows);
+}
+
+static void finish_party(sn_survey *survey, party *p, bool sort)
 {
     sn_spans wanted = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        const sn_spans *gaps = &survey->members[members[i]].gaps;
-        sn_span *hull = &survey->row_spans[members[i]];
+    for (const finding *found = p->findings; found < p->findings + p->count; found++) {
+        const sn_series *series = &survey->cohort->series[found->member];
+        sn_span *hull = &survey->row_spans[found->member];
         *hull = SN_NO_TIME;
-        for (size_t g = 0; g < gaps->count; g++) {
-            *hull = sn_span_hull(*hull, gaps->items[g]);
-            sn_spans_add(&wanted,
-                         sn_series_rows_in(&survey->cohort->series[members[i]], gaps->items[g]));
+        for (size_t g = 0; g < found->gaps.count; g++) {
+            *hull = sn_span_hull(*hull, found->gaps.items[g]);
+            sn_spans_add(&wanted, sn_series_rows_in(series, found->gaps.items[g]));
         }
     }
     sn_spans_tidy(&wanted);
-    sn_pile rows = {0};
-    for (size_t i = 0; i < wanted.count; i++) {
-        sn_row_scan scan = {survey->cohort, wanted.items[i], survey->row_spans, false};
-        while (sn_rows_read(survey->stream, &scan, ROWS_BYTES, &rows))
-            add_rows(survey, &rows);
-    }
-    sn_pile_free(&rows);
+    const sn_members members = {p->findings[0].member, p->findings[p->count - 1].member + 1};
+    if (wanted.count > 0)
+        (sort ? sort_rows : scan_rows)(survey, p, members, &wanted);
+    report_before(survey, p, members.end);
     free(wanted.items);
 }
 
+/* Rows lie in order of time, so a scan feeds all its members' figures at once, and memory limits
+ * how many those can be. */
 void sn_survey_run(sn_survey *survey, sn_span span, const uint32_t *members, uint32_t count,
                    sn_survey_report report, void *context)
 {
-    const uint32_t most = FIELDS_AT_ONCE / sn_schema_count(survey->stream->schema);
-    for (uint32_t first = 0; first < count; first += most) {
-        const uint32_t *group = members + first;
-        const uint32_t size = count - first < most ? count - first : most;
-        for (uint32_t i = 0; i < size; i++)
-            use_all_but_rows(survey->stream, &survey->cohort->series[group[i]], span,
-                             &survey->members[group[i]]);
-        use_rows(survey, group, size);
-        for (uint32_t i = 0; i < size; i++) {
-            member_state *member = &survey->members[group[i]];
-            if (sn_db_ok(survey->stream->db))
-                report(context, group[i], &member->figures);
-            sn_figures_free(&member->figures);
-            free(member->gaps.items);
-            member->gaps = (sn_spans){0};
-            survey->row_spans[group[i]] = SN_NO_TIME;
+    const size_t fullest = sn_schema_count(survey->stream->schema) * SN_BINS_MAX * sizeof(sn_bin);
+    const bool sort = count * fullest > (size_t)SCANS_MAX * HELD_BYTES;
+    finding *findings = NULL;
+    size_t capacity = 0;
+    for (uint32_t next = 0; next < count;) {
+        uint32_t size = 0;
+        for (size_t held = 0; next < count && held < HELD_BYTES; size++) {
+            findings = sn_grow(findings, &capacity, size + 1, sizeof *findings);
+            const finding found = findings[size] = use_all_but_rows(survey, members[next++], span);
+            held += sizeof found + found.gaps.capacity * sizeof(sn_span) +
+                    (sort ? sn_figures_memory(&found.figures) : fullest);
         }
+        finish_party(survey, &(party){findings, size, 0, report, context}, sort);
     }
+    free(findings);
 }
 
 int64_t sn_survey_next(sn_survey *survey, uint32_t member, int64_t time_us)
 {
     const sn_series *series = &survey->cohort->series[member];
-    sn_shelf_cursor *stored = &survey->members[member].stored;
+    sn_shelf_cursor *stored = &survey->stored[member];
     sn_shelf_seek(stored, time_us);
     int64_t next_us = sn_shelf_peek(stored);
     const sn_seal seal = sn_seal_at(survey->stream->db, series->id, time_us);

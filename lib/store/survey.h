@@ -15,7 +15,8 @@ void sn_survey_free(sn_survey *survey); /* accepts NULL */
 /* May change the figures, and store summaries. */
 typedef void (*sn_survey_report)(void *context, uint32_t member, sn_figures *figures);
 
-/* Reports the figures of each of `members`, in turn. They share one pass over the plain rows. */
+/* Reports the figures of each of `members`, in turn. They rise, and the cohort is in order of name.
+ * They share passes over the plain rows, so ask for many at once. */
 void sn_survey_run(sn_survey *survey, sn_span span, const uint32_t *members, uint32_t count,
                    sn_survey_report report, void *context);
 /* No later than the member's first record from `time_us` on; SN_NEVER_US if there is none. */

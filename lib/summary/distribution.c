@@ -119,21 +119,29 @@ void sn_distribution_add(sn_distribution *distribution, double value, double wei
     }
 }
 
-static int compare_bins(const void *a, const void *b)
+/* Shell's sort, which for so few is several times faster than qsort. */
+static void sort_bins(sn_bin *bins, uint32_t count)
 {
-    const double first = ((const sn_bin *)a)->low;
-    const double second = ((const sn_bin *)b)->low;
-    return (first > second) - (first < second);
+    static const uint32_t gaps[] = {57, 23, 10, 4, 1};
+    for (size_t g = 0; g < SN_COUNT(gaps); g++) {
+        for (uint32_t gap = gaps[g], i = gap; i < count; i++) {
+            const sn_bin bin = bins[i];
+            uint32_t at = i;
+            for (; at >= gap && bins[at - gap].low > bin.low; at -= gap)
+                bins[at] = bins[at - gap];
+            bins[at] = bin;
+        }
+    }
 }
 
 /* A hash table of bins. An empty slot leads to bins[0], whose NaN matches no reading. */
 typedef struct {
     uint16_t slots[1U << TALLY_SLOT_BITS];
     sn_bin bins[1 + TALLY_BINS];
-    uint16_t count;
+    uint32_t count;
 } tally_table;
 
-static inline sn_bin *tally_bin(tally_table *table, double low)
+static inline size_t tally_index(tally_table *table, double low)
 {
     const uint64_t key = sn_float_bits(low);
     uint64_t slot = key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - TALLY_SLOT_BITS);
@@ -141,11 +149,25 @@ static inline sn_bin *tally_bin(tally_table *table, double low)
         if (table->slots[slot] != 0) {
             slot = (slot + 1) % SN_COUNT(table->slots);
         } else {
-            table->slots[slot] = ++table->count;
+            table->slots[slot] = (uint16_t)++table->count;
             table->bins[table->count] = (sn_bin){low, 0};
         }
     }
-    return &table->bins[table->slots[slot]];
+    return table->slots[slot];
+}
+
+/* A slow reading hits one bin again and again, and each addition waits for the last: whole numbers
+ * are the quickest to add, and two sets of them halve the wait. */
+static uint32_t tally_plain(tally_table *table, sn_readings readings, uint32_t next)
+{
+    uint32_t hits[1 + TALLY_BINS][2] = {0};
+    for (; next + 1 < readings.count && table->count + 1 < TALLY_BINS; next += 2) {
+        hits[tally_index(table, readings.values[next])][0]++;
+        hits[tally_index(table, readings.values[next + 1])][1]++;
+    }
+    for (uint32_t i = 1; i <= table->count; i++)
+        table->bins[i].weight = hits[i][0] + hits[i][1];
+    return next;
 }
 
 /* Counts readings from `next` until the table is full, and merges that. Returns the index of the
@@ -157,23 +179,21 @@ static uint32_t tally(sn_distribution *distribution, sn_readings readings, uint3
     table.bins[0].low = SN_NONE;
     table.count = 0;
     sn_distribution more = {.bins = table.bins + 1, .min = DBL_MAX, .max = -DBL_MAX};
-    if (distribution->width == 0 && readings.weights == NULL) {
-        for (; next < readings.count && table.count < TALLY_BINS; next++)
-            tally_bin(&table, readings.values[next])->weight++;
-    }
+    if (distribution->width == 0 && readings.weights == NULL)
+        next = tally_plain(&table, readings, next);
     for (; next < readings.count && table.count < TALLY_BINS; next++) {
         const double value = readings.values[next];
         if (!isfinite(value))
             continue;
         more.min = more.min < value ? more.min : value;
         more.max = more.max > value ? more.max : value;
-        tally_bin(&table, bin_low(value, distribution->width))->weight +=
+        table.bins[tally_index(&table, bin_low(value, distribution->width))].weight +=
             sn_readings_weight(readings, next);
     }
     for (uint32_t i = 1; i <= table.count; i++)
         if (isfinite(table.bins[i].low))
             more.bins[more.count++] = table.bins[i];
-    qsort(more.bins, more.count, sizeof(sn_bin), compare_bins);
+    sort_bins(more.bins, more.count);
     if (distribution->width == 0 && more.count > 0) {
         more.min = more.bins[0].low;
         more.max = more.bins[more.count - 1].low;

@@ -117,6 +117,10 @@ void sn_moments_add_with(sn_moments *moments, sn_distribution *distribution, sn_
     } else {
         sn_moments_add_all(moments, readings);
     }
+    if (distribution->bins == NULL) {
+        *distribution = own;
+        return;
+    }
     sn_distribution_merge(distribution, &own);
     sn_distribution_free(&own);
 }
