@@ -112,6 +112,7 @@ test:
 	@tests/setup build test
 	+@$(SUBMAKE) check
 	+@$(SUBMAKE) check-sanitized
+	+@$(SUBMAKE) check-threads
 
 demo:
 	@tests/setup build

@@ -46,3 +46,8 @@ numbered_records() {
                 int(n / 50) % streams, int(rand() * span), n % 3, n, n
     }'
 }
+
+# needs_plain_build REASON: skips the test in a build with sanitizers.
+needs_plain_build() {
+    [[ $(readelf -d "$BUILD/bin/sncat") != *lib[at]san* ]] || skip "sanitized: $1"
+}

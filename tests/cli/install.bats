@@ -3,6 +3,10 @@
 
 load common
 
+setup_file() {
+    needs_plain_build "such a build is not installed"
+}
+
 # build TARGET...: runs make on the build under test, which is up to date.
 build() {
     env -u MAKEFLAGS make -s -C "$ROOT" -o all BUILD="$BUILD" "$@"
@@ -36,8 +40,6 @@ works() {
 
 @test "the Debian package names its libraries, and its contents work" {
     command -v dpkg-shlibdeps || skip "no dpkg-dev"
-    run -0 readelf -d "$BUILD/bin/sncat"
-    [[ $output != *libasan* ]] || skip "a sanitized build is not packaged"
     build install DESTDIR="$PWD/work/debian/sntools" PREFIX=/usr
     "$ROOT/cmd/package/deb" work 1.2.3 .
     dpkg-deb --field sntools_1.2.3_*.deb Depends | grep libsqlite3

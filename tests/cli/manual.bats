@@ -3,17 +3,22 @@
 
 load common
 
-@test "every tool has a version, an example and a page that names each of its options" {
+options_in() {
+    grep -E '^\.' | grep -oE '(Fl|,) \\?-[a-z][a-z-]+' | sed -E 's/^[^-]*-//' | sort -u
+}
+
+@test "every tool has a version, an example and a page that names the same options as --help" {
     for path in "$BUILD"/bin/sn*; do
         tool=${path##*/}
         "$tool" --version | grep -x "$tool (sntools) [0-9.]*"
         "$tool" --help >help
         grep -x Example: help
         cat "$ROOT/man/$tool.1" "$ROOT/man/sntools.7" >pages
-        sed -nE 's/^  (-., |    )--([a-z-]+).*/\2/p' help | while read -r option; do
-            echo "$tool --$option"
-            grep -qE -- "Fl \\\\?-$option( |$)" pages
-        done
+        sed -nE 's/^  (-., |    )--([a-z-]+).*/\2/p' help | sort -u >offered
+        grep '^\.It Fl' "$ROOT/man/$tool.1" | options_in >listed
+        options_in <pages >mentioned
+        [ -z "$(comm -23 offered mentioned | tee /dev/stderr)" ]
+        [ -z "$(comm -13 offered listed | tee /dev/stderr)" ]
     done
 }
 
