@@ -31,10 +31,10 @@ struct sn_manager {
     sn_shift *shift;
     purpose mark;
     bool measure_due, proposal_due, moves;
-    int64_t measured_us, measured_lag_us;
-    int64_t moving_us; /* when results last came, as far as is known */
-    sn_account total;
-    sn_error failure; /* why there is no shift; empty if there is no reason */
+    int64_t measured_us;
+    sn_shift_progress measured; /* then; its counts are not kept */
+    int64_t moving_us;          /* when results last came, as far as is known */
+    sn_error failure;           /* why there is no shift; empty if there is no reason */
     int64_t retry_us;
 };
 
@@ -185,11 +185,12 @@ static sn_status start(sn_manager *m, sn_error *err)
 }
 
 /* Live input that falls behind took less time to come than to take, and so costs more a second. */
-static double seconds_of_input(const sn_manager *m, int64_t lag_us)
+static double seconds_of_input(const sn_manager *m, const sn_shift_progress *now)
 {
     const int64_t taking_us = steady_us(m) - m->measured_us;
-    const int64_t coming_us =
-        m->measured_lag_us < 0 ? taking_us : taking_us - (lag_us - m->measured_lag_us);
+    const bool behind = m->measured.sent_us > 0 && now->sent_us > m->measured.sent_us &&
+                        now->lag_us > m->settings.node->period_us;
+    const int64_t coming_us = behind ? now->sent_us - m->measured.sent_us : taking_us;
     const int64_t least_us = taking_us / BEHIND_MAX + 1;
 
     return (double)(coming_us > least_us ? coming_us : least_us) / SN_SECOND_US;
@@ -205,15 +206,14 @@ static sn_status end_measure(sn_manager *m, purpose why, sn_error *err)
     const sn_shift_progress progress = sn_shift_progress_of(m->shift);
 
     sn_steward_measure(&m->steward, progress.counts,
-                       why == MARK_START ? 0 : seconds_of_input(m, progress.lag_us));
+                       why == MARK_START ? 0 : seconds_of_input(m, &progress));
     if (why == MARK_START)
         sn_steward_resume(&m->steward, steady_us(m) - m->moving_us);
     else
         m->moves = sn_steward_decide(&m->steward, sn_loop_wall_us(m->run->loop));
     m->moving_us = m->measured_us = steady_us(m);
-    m->measured_lag_us = progress.lag_us;
+    m->measured = progress;
     m->measure_due = false;
-    m->total = progress.total;
     if (why == MARK_MEASURE && progress.position >= sn_logbook_written(m->book))
         m->failure.text[0] = '\0';
     decree_keeps(m);
@@ -341,9 +341,9 @@ static sn_status publish_status(const sn_manager *m, sn_error *err)
         .state = state_of(m),
         .written = sn_logbook_written(m->book),
         .stored = m->stored,
-        .lag_us = m->measured_lag_us,
-        .taken = m->total.taken,
-        .shed = m->total.fates[SN_SHED],
+        .lag_us = m->measured.lag_us,
+        .taken = m->measured.total.taken,
+        .shed = m->measured.total.fates[SN_SHED],
     };
 
     return sn_status_publish(m->settings.host.bus, &status, &m->steward, err);
@@ -372,7 +372,7 @@ sn_manager *sn_manager_new(const sn_manager_settings *settings)
     m->steward.members = settings->members;
     m->decree = (sn_decree){.generation = settings->epoch << 32U, .keeps = sn_bytes_of("")};
     m->moving_us = m->stored_us = steady_us(m);
-    m->measured_lag_us = -1;
+    m->measured.lag_us = -1;
     m->has_news = true;
     m->book = sn_logbook_new((sn_logbook_settings){settings->host.bus, node->input, node->output,
                                                    settings->epoch, node->trims, settings->on_news,

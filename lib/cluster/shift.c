@@ -30,7 +30,7 @@ struct sn_shift {
     sn_bus_reader *reader;
     sn_unpacker *unpacker;
     uint64_t position;
-    int64_t lag_us;
+    int64_t sent_us, lag_us;
     flight flights[FLIGHTS_MAX]; /* a ring */
     uint32_t first, flying, allowed;
     size_t flying_bytes;
@@ -91,6 +91,7 @@ static sn_status put(void *context, const sn_message *message, sn_error *err)
 
     if (message->kind == SN_MESSAGE_BATCH && message->batch->sent_us > 0) {
         const int64_t lag_us = sn_loop_wall_us(shift->run.loop) - message->batch->sent_us;
+        shift->sent_us = message->batch->sent_us;
         shift->lag_us = lag_us > 0 ? lag_us : 0;
     }
     return sn_ends_put(shift->ends, message, err);
@@ -183,8 +184,8 @@ sn_status sn_shift_gather(sn_shift *shift, sn_error *err)
 
 sn_shift_progress sn_shift_progress_of(const sn_shift *shift)
 {
-    return (sn_shift_progress){shift->position, shift->lag_us, sn_ends_counts(shift->ends),
-                               sn_ledger_total(shift->run.ledger)};
+    return (sn_shift_progress){shift->position, shift->sent_us, shift->lag_us,
+                               sn_ends_counts(shift->ends), sn_ledger_total(shift->run.ledger)};
 }
 
 sn_status sn_shift_save(sn_shift *shift, sn_restart_point *point, sn_error *err)

@@ -19,8 +19,9 @@ typedef struct {
 typedef struct sn_shift sn_shift;
 
 typedef struct {
-    uint64_t position; /* in the input, of the next entry to feed */
-    int64_t lag_us;    /* the age of the last live batch when it was fed; below 0 before any */
+    uint64_t position;             /* in the input, of the next entry to feed */
+    int64_t sent_us;               /* the stamp of the last live batch; 0 before any */
+    int64_t lag_us;                /* its age when it was fed; below 0 before any */
     const sn_piece_counts *counts; /* at the last mark */
     sn_account total;              /* likewise */
 } sn_shift_progress;

@@ -127,7 +127,12 @@ class Cluster:
         )
 
     def check_results(self, expected: str) -> None:
-        self.bench.output(f"snbus sub --server {self.url} -f jsonl out | cmp - {expected}")
+        """Every record of each stream, in order. How streams interleave depends on batching."""
+        by_stream = "LC_ALL=C sort -s -t, -k1,1"
+        self.bench.output(
+            f"snbus sub --server {self.url} -f jsonl out | {by_stream}"
+            f" | cmp - <({by_stream} {expected}) >&2"
+        )
 
 
 @contextlib.contextmanager

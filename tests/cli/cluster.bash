@@ -107,12 +107,16 @@ results() {
     timeout 50 snbus sub --server "$SERVERS" out >results.sn
 }
 
+by_stream() {
+    LC_ALL=C sort -s -t, -k1,1
+}
+
 # same_as_snquery FILE OPTION...: every record of every stream, in order.
 same_as_snquery() {
     results
-    snquery -f jsonl "${@:2}" "$1" >expected.jsonl
+    snquery -f jsonl "${@:2}" "$1" | by_stream >expected.jsonl
     [ -s expected.jsonl ]
-    sncat -f jsonl results.sn | cmp - expected.jsonl
+    sncat -f jsonl results.sn | by_stream | cmp - expected.jsonl
 }
 
 # plant [PARTS]: plant.sn, also in parts, and plant.sql, which has rules, windows and a join.

@@ -56,13 +56,13 @@ start_three() {
 @test "on three servers, each of which is killed in turn, through every failure of a node" {
     [ -n "${SN_TEST_CLUSTER:-}" ] || skip "takes minutes; set SN_TEST_CLUSTER=1"
     start_servers 3
-    start_three 20
+    start_three 24
     for server in 0 1 2; do
         feed
         kill_server "$server"
         catch_up
         start_server "$server"
-        eventually grep -q 'JetStream cluster new metadata leader' "server$server.log"
+        catch_up
     done
     crash "$(busy_worker)"
     crash "$(manager)"

@@ -14,7 +14,7 @@ heavy() {
     echo "CREATE STREAM smooth$1 WEIGHT 1 AS SELECT median(x) AS m FROM s$1 [ROWS $1];"
 }
 
-# play N: publishes sN, live, at a pace that costs its query a quarter of a core, into played.sn too.
+# play N: publishes sN, live, at a pace that costs its query a sixth of a core, into played.sn too.
 play() {
     local seconds TIMEFORMAT=%U
     awk 'BEGIN {
@@ -25,7 +25,7 @@ play() {
     }' | snadapt -a csv --set stream="s$1" >once.sn
     seconds=$({ time snquery -e "$(heavy "$1")" once.sn >/dev/null; } 2>&1)
     open_input
-    snplay --by-time --loop --speed "$(awk "BEGIN { print 10 / 4 / $seconds }")" once.sn \
+    snplay --by-time --loop --speed "$(awk "BEGIN { print 10 / 6 / $seconds }")" once.sn \
         > >(tee played.sn >&7) 3>&- &
     NODE_PIDS[player]=$!
 }
@@ -40,7 +40,7 @@ stop_playing() {
     start_servers "$SERVER_COUNT"
     start_node cold --period 300ms
     until_shown nodes manager
-    start_node small --cpu 0.1
+    start_node small --cpu 0.09
     until_shown nodes true 2
     submit -q load.sql
     until_shown operators "node = 'small' AND kind = 'running'"
@@ -57,7 +57,7 @@ stop_playing() {
 @test "when all nodes are hot, status records are shed and no fault is lost" {
     { heavy 200 && echo 'CREATE RULE leak ON s200 WHEN leak > 0'; } >load.sql
     start_servers "$SERVER_COUNT"
-    for node in a b c; do start_node $node --cpu 0.08 -q load.sql; done
+    for node in a b c; do start_node $node --cpu 0.06 -q load.sql; done
     play 200
     until_shown cluster 'shed > 1000'
     stop_playing
