@@ -8,7 +8,8 @@ sn_backlog sn_backlog_start(const sn_graph *graph)
 
     for (size_t i = 0; i < graph->count; i++)
         stations[i].ports = sn_alloc(graph->operators[i]->input_count, sizeof *stations[i].ports);
-    return (sn_backlog){.graph = graph, .stations = stations, .oldest = SN_NO_ROUND};
+    return (sn_backlog){
+        .graph = graph, .stations = stations, .oldest = SN_NO_ROUND, .oldest_shared = SN_NO_ROUND};
 }
 
 /* Columns that parcels share are counted in each, so this errs on the safe side. */
@@ -87,6 +88,27 @@ static void survey_station(sn_backlog *backlog, const sn_operator *op)
     }
 }
 
+/* The turn is with the first of those that may still write for the earliest round. */
+static void give_turn(sn_backlog *backlog)
+{
+    sn_station *holder = NULL;
+
+    for (size_t i = 0; i < backlog->graph->count; i++) {
+        sn_station *station = &backlog->stations[i];
+
+        if (!backlog->graph->operators[i]->takes_turns)
+            continue;
+        if (holder != NULL && holder->oldest <= station->oldest) {
+            station->ready = NULL;
+            continue;
+        }
+        if (holder != NULL)
+            holder->ready = NULL;
+        holder = station;
+        backlog->oldest_shared = holder->oldest;
+    }
+}
+
 void sn_backlog_survey(sn_backlog *backlog)
 {
     backlog->oldest = SN_NO_ROUND;
@@ -94,6 +116,7 @@ void sn_backlog_survey(sn_backlog *backlog)
         survey_station(backlog, backlog->graph->operators[i]);
         backlog->oldest = earlier_round(backlog->oldest, backlog->stations[i].oldest);
     }
+    give_turn(backlog);
 }
 
 const sn_errand *sn_backlog_begin(sn_backlog *backlog, size_t index)

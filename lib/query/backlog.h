@@ -2,7 +2,8 @@
  *
  * Each message of the input starts a round. An operator takes its parcels by round, then by the
  * index of their sender, as it would under sn_graph_run, and waits while an earlier one may still
- * come. So results do not depend on which operator runs when. The caller does the locking. */
+ * come. Outputs that share a stream take turns in the same way. So results do not depend on which
+ * operator runs when. The caller does the locking. */
 #ifndef SN_QUERY_BACKLOG_H
 #define SN_QUERY_BACKLOG_H
 
@@ -37,7 +38,10 @@ typedef struct {
     sn_station *stations; /* as the graph's operators */
     size_t bytes, peak_bytes;
     uint64_t turns;
-    uint64_t oldest; /* the earliest round that is not done; set by sn_backlog_survey */
+
+    /* Set by sn_backlog_survey. */
+    uint64_t oldest;        /* the earliest round that is not done */
+    uint64_t oldest_shared; /* the same, of the outputs that take turns */
 } sn_backlog;
 
 sn_backlog sn_backlog_start(const sn_graph *graph);

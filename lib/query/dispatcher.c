@@ -153,6 +153,14 @@ sn_status sn_dispatcher_drain(sn_dispatcher *dispatcher, sn_error *err)
     return leave(dispatcher, err);
 }
 
+sn_status sn_dispatcher_await_turn(sn_dispatcher *dispatcher, sn_error *err)
+{
+    enter(dispatcher);
+    while (dispatcher->backlog.oldest_shared != SN_NO_ROUND)
+        sn_lane_run_or_sleep(&dispatcher->lanes[0]);
+    return leave(dispatcher, err);
+}
+
 sn_dispatch_state sn_dispatcher_state(sn_dispatcher *dispatcher)
 {
     sn_dispatcher *d = dispatcher;

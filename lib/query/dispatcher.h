@@ -39,6 +39,8 @@ SN_MUST_USE sn_status sn_dispatcher_new(sn_dispatcher **out, sn_graph *graph,
 SN_MUST_USE sn_status sn_dispatcher_submit(sn_dispatcher *dispatcher, sn_error *err);
 /* Returns once it is idle. */
 SN_MUST_USE sn_status sn_dispatcher_drain(sn_dispatcher *dispatcher, sn_error *err);
+/* Returns once the outputs that take turns are, so that the caller may write to their stream. */
+SN_MUST_USE sn_status sn_dispatcher_await_turn(sn_dispatcher *dispatcher, sn_error *err);
 sn_dispatch_state sn_dispatcher_state(sn_dispatcher *dispatcher);
 /* Drops the work that has not begun. Accepts NULL. */
 void sn_dispatcher_free(sn_dispatcher *dispatcher);

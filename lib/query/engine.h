@@ -81,6 +81,8 @@ void sn_query_program_free(sn_query_program *program); /* accepts NULL */
  * they may still be at it afterwards, and until they are idle only their counters may be read. */
 SN_MUST_USE sn_status sn_query_run(sn_query *query, sn_error *err);
 bool sn_query_is_idle(sn_query *query);
+/* Sends a message of the input on; if it is of faults, after those that the rules have found. */
+SN_MUST_USE sn_status sn_query_forward(sn_query *query, const sn_message *message, sn_error *err);
 /* Keeps a tick for the output, to follow the results of all the input so far. */
 void sn_query_hold_tick(sn_query *query, int64_t tick_us);
 /* Does what the operators' progress allows: ticks, warnings, the memory limit and the ledger. */

@@ -57,13 +57,13 @@ static void sleep_in(sn_lane *l)
 
 void sn_lanes_announce(sn_dispatcher *d)
 {
-    const uint64_t oldest = d->backlog.oldest;
+    const uint64_t oldest = d->backlog.oldest, oldest_shared = d->backlog.oldest_shared;
 
     sn_backlog_survey(&d->backlog);
     for (size_t i = 0; i < d->graph->count; i++)
         if (may_begin(d, i))
             sn_lane_rouse(d, &d->lanes[d->tasks[i].lane]);
-    if (d->backlog.oldest > oldest)
+    if (d->backlog.oldest > oldest || d->backlog.oldest_shared > oldest_shared)
         sn_lane_rouse(d, &d->lanes[0]);
     pthread_cond_broadcast(&d->room);
 }

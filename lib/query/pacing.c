@@ -65,6 +65,14 @@ static sn_status release_ticks(sn_query *query, uint64_t rounds_done, sn_error *
     return st;
 }
 
+sn_status sn_query_forward(sn_query *query, const sn_message *message, sn_error *err)
+{
+    if (query->pace.dispatcher != NULL &&
+        strcmp(sn_schema_stream(message->schema), SN_FAULTS_STREAM) == 0)
+        SN_TRY(sn_dispatcher_await_turn(query->pace.dispatcher, err));
+    return sn_send(query->run->out, message, err);
+}
+
 void sn_query_hold_tick(sn_query *query, int64_t tick_us)
 {
     sn_query_pace *pace = &query->pace;
@@ -119,11 +127,13 @@ static bool may_be_shed(const sn_query *query)
     return query->sampled;
 }
 
-/* A shedder judges the load by how long its output waits, which a backlog would hide from it. */
+/* A shedder judges the load by how long its output waits, which a backlog would hide from it. And
+ * the state cannot be saved while there is one. */
 static sn_dispatch_settings choose_settings(sn_query *query)
 {
     const sn_query_settings *settings = &query->settings;
-    const bool applies = !settings->schedule_only_bursts || (query->live && !may_be_shed(query));
+    const bool applies = !settings->schedule_only_bursts ||
+                         (query->live && settings->state_path == NULL && !may_be_shed(query));
     const size_t usual_bytes = query->live ? LIVE_BACKLOG_BYTES : OTHER_BACKLOG_BYTES;
 
     return (sn_dispatch_settings){

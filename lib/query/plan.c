@@ -130,7 +130,8 @@ static sn_status plan_rule(sn_planner *p, const sn_statement *statement, sn_erro
     if (op->index >= known) {
         p->rules = sn_resize(p->rules, p->rule_count + 1, sizeof(sn_operator *));
         p->rules[p->rule_count++] = op;
-        sn_graph_add(p->graph, sn_output_operator_new(SN_FAULTS_STREAM), &op, 1);
+        sn_graph_add(p->graph, sn_output_operator_new(SN_FAULTS_STREAM), &op, 1)->takes_turns =
+            true;
     }
     return sn_rules_operator_add(op, rule, err);
 }

@@ -258,7 +258,7 @@ static sn_status take_records(sn_query *query, const sn_message *message, sn_err
     }
     SN_TRY(sn_query_run(query, err));
     if (query->settings.pass || sn_schema_is_system(message->schema))
-        SN_TRY(sn_send(query->run->out, message, err));
+        SN_TRY(sn_query_forward(query, message, err));
     return SN_OK;
 }
 

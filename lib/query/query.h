@@ -14,16 +14,17 @@ typedef struct {
     const char *const *texts; /* more statements */
     size_t text_count;
     const char *const *text_paths; /* the files that those were read from, if they were */
-    bool pass;      /* forward the input too */
-    bool watch;     /* reload when a file changes */
-    bool final;     /* answer the open windows at the end, even with a state file */
-    bool publishes; /* its operators' counters, in the run's control block */
+    bool pass;                     /* forward the input too */
+    bool watch;                    /* reload when a file changes */
+    bool final;                    /* answer the open windows at the end, even with a state file */
+    bool publishes;                /* its operators' counters, in the run's control block */
     int64_t lateness_us;
     int64_t idle_us; /* below 0 for the default */
     uint64_t memory_limit;
     sn_schedule schedule;
-    bool schedule_only_bursts; /* use FIFO unless the input is live, and nothing sheds it */
-    uint64_t backlog_bytes;    /* 0 for the default */
+    bool
+        schedule_only_bursts; /* use FIFO unless input is live and not shed, and no state is kept */
+    uint64_t backlog_bytes;   /* 0 for the default */
     const char *devices_path, *late_path, *state_path;
 } sn_query_settings;
 

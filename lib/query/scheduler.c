@@ -110,14 +110,24 @@ static bool has_one_sender_left(const pass *p, const sn_operator *op)
     return working <= 1;
 }
 
+static bool has_turn(const pass *p, const sn_operator *op)
+{
+    for (size_t i = p->reached; op->takes_turns && i < op->index; i++)
+        if (p->graph->operators[i]->takes_turns)
+            return false;
+    return true;
+}
+
 static void run_readers(void *context, sn_operator *op)
 {
     pass *p = context;
 
     sn_operator_charge(op, &p->charged_ns);
-    for (size_t i = op->index + 1; i < p->graph->count; i++)
-        if (p->graph->operators[i]->queued > 0 && has_one_sender_left(p, p->graph->operators[i]))
-            run_operator(p, p->graph->operators[i], false);
+    for (size_t i = op->index + 1; i < p->graph->count; i++) {
+        sn_operator *later = p->graph->operators[i];
+        if (later->queued > 0 && has_one_sender_left(p, later) && has_turn(p, later))
+            run_operator(p, later, false);
+    }
 }
 
 static sn_status run_pass(sn_graph *graph, bool finishing, const sn_operator *only, sn_error *err)

@@ -41,6 +41,19 @@ schedule_line() {
     grep -E '^3000 0 0 29[0-9]{2} [1-9][0-9]$' fifo
 }
 
+@test "faults keep their order, whether of slow rules, of quick ones or passed on" {
+    snquery --pass -e 'CREATE RULE earlier ON csv WHEN x > 90' "$INPUT" >passed
+    for input in "$INPUT" passed; do
+        for schedule in fifo $SCHEDULES; do
+            snquery --schedule "$schedule" --pass -s faults -f csv "$input" -e "$COSTLY
+                CREATE RULE slow ON spread WHEN second(time) % 2 = 0;
+                CREATE RULE quick ON csv WHEN x > 95" >"$schedule"
+            cmp fifo "$schedule"
+        done
+    done
+    [ "$(cut -d, -f3 fifo | sort -u | paste -sd' ')" = 'earlier quick rule slow' ]
+}
+
 @test "a tick never overtakes a result" {
     for schedule in fifo $SCHEDULES; do
         snquery --schedule "$schedule" -e "$COSTLY" "$INPUT" | sn5 read |
@@ -70,6 +83,12 @@ schedule_line() {
     done
     run -2 snquery --schedule lifo -e "$COSTLY"
     [[ $output == *'expected fifo, chain, threads or cos'* ]]
+}
+
+@test "by default, live input that is kept in a state does not run ahead of its results" {
+    python3 "$ORACLE/ticking_stream.py" 60 "$LIVE" >live
+    snquery --pass -f jsonl -e "${COSTLY/300/1000}" --schedule fifo live >expected
+    snquery --pass -f jsonl -e "${COSTLY/300/1000}" --state state --final live | cmp - expected
 }
 
 @test "errors and warnings from any thread reach the user" {

@@ -13,11 +13,12 @@ enum { OPERATORS = 12, SOURCES = 2, ROUNDS = 40, FLOOD = 3 * SN_QUEUED_MAX };
 /* What it takes and emits are schemas, whose seeds are numbers. */
 typedef struct {
     sn_operator op;
-    uint64_t digest, taken;
+    uint64_t digest, taken, turns;
     uint64_t floods;    /* one parcel in so many makes a flood, unless this is 0 */
     uint32_t copies;    /* in a flood */
     uint64_t fails_at;  /* the parcel, counted from 1 */
     _Atomic bool *gate; /* if set, it waits for this */
+    uint64_t *shared;   /* if set, a count of what all that take turns have taken */
 } probe;
 
 static const sn_schema *numbered(uint64_t number)
@@ -35,6 +36,8 @@ static sn_status bind(sn_operator *op, uint32_t port, const sn_schema *schema, s
     while (p->gate != NULL && !*p->gate)
         sched_yield();
     p->digest = sn_hash_word(sn_hash_word(p->digest, port), sn_schema_seed(schema));
+    if (p->shared != NULL)
+        p->digest = sn_hash_word(p->digest, ++*p->shared);
     if (++p->taken == p->fails_at)
         return SN_FAIL(err, SN_EDATA, "operator %zu fails", op->index);
 
@@ -77,8 +80,12 @@ static sn_graph random_graph(uint64_t seed)
         p->floods = i == SOURCES + seed % 4 ? 8 : 0;
         p->copies = FLOOD;
     }
-    for (size_t i = 0; i < OPERATORS; i++)
-        add(&graph, &output, (sn_operator *[]){graph.operators[i]}, 1);
+    for (size_t i = 0; i < OPERATORS; i++) {
+        probe *p = add(&graph, &output, (sn_operator *[]){graph.operators[i]}, 1);
+
+        p->op.takes_turns = i % 2 == 1;
+        p->shared = p->op.takes_turns ? &((probe *)graph.operators[0])->turns : NULL;
+    }
     return graph;
 }
 
