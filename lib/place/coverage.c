@@ -70,6 +70,7 @@ static void tabulate(sn_coverage *c, sn_sensing sensing)
 typedef struct {
     sn_coverage *coverage;
     float *cells;
+    double height; /* of the row that the cuts stand for, in cells */
 } row_filler;
 
 static void fill_stretch(void *context, double from_x, double to_x)
@@ -80,8 +81,9 @@ static void fill_stretch(void *context, double from_x, double to_x)
     const double to = fmin(c->columns, (to_x - c->low.x) / c->cell_m);
 
     for (int32_t column = (int32_t)from; column < to; column++)
-        row->cells[column] += (float)((fmin(to, column + 1) - fmax(from, column)) / CUTS);
-    c->area += (to - from) / CUTS;
+        row->cells[column] +=
+            (float)((fmin(to, column + 1) - fmax(from, column)) * row->height / CUTS);
+    c->area += (to - from) * row->height / CUTS;
 }
 
 /* The cells that a sensor may reach, and where it stands from the middle of the first. */
@@ -147,12 +149,14 @@ static void forget(sn_coverage *c, sn_spot spot)
 static void lay_grid(sn_coverage *c, const sn_ground *ground)
 {
     const size_t cells = (size_t)c->columns * (size_t)c->rows;
+    /* A corridor that is lower than a cell must not slip between the cuts. */
+    const double height = fmin(1, (ground->region.high.y - c->low.y) / c->cell_m);
 
     c->missed_before = sn_alloc(cells, sizeof(float));
     for (int32_t cut = 0; cut < c->rows * CUTS; cut++) {
-        row_filler row = {c, c->missed_before + (size_t)(cut / CUTS) * (size_t)c->columns};
-        sn_shape_cut(&ground->region, c->low.y + (cut + 0.5) / CUTS * c->cell_m, fill_stretch,
-                     &row);
+        row_filler row = {c, c->missed_before + (size_t)(cut / CUTS) * (size_t)c->columns, height};
+        sn_shape_cut(&ground->region, c->low.y + (cut + 0.5) / CUTS * height * c->cell_m,
+                     fill_stretch, &row);
     }
     for (size_t i = 0; i < ground->sensor_count; i++)
         c->covered_before += sense(c, c->missed_before, ground->sensors[i]);

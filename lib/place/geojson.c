@@ -110,7 +110,13 @@ static sn_status read_geometry(reader *r, json_t *geometry, sn_shape *shape, sn_
     const json_t *type = member(geometry, "type"), *coordinates = member(geometry, "coordinates");
     const char *one = shape != NULL ? "Polygon" : "Point";
     const bool many = says(type, shape != NULL ? "MultiPolygon" : "MultiPoint");
+    const json_t *members = member(geometry, "geometries");
 
+    if (says(type, "GeometryCollection") && json_is_array(members)) {
+        for (size_t i = 0; i < json_array_size(members); i++)
+            SN_TRY(read_geometry(r, json_array_get(members, i), shape, err));
+        return SN_OK;
+    }
     if ((!many && !says(type, one)) || !json_is_array(coordinates))
         return SN_FAIL(err, SN_EDATA, "its role needs a %s or Multi%s, with coordinates", one, one);
     for (size_t i = 0; i < (many ? json_array_size(coordinates) : 1); i++) {

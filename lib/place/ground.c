@@ -21,9 +21,22 @@ static sn_spot metres_a_degree(double latitude)
 }
 
 /* Each polygon is moved by whole turns to the region's side of the antimeridian. */
-static double turns_from_origin(const sn_ground *ground, sn_spot spot)
+static double turns_from_origin(const sn_ground *ground, double x)
 {
-    return ground->in_degrees ? 360 * round((spot.x - ground->origin.x) / 360) : 0;
+    return ground->in_degrees ? 360 * round((x - ground->origin.x) / 360) : 0;
+}
+
+/* Of the polygon that starts at that edge. A wide one's corners may be nearer on the wrong side. */
+static double middle_x(const sn_shape *shape, size_t first)
+{
+    const sn_shape_edge *edges = shape->edges;
+    double west = INFINITY, east = -INFINITY;
+
+    for (size_t i = first; i < shape->count && edges[i].polygon == edges[first].polygon; i++) {
+        west = fmin(west, edges[i].from.x);
+        east = fmax(east, edges[i].from.x);
+    }
+    return (west + east) / 2;
 }
 
 static sn_spot to_metres(const sn_ground *ground, sn_spot spot, double turns)
@@ -40,7 +53,7 @@ static void project(const sn_ground *ground, sn_shape *shape, double margin_m)
         sn_shape_edge *edge = &shape->edges[i];
 
         if (i == 0 || edge->polygon != edge[-1].polygon)
-            turns = turns_from_origin(ground, edge->from);
+            turns = turns_from_origin(ground, middle_x(shape, i));
         edge->from = to_metres(ground, edge->from, turns);
         edge->to = to_metres(ground, edge->to, turns);
     }
@@ -55,6 +68,7 @@ static sn_status choose_map(sn_ground *ground, sn_error *err)
     for (size_t i = 0; i < region->count; i++) {
         south = fmin(south, region->edges[i].from.y);
         north = fmax(north, region->edges[i].from.y);
+        ground->counts_to_360 |= region->edges[i].from.x > 180;
     }
     ground->origin = (sn_spot){region->edges[0].from.x, (south + north) / 2};
     ground->scale = ground->in_degrees ? metres_a_degree(ground->origin.y) : (sn_spot){1, 1};
@@ -78,7 +92,7 @@ sn_status sn_ground_read(sn_ground *ground, sn_bytes geojson, double margin_m, c
     project(ground, &ground->forbidden, margin_m);
     for (size_t i = 0; i < ground->sensor_count; i++)
         ground->sensors[i] =
-            to_metres(ground, ground->sensors[i], turns_from_origin(ground, ground->sensors[i]));
+            to_metres(ground, ground->sensors[i], turns_from_origin(ground, ground->sensors[i].x));
     return SN_OK;
 }
 
@@ -96,13 +110,14 @@ void sn_ground_put_sensors(const sn_ground *ground, const sn_spot *spots, size_t
     for (size_t i = 0; i < count; i++) {
         const double x = ground->origin.x + spots[i].x / ground->scale.x;
         const double y = ground->origin.y + spots[i].y / ground->scale.y;
-        /* A file that counts longitude from 0 to 360 gets the same back. */
-        const bool wraps = ground->in_degrees && ground->origin.x <= 180;
+        const double middle = ground->counts_to_360 ? 180 : 0;
+        const double longitude = middle + remainder(x - middle, 360);
 
         sn_buffer_printf(out,
                          "%s\n{\"type\": \"Feature\", \"properties\": {\"role\": \"sensor\"}, "
                          "\"geometry\": {\"type\": \"Point\", \"coordinates\": [%.*f, %.*f]}}",
-                         i > 0 ? "," : "", decimals, wraps ? remainder(x, 360) : x, decimals, y);
+                         i > 0 ? "," : "", decimals, ground->in_degrees ? longitude : x, decimals,
+                         y);
     }
 }
 

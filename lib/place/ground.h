@@ -18,8 +18,8 @@ typedef struct {
     sn_shape region, forbidden;
     sn_spot *sensors;
     size_t sensor_count, sensor_capacity;
-    bool in_degrees;
-    sn_spot origin, scale; /* in the file's units, and metres for each of them */
+    bool in_degrees, counts_to_360; /* its longitude, which is then written back that way */
+    sn_spot origin, scale;          /* in the file's units, and metres for each of them */
 } sn_ground;
 
 /* Fills in a ground that is zeroed but for `in_degrees`; free it even on failure. A sensor will

@@ -14,6 +14,7 @@
 enum {
     ALLOWED_MAX = 20000,
     ALLOWED_TRIES = 4000000,
+    EDGE_TRIES = 100000,
     EVALUATIONS_MIN = 20000,
     EVALUATIONS_A_SENSOR = 500,
 };
@@ -25,15 +26,35 @@ typedef struct {
     sn_search search; /* all but what depends on the number of sensors */
 } planner;
 
-static size_t sample_allowed(const sn_ground *ground, sn_random *random, sn_spot *allowed)
+static sn_spot draw_within_bounds(sn_search *search)
 {
-    const sn_spot low = ground->region.low, high = ground->region.high;
+    const sn_spot low = search->ground->region.low, high = search->ground->region.high;
+    const double x = sn_spot_between(low, high, sn_random_fraction(&search->random)).x;
+
+    return (sn_spot){x, sn_spot_between(low, high, sn_random_fraction(&search->random)).y};
+}
+
+static sn_spot draw_near_an_edge(sn_search *search)
+{
+    const sn_shape *region = &search->ground->region, *forbidden = &search->ground->forbidden;
+    const size_t i = sn_random_below(&search->random, region->count + forbidden->count);
+    const sn_shape_edge *edge =
+        i < region->count ? &region->edges[i] : &forbidden->edges[i - region->count];
+    const sn_spot on = sn_spot_between(edge->from, edge->to, sn_random_fraction(&search->random));
+    const sn_spot offset = sn_search_random_offset(search);
+    const double share = sn_random_fraction(&search->random);
+
+    return (sn_spot){on.x + share * offset.x, on.y + share * offset.y};
+}
+
+/* Small places far apart are seldom hit at random, but each of them has edges. */
+static size_t sample_allowed(sn_search *search, sn_spot *allowed)
+{
     size_t count = 0;
 
-    for (size_t tried = 0; tried < ALLOWED_TRIES && count < ALLOWED_MAX; tried++) {
-        allowed[count].x = sn_spot_between(low, high, sn_random_fraction(random)).x;
-        allowed[count].y = sn_spot_between(low, high, sn_random_fraction(random)).y;
-        count += sn_ground_allows(ground, allowed[count]);
+    for (size_t tried = 0; tried < ALLOWED_TRIES + EDGE_TRIES && count < ALLOWED_MAX; tried++) {
+        allowed[count] = (tried < ALLOWED_TRIES ? draw_within_bounds : draw_near_an_edge)(search);
+        count += sn_ground_allows(search->ground, allowed[count]);
     }
     return count;
 }
@@ -82,7 +103,7 @@ static sn_status check_possible(const planner *p, double needed, sn_error *err)
     if (needed > (double)p->settings->sensors)
         return SN_FAIL(err, SN_EDATA,
                        "a coverage of %g needs at least %.0f sensors, and the limit is %zu",
-                       required, needed, p->settings->sensors);
+                       required, fmin(needed, 1e9), p->settings->sensors);
     if (most + SAMPLE_SLACK < required)
         return SN_FAIL(err, SN_EDATA,
                        "a coverage of %g is impossible: only about %.3f of the region is within "
@@ -128,7 +149,7 @@ static sn_status solve(planner *p, sn_spot *allowed, sn_error *err)
     SN_TRY(sn_coverage_new(&p->exact, &plan->ground, plan->sensing, REPORT_DETAIL, err));
     plan->coverage = plan->coverage_before = shown_coverage(p, NULL, 0);
     p->search.allowed = allowed;
-    p->search.allowed_count = sample_allowed(&plan->ground, &p->search.random, allowed);
+    p->search.allowed_count = sample_allowed(&p->search, allowed);
     if (p->search.allowed_count == 0)
         return SN_FAIL(err, SN_EDATA, "there is no place for a sensor: %s",
                        plan->ground.forbidden.count > 0

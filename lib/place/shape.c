@@ -17,6 +17,13 @@ static bool cross(const sn_shape_edge *a, const sn_shape_edge *b)
     return turn(a, b->from) * turn(a, b->to) < 0 && turn(b, a->from) * turn(b, a->to) < 0;
 }
 
+/* What a ring went round twice would count as outside. There and back, as in a slit, is fine. */
+static bool repeats(const sn_shape_edge *a, const sn_shape_edge *b)
+{
+    return a->from.x == b->from.x && a->from.y == b->from.y && a->to.x == b->to.x &&
+           a->to.y == b->to.y && sn_spot_distance_squared(a->from, a->to) > 0;
+}
+
 static bool spans(const sn_shape_edge *edge, double y)
 {
     return (edge->from.y > y) != (edge->to.y > y);
@@ -59,15 +66,19 @@ const char *sn_shape_add_ring(sn_shape *shape, const sn_spot *spots, size_t coun
     for (size_t i = 1; i < count; i++) {
         const sn_shape_edge edge = {spots[i - 1], spots[i], shape->polygons};
 
+        *where = edge.from;
         for (size_t other = first; other < shape->count; other++) {
-            if (cross(&edge, &shape->edges[other])) {
-                *where = edge.from;
-                return other + i > shape->count ? "crosses itself" : "crosses another ring";
-            }
+            const bool own = other + i > shape->count;
+
+            if (cross(&edge, &shape->edges[other]))
+                return own ? "crosses itself" : "crosses another ring";
+            if (own && repeats(&edge, &shape->edges[other]))
+                return "runs along the same edge twice";
         }
         shape->edges[shape->count++] = edge;
         area += turn(&edge, spots[0]);
     }
+    *where = spots[0];
     return area != 0 ? NULL : "encloses no area";
 }
 

@@ -122,3 +122,33 @@ END
     run -2 place in
     run -2 place --sensors 501 in
 }
+
+@test "a forbidden band that starts on the far side of the earth is kept" {
+    collection "$(feature region Polygon '[[[10,10],[10.01,10],[10.01,10.01],[10,10.01],[10,10]]]')" \
+        "$(feature forbidden Polygon '[[[-175,9],[0,9],[170,9],[170,10.008],[0,10.008],[-175,10.008],[-175,9]]]')" >in
+    snplace --sensors 3 --radius 250 --evaluations 500 in >out
+    [ "$(grep -cE ', 10\.00[89]' out)" = 3 ]
+}
+
+@test "longitude that is counted to 360 comes back so" {
+    feature region Polygon '[[[179.999,0],[180.02,0],[180.02,0.01],[179.999,0.01],[179.999,0]]]' >in
+    snplace --sensors 2 --radius 500 --evaluations 500 in >out
+    [ "$(grep -c '\[180\.' out)" = 2 ]
+}
+
+@test "a ring that goes round twice is refused" {
+    collection "$(feature region Polygon "[$SQUARE]")" \
+        "$(feature forbidden Polygon '[[[0,0],[300,0],[0,300],[0,0],[300,0],[0,300],[0,0]]]')" >in
+    run -1 place --sensors 1 in
+    [[ $output == *'feature 2: ring 1, at [0, 0], runs along the same edge twice'* ]]
+}
+
+@test "a thin corridor in a GeometryCollection, and small sites far apart, are covered" {
+    echo '{"type":"Feature","properties":{"role":"region"},"geometry":{"type":"GeometryCollection",
+        "geometries":[{"type":"Polygon","coordinates":[[[0,0],[2000,0],[2000,1],[0,1],[0,0]]]}]}}' >in
+    place --sensors 2 in >out
+    near "$(coverage_in out)" 0.2 0.001
+    feature region MultiPolygon '[[[[0,0],[9,0],[9,9],[0,9],[0,0]]],
+        [[[4e4,4e3],[40003,4e3],[40003,4009],[4e4,4009],[4e4,4e3]]]]' >in
+    [ "$(place --coverage 1 in | grep -c Point)" = 2 ]
+}
