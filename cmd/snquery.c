@@ -30,14 +30,6 @@ static sn_status run(sn_tool *tool, sn_query *query, plan_options plan, sn_error
     return st;
 }
 
-static bool set_schedule(void *target, const char *argument, sn_error *err)
-{
-    sn_query_settings *settings = target;
-
-    settings->schedule_only_bursts = false;
-    return sn_set_schedule(&settings->schedule, argument, err);
-}
-
 static void check_settings(const sn_tool *tool, const sn_query_settings *settings,
                            plan_options plan)
 {
@@ -53,11 +45,8 @@ static void check_settings(const sn_tool *tool, const sn_query_settings *setting
 
 int main(int argc, char **argv)
 {
-    sn_query_settings settings = {.memory_limit = SN_QUERY_MEMORY_DEFAULT,
-                                  .idle_us = -1,
-                                  .publishes = true,
-                                  .schedule = SN_SCHEDULE_COS,
-                                  .schedule_only_bursts = true};
+    sn_query_settings settings = {
+        .memory_limit = SN_QUERY_MEMORY_DEFAULT, .idle_us = -1, .publishes = true};
     sn_list files = {0};
     sn_list texts = {0};
     plan_options plan = {0};
@@ -81,9 +70,8 @@ int main(int argc, char **argv)
          &settings.final},
         {"memory", 0, "SIZE", "the limit of the queries' state (1G)", sn_set_size,
          &settings.memory_limit},
-        {"schedule", 0, "METHOD",
-         "fifo, chain, threads or cos (cos if live, not shed and without --state; else fifo)",
-         set_schedule, &settings},
+        {"schedule", 0, "METHOD", "fifo, chain, threads or cos (fifo)", sn_set_schedule,
+         &settings.schedule},
         {"backlog", 0, "SIZE", "how much work may wait for operators (64M if live, else 4M)",
          sn_set_size, &settings.backlog_bytes},
         {"watch", 0, NULL, "reload when a file of statements or devices changes", sn_set_flag,

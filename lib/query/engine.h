@@ -26,8 +26,8 @@ typedef struct {
 
 /* How the graph is being run. */
 typedef struct {
-    sn_dispatch_settings settings;
     sn_dispatcher *dispatcher; /* NULL under FIFO, and at rest */
+    size_t backlog_bytes;      /* its limit, which grows if the input turns out live */
     struct sn_held_tick {
         uint64_t rounds; /* that must be done first */
         int64_t tick_us;
@@ -45,7 +45,7 @@ struct sn_query {
     sn_roster inputs; /* of sn_query_input, by stream */
     sn_query_pace pace;
     sn_warnings *warnings;
-    bool live, sampled, has_records;
+    bool live, has_records;
     bool cut_short;        /* the memory limit has forced results out early */
     int64_t first_tick_us; /* SN_NO_TIME before it; SN_FOREVER once missing streams were reported */
     sn_late_file *late;

@@ -2,7 +2,6 @@
 #include "query/engine.h"
 
 #include "base/memory.h"
-#include "query/drop.h"
 
 #include <inttypes.h>
 
@@ -117,27 +116,13 @@ sn_status sn_query_rest(sn_query *query, sn_error *err)
     return SN_OK;
 }
 
-static bool may_be_shed(const sn_query *query)
-{
-    const sn_graph *graph = &query->program->graph;
-
-    for (size_t i = 0; query->run->control->shared && i < graph->count; i++)
-        if (sn_drop_terms_of(graph->operators[i]) != NULL)
-            return true;
-    return query->sampled;
-}
-
-/* A shedder judges the load by how long its output waits, which a backlog would hide from it. And
- * the state cannot be saved while there is one. */
 static sn_dispatch_settings choose_settings(sn_query *query)
 {
     const sn_query_settings *settings = &query->settings;
-    const bool applies = !settings->schedule_only_bursts ||
-                         (query->live && settings->state_path == NULL && !may_be_shed(query));
     const size_t usual_bytes = query->live ? LIVE_BACKLOG_BYTES : OTHER_BACKLOG_BYTES;
 
     return (sn_dispatch_settings){
-        .schedule = applies ? settings->schedule : SN_SCHEDULE_FIFO,
+        .schedule = settings->schedule,
         .backlog_bytes = settings->backlog_bytes > 0 ? settings->backlog_bytes : usual_bytes,
         .loop = query->run->loop,
         .on_progress = sn_query_catch_up,
@@ -148,14 +133,14 @@ sn_status sn_query_run(sn_query *query, sn_error *err)
 {
     sn_query_pace *pace = &query->pace;
     sn_graph *graph = &query->program->graph;
-    const sn_dispatch_settings wanted = choose_settings(query);
 
-    if (wanted.schedule != pace->settings.schedule ||
-        wanted.backlog_bytes != pace->settings.backlog_bytes)
-        SN_TRY(sn_query_rest(query, err));
-    pace->settings = wanted;
-    if (wanted.schedule == SN_SCHEDULE_FIFO)
+    if (query->settings.schedule == SN_SCHEDULE_FIFO)
         return sn_graph_run(graph, err);
+
+    const sn_dispatch_settings wanted = choose_settings(query);
+    if (wanted.backlog_bytes != pace->backlog_bytes)
+        SN_TRY(sn_query_rest(query, err));
+    pace->backlog_bytes = wanted.backlog_bytes;
     if (pace->dispatcher == NULL)
         SN_TRY(sn_dispatcher_new(&pace->dispatcher, graph, wanted, err));
     return sn_dispatcher_submit(pace->dispatcher, err);
@@ -165,8 +150,8 @@ void sn_query_explain_schedule(const sn_query *query, sn_buffer *out)
 {
     const sn_query_pace *pace = &query->pace;
 
-    if (pace->settings.schedule != SN_SCHEDULE_FIFO)
+    if (query->settings.schedule != SN_SCHEDULE_FIFO)
         sn_buffer_printf(out, "schedule %s: threads %" PRIu32 "; peak backlog %zu bytes\n",
-                         sn_schedule_name(pace->settings.schedule), pace->peak_threads,
+                         sn_schedule_name(query->settings.schedule), pace->peak_threads,
                          pace->peak_backlog_bytes);
 }

@@ -200,7 +200,6 @@ static sn_status learn_schema(sn_query *query, sn_query_input *input, const sn_s
     sn_schema_release(current);
     sn_schema_release(both);
     query->live |= (sn_schema_flags(schema) & SN_STREAM_LIVE) != 0;
-    query->sampled |= (sn_schema_flags(schema) & SN_STREAM_SAMPLED) != 0;
     sn_query_program_post(query->program, sn_schema_stream(schema),
                           (sn_parcel){.schema = input->schema});
     return SN_OK;

@@ -22,9 +22,7 @@ typedef struct {
     int64_t idle_us; /* below 0 for the default */
     uint64_t memory_limit;
     sn_schedule schedule;
-    bool
-        schedule_only_bursts; /* use FIFO unless input is live and not shed, and no state is kept */
-    uint64_t backlog_bytes;   /* 0 for the default */
+    uint64_t backlog_bytes; /* 0 for the default */
     const char *devices_path, *late_path, *state_path;
 } sn_query_settings;
 

@@ -10,7 +10,6 @@ SPEC="$COSTLY CREATE RULE high ON csv WHEN x > 99;
     CREATE STREAM sums AS SELECT sum(x) FROM csv [TUMBLE 2s];"
 SCHEDULES='chain threads cos'
 LIVE=4
-SAMPLED=8
 pid= # set by serve
 
 setup_file() {
@@ -25,11 +24,6 @@ teardown() {
 # by_stream FILE...: the records as JSON lines, each stream's together and in their order.
 by_stream() {
     sncat -f jsonl "$@" | sort -s -t, -k1,1
-}
-
-# schedule_line ARGUMENT...: what --analyze says of the schedule.
-schedule_line() {
-    snquery --analyze "$@" | sed -n '/^schedule/p'
 }
 
 @test "the records, the late ones and the ledger are those of FIFO" {
@@ -65,30 +59,19 @@ schedule_line() {
 }
 
 @test "COS gives a costly query a thread, and the backlog keeps its bound" {
-    read -r _ _ _ threads _ _ bytes _ < <(schedule_line --schedule cos --backlog 16K \
-        -e "${COSTLY/300/1000}" "$INPUT")
+    read -r _ _ _ threads _ _ bytes _ < <(snquery --analyze --schedule cos --backlog 16K \
+        -e "${COSTLY/300/1000}" "$INPUT" | tail -n 1)
     [ "${threads%;}" -ge 2 ]
     [ "$bytes" -gt 16384 ]
     [ "$bytes" -lt 200000 ]
 }
 
-@test "the default is COS for live input that is not shed, and otherwise FIFO" {
-    python3 "$ORACLE/ticking_stream.py" 1 "$LIVE" >live
-    python3 "$ORACLE/ticking_stream.py" 1 $((LIVE | SAMPLED)) >shed
-    [[ $(schedule_line -e "$COSTLY" live) == 'schedule cos: threads 1; peak backlog 0 bytes' ]]
-    for arguments in shed "$INPUT" '--schedule=fifo live'; do
-        # shellcheck disable=SC2086
-        run -0 schedule_line -e 'SELECT x FROM csv' $arguments
-        [ "$output" = '' ]
-    done
-    run -2 snquery --schedule lifo -e "$COSTLY"
-    [[ $output == *'expected fifo, chain, threads or cos'* ]]
-}
-
-@test "by default, live input that is kept in a state does not run ahead of its results" {
+@test "by default, live input never runs ahead of its results" {
     python3 "$ORACLE/ticking_stream.py" 60 "$LIVE" >live
     snquery --pass -f jsonl -e "${COSTLY/300/1000}" --schedule fifo live >expected
-    snquery --pass -f jsonl -e "${COSTLY/300/1000}" --state state --final live | cmp - expected
+    snquery --pass -f jsonl -e "${COSTLY/300/1000}" live | cmp - expected
+    run -2 snquery --schedule lifo -e "$COSTLY"
+    [[ $output == *'expected fifo, chain, threads or cos'* ]]
 }
 
 @test "errors and warnings from any thread reach the user" {
