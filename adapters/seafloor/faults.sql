@@ -4,8 +4,11 @@
 --
 -- Each electrical device is judged by the latest limits that it has sent in its boundary stream,
 -- and until then by its class's usual ones. A rule clears only well inside its limit, so that a
--- reading which hovers there raises one fault. A join waits a moment for its partner, so the leak
--- rules use none. The silence rules are in outages.sql.
+-- reading which hovers there raises one fault. The silence rules are in outages.sql.
+--
+-- A system fault should be known within 5 s. So the device's period, the rule's FOR, and the second
+-- that a join waits for its partner come to at most 4 s: the shore station, which reports every
+-- 2 s, is believed at once.
 
 CREATE STREAM jbox_minute AS
   SELECT count(*) AS n, avg(input_v) AS mean_v, max(temp1) AS hottest
@@ -20,7 +23,7 @@ CREATE STREAM water_hour AS
 CREATE RULE shore_over_voltage ON shore_power ASOF LEFT JOIN shore_power_boundary b
   WHEN main_v > coalesce(b.max_cabinet_v, 10500)
     OR backup_v > coalesce(b.max_cabinet_v, 10500)
-    OR ups_v > coalesce(b.max_ups_v, 242) FOR 3s
+    OR ups_v > coalesce(b.max_ups_v, 242)
   CLEAR WHEN max(main_v, backup_v) < coalesce(b.max_cabinet_v, 10500) - 200
     AND ups_v < coalesce(b.max_ups_v, 242) - 7 FOR 30s
   SEVERITY system KIND over_voltage MESSAGE 'supply voltage above its limit';
@@ -28,7 +31,7 @@ CREATE RULE shore_over_voltage ON shore_power ASOF LEFT JOIN shore_power_boundar
 CREATE RULE shore_over_current ON shore_power ASOF LEFT JOIN shore_power_boundary b
   WHEN main_a > coalesce(b.max_cabinet_a, 4)
     OR backup_a > coalesce(b.max_cabinet_a, 4)
-    OR ups_a > coalesce(b.max_ups_a, 40) FOR 3s
+    OR ups_a > coalesce(b.max_ups_a, 40)
   CLEAR WHEN max(main_a, backup_a) < coalesce(b.max_cabinet_a, 4) * 0.875
     AND ups_a < coalesce(b.max_ups_a, 40) * 0.875 FOR 30s
   SEVERITY system KIND over_current MESSAGE 'supply current above its limit';
@@ -43,13 +46,13 @@ CREATE RULE mains_loss ON shore_power
   SEVERITY general KIND mains_loss MESSAGE 'running on the backup cabinet';
 
 CREATE RULE optical_loss ON optical_station
-  WHEN power_dbm < -25 FOR 3s CLEAR WHEN power_dbm > -20 FOR 30s
+  WHEN power_dbm < -25 FOR 2s CLEAR WHEN power_dbm > -20 FOR 30s
   SEVERITY system KIND optical_loss MESSAGE 'too little light in the fibre';
 
 -- Main junction boxes
 
 CREATE RULE main_over_voltage ON main_jbox ASOF LEFT JOIN main_jbox_boundary b
-  WHEN input_v > coalesce(b.max_input_v, 10500) FOR 3s
+  WHEN input_v > coalesce(b.max_input_v, 10500) FOR 2s
   CLEAR WHEN input_v < coalesce(b.max_input_v, 10500) - 200 FOR 30s
   SEVERITY system KIND over_voltage MESSAGE 'input voltage above its limit';
 
@@ -58,7 +61,7 @@ CREATE RULE main_over_current ON main_jbox ASOF LEFT JOIN main_jbox_boundary b
     OR port1_a > coalesce(b.max_port_a, 6)
     OR port2_a > coalesce(b.max_port_a, 6)
     OR port3_a > coalesce(b.max_port_a, 6)
-    OR port4_a > coalesce(b.max_port_a, 6) FOR 3s
+    OR port4_a > coalesce(b.max_port_a, 6) FOR 2s
   CLEAR WHEN input_a < coalesce(b.max_input_a, 1.2) - 0.2
     AND max(port1_a, port2_a, port3_a, port4_a) < coalesce(b.max_port_a, 6) - 1 FOR 30s
   SEVERITY system KIND over_current MESSAGE 'input or port current above its limit';
@@ -85,7 +88,7 @@ CREATE RULE main_leak ON main_jbox
 CREATE RULE main_ground ON main_jbox ASOF LEFT JOIN main_jbox_boundary b
   WHEN min(coalesce(port1_ground_kohm, 1e9), coalesce(port2_ground_kohm, 1e9),
            coalesce(port3_ground_kohm, 1e9), coalesce(port4_ground_kohm, 1e9))
-    < coalesce(b.min_ground_kohm, 1000) FOR 3s
+    < coalesce(b.min_ground_kohm, 1000) FOR 2s
   CLEAR WHEN min(coalesce(port1_ground_kohm, 1e9), coalesce(port2_ground_kohm, 1e9),
            coalesce(port3_ground_kohm, 1e9), coalesce(port4_ground_kohm, 1e9))
     > coalesce(b.min_ground_kohm, 1000) * 2 FOR 1m
@@ -134,7 +137,7 @@ CREATE RULE converter_leak ON secondary_jbox
 CREATE RULE ground ON secondary_jbox ASOF LEFT JOIN secondary_jbox_boundary b
   WHEN min(coalesce(load1_ground_kohm, 1e9), coalesce(load2_ground_kohm, 1e9),
            coalesce(load3_ground_kohm, 1e9), coalesce(load4_ground_kohm, 1e9))
-    < coalesce(b.min_ground_kohm, 1000) FOR 3s
+    < coalesce(b.min_ground_kohm, 1000) FOR 2s
   CLEAR WHEN min(coalesce(load1_ground_kohm, 1e9), coalesce(load2_ground_kohm, 1e9),
            coalesce(load3_ground_kohm, 1e9), coalesce(load4_ground_kohm, 1e9))
     > coalesce(b.min_ground_kohm, 1000) * 2 FOR 1m

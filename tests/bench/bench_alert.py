@@ -14,9 +14,12 @@ from harness import Bench, report, verdict
 
 ROOT = Path(__file__).resolve().parents[2]
 PLANT = ROOT / "adapters/seafloor"
-# The leak rules use no join, and the over-voltage rules use one. All wait 3 s before they raise.
-EVENTS = [("leak", f"SJ{1 + i // 4}-{1 + i % 4}", 3 + 1.3 * i) for i in range(12)] + [
-    ("over_voltage", f"MJ{1 + i}", 4 + 3.3 * i) for i in range(4)
+# Rules without a join and with one, on boxes that report each second and stations that take two.
+EVENTS = [
+    *(("leak", f"SJ{1 + i // 4}-{1 + i % 4}", 3 + 1.3 * i) for i in range(12)),
+    *(("over_voltage", f"MJ{1 + i}", 4 + 3.3 * i) for i in range(4)),
+    ("over_current", "PS1", 5.7),
+    ("optical_loss", "OS1", 7.1),
 ]
 ORIGINS = ("the raise", "the first bad reading", "the event")
 YEARS, EPISODES = 5, 100_000
@@ -45,9 +48,9 @@ def measure_delay(bench: Bench) -> None:
     mails = [json.loads(line) for line in log.splitlines()]
     assert len(mails) == len(EVENTS), "one message for each fault"
 
-    print(f"\nSeconds until the mail server has it\n  {'':40}{'median':>8}{'worst':>8}")
-    worst: dict[str, float] = {}
-    for kind in ("leak", "over_voltage"):
+    print(f"\nSeconds until the mail server has it\n  {'':44}{'median':>8}{'worst':>8}")
+    worst = 0.0
+    for kind in dict.fromkeys(kind for kind, _, _ in EVENTS):
         delays: dict[str, list[float]] = {origin: [] for origin in ORIGINS}
         for _, device, at in (event for event in EVENTS if event[0] == kind):
             (mail,) = (m for m in mails if f"{kind} at {device}:" in m["subject"])
@@ -60,10 +63,9 @@ def measure_delay(bench: Bench) -> None:
                 values.append(mail["at"] - origin)
         for origin_name, values in delays.items():
             label = f"{kind}, from {origin_name}"
-            print(f"  {label:40}{statistics.median(values):8.2f}{max(values):8.2f}")
-            worst[origin_name] = max(worst.get(origin_name, 0), *values)
-    delay = worst["the first bad reading"]
-    verdict("a system fault within 5 s of its first reading", f"{delay:.2f} s at worst", delay <= 5)
+            print(f"  {label:44}{statistics.median(values):8.2f}{max(values):8.2f}")
+        worst = max(worst, *delays["the event"])
+    verdict("a system fault within 5 s of the event", f"{worst:.2f} s at worst", worst <= 5)
 
 
 def write_years(bench: Bench) -> int:
