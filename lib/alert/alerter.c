@@ -12,7 +12,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define LOOK_EVERY_US (250 * SN_MILLISECOND_US)
+#define GLANCE_EVERY_US (100 * SN_MILLISECOND_US)
+#define LOOK_EVERY_US SN_SECOND_US /* though nothing is written, things fall due */
 #define CARRY_EVERY_US (5 * SN_MILLISECOND_US)
 #define SAVE_CURSOR_EVERY_US SN_MINUTE_US
 #define SAVE_AGAIN_US (2 * SN_SECOND_US)
@@ -37,7 +38,8 @@ struct sn_alerter {
     int lock;               /* the store's file, or -1 */
     sn_book book;
     trouble reading, writing;
-    int64_t saved_us; /* when saving was last tried, on the steady clock */
+    int64_t looked_us, saved_us; /* when each was last tried, on the steady clock */
+    int64_t data_version;
     sn_watch *look_timer, *carry_timer;
     bool is_carrying, is_stopping, has_looked;
 };
@@ -106,7 +108,9 @@ static sn_status read_store(sn_alerter *a, int64_t now_us, sn_error *err)
         a->book.cursor = a->settings.replays ? 0 : a->book.cursor;
     }
     if (sn_intake_faults(&a->book, a->reader, a->site, a->settings.replays, now_us))
-        sn_warn(&a->run->log, "%s: not notifying old, replayed or backfilled faults; see --replays",
+        sn_warn(&a->run->log,
+                "%s: not notifying faults that came from a file or a replay, or are long over;"
+                " to send them, run again with --replays",
                 a->settings.path);
     const sn_status status = sn_db_commit(a->reader, err);
     if (status != SN_OK)
@@ -170,10 +174,10 @@ static sn_status carry(void *alerter, sn_error *err)
     return SN_OK;
 }
 
-static sn_status look(void *alerter, sn_error *err)
+static sn_status look(sn_alerter *a, sn_error *err)
 {
-    sn_alerter *a = alerter;
     const int64_t now_us = sn_loop_wall_us(a->run->loop);
+    a->looked_us = sn_loop_steady_us(a->run->loop);
     SN_TRY(lock_store(a, err));
     note(a, &a->reading, read_store(a, now_us, err), err);
     if (!a->reading.failing)
@@ -190,12 +194,24 @@ static sn_status look(void *alerter, sn_error *err)
     return carry(a, err);
 }
 
+/* Asking whether anyone has written costs far less than a look. */
+static sn_status glance(void *alerter, sn_error *err)
+{
+    sn_alerter *a = alerter;
+    const int64_t before = a->data_version;
+    if (!a->reading.failing)
+        a->data_version = sn_db_int(a->reader, sn_db_prepare(a->reader, "PRAGMA data_version"), 0);
+    if (a->data_version == before && sn_loop_steady_us(a->run->loop) - a->looked_us < LOOK_EVERY_US)
+        return SN_OK;
+    return look(a, err);
+}
+
 static sn_status begin(sn_alerter *a, sn_error *err)
 {
     SN_TRY(sn_routes_load(&a->routes, a->settings.routes_path, err));
     if (a->settings.test == NULL) {
         if (!a->settings.once)
-            sn_watch_arm(a->look_timer, LOOK_EVERY_US, LOOK_EVERY_US);
+            sn_watch_arm(a->look_timer, GLANCE_EVERY_US, GLANCE_EVERY_US);
         return look(a, err);
     }
     const sn_alert_route *route = sn_routes_find(a->routes, a->settings.test);
@@ -215,7 +231,7 @@ sn_status sn_alerter_new(sn_alerter **out, const sn_alerter_settings *settings, 
     a->run = run;
     a->lock = -1;
     a->site = sn_site_new(settings->path, &run->log);
-    a->look_timer = sn_loop_timer(run->loop, look, a);
+    a->look_timer = sn_loop_timer(run->loop, glance, a);
     a->carry_timer = sn_loop_timer(run->loop, carry, a);
     const sn_status status = begin(a, err);
     if (status != SN_OK)

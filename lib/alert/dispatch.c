@@ -19,6 +19,7 @@ typedef struct {
     const sn_routes *routes;
     sn_site *site;
     int64_t now_us;
+    const sn_log *log;
 } dispatcher;
 
 static sn_episode own_episode(const char *kind, const char *message, int64_t raised_us)
@@ -56,6 +57,11 @@ void sn_dispatch_own(sn_book *book, const char *kind, const char *message, int64
     alarm->message = sn_strdup(message);
 }
 
+static bool is_grave(const sn_episode *episode)
+{
+    return episode->is_system || episode->is_leak;
+}
+
 static void post(sn_book *book, const sn_alert_route *route, const sn_notice_facts *facts)
 {
     char *notice = sn_notice_compose(facts);
@@ -63,8 +69,7 @@ static void post(sn_book *book, const sn_alert_route *route, const sn_notice_fac
         sn_letter *letter = sn_book_post(book, facts->episode->id, route->name, notice);
         letter->channel = i;
         letter->queued_us = facts->now_us;
-        letter->is_urgent = facts->event != SN_NOTICE_CLEARED &&
-                            (facts->episode->is_system || facts->episode->is_leak);
+        letter->is_urgent = facts->event != SN_NOTICE_CLEARED && is_grave(facts->episode);
     }
     free(notice);
 }
@@ -122,14 +127,36 @@ static bool concerns(const dispatcher *d, const sn_alert_route *route, const sta
     return concerned && sn_hours_hold(&route->hours, sn_zone_to_local(d->routes->zone, d->now_us));
 }
 
-static bool is_quiet(const dispatcher *d, const standing *s, bool was_told)
+/* A cable's failure is noticed at one device below it, whose window does not cover the others. */
+static bool is_maintained(const standing *s)
+{
+    return s->diagnosis.in_maintenance &&
+           (s->first_dependant == NULL || strcmp(s->diagnosis.place, s->episode.device) == 0);
+}
+
+static bool is_quiet(const standing *s, bool was_told)
 {
     const sn_diagnosis *diagnosis = &s->diagnosis;
     const bool hidden =
         diagnosis->cause != NULL && (s->episode.is_silence || !s->episode.is_system || was_told);
-    const bool held = diagnosis->unsettled && d->now_us - s->alarm->seen_us < d->routes->hold_us;
-    return hidden || held || diagnosis->switched_off || diagnosis->in_maintenance ||
+    return hidden || diagnosis->switched_off || is_maintained(s) ||
            s->episode.acknowledged_us != SN_NEVER_US;
+}
+
+static bool is_held(const dispatcher *d, const standing *s)
+{
+    return s->diagnosis.unsettled && d->now_us - s->alarm->seen_us < d->routes->hold_us;
+}
+
+static void warn_if_unrouted(const dispatcher *d, const standing *s)
+{
+    if (s->alarm->seen_us != d->now_us || !is_grave(&s->episode) || is_quiet(s, false))
+        return;
+    for (size_t i = 0; i < d->routes->count; i++)
+        if (concerns(d, &d->routes->routes[i], s))
+            return;
+    sn_warn(d->log, "nobody is told of %s at '%s': no route that is on duty takes it",
+            s->episode.kind, s->diagnosis.place);
 }
 
 /* Reminders would only pile up behind a channel that is down, so they wait for one that is not. */
@@ -151,7 +178,7 @@ static void decide(const dispatcher *d, const standing *s, const sn_alert_route 
     const sn_telling *told = sn_followed_telling(s->alarm, route->name);
     const int64_t age_us =
         is_open ? d->now_us - s->alarm->seen_us : episode->cleared_us - episode->raised_us;
-    if (!is_quiet(d, s, told != NULL) && concerns(d, route, s)) {
+    if (!is_quiet(s, told != NULL) && !is_held(d, s) && concerns(d, route, s)) {
         if (told == NULL && (route->after_us == 0 || age_us >= route->after_us))
             tell(d, s, route, route->after_us > 0 ? SN_NOTICE_ESCALATED : SN_NOTICE_RAISED);
         else if (told != NULL && is_open && route->repeat_us > 0 &&
@@ -194,18 +221,26 @@ static void assess_own(const dispatcher *d, standing *s)
         (sn_diagnosis){.place = s->episode.device, .in_maintenance = is_plant_maintained(d)};
 }
 
-/* A backfill can move an episode's raise back, which changes its id. */
-static void assess(const dispatcher *d, standing *s, const sn_log *log)
+/* Another episode stands for the alarm once a backfill has moved its raise back, or its rule has
+ * raised it afresh. That is news only if it came live, and so is followed already. */
+static void retire(const dispatcher *d, sn_followed *alarm, const sn_episode *heir)
+{
+    if (heir == NULL)
+        sn_warn(d->log, "fault %s of '%s' is no longer in the store", alarm->id, alarm->device);
+    else if (heir->raised_us < alarm->raised_us || sn_book_find(d->book, heir->id) == NULL)
+        hand_over(alarm, sn_book_follow(d->book, heir, d->now_us));
+    alarm->done = alarm->changed = true;
+}
+
+static void assess(const dispatcher *d, standing *s)
 {
     sn_followed *alarm = s->alarm;
     const sn_episode *episode =
         sn_site_episode_at(d->site, alarm->device, alarm->rule, alarm->raised_us);
+    if (episode != NULL && episode->is_superseded)
+        episode = sn_site_episode_at(d->site, alarm->device, alarm->rule, episode->cleared_us);
     if (episode == NULL || strcmp(episode->id, alarm->id) != 0) {
-        if (episode != NULL)
-            hand_over(alarm, sn_book_follow(d->book, episode, d->now_us));
-        else
-            sn_warn(log, "fault %s of '%s' is no longer in the store", alarm->id, alarm->device);
-        alarm->done = alarm->changed = true;
+        retire(d, alarm, episode);
         return;
     }
     s->episode = *episode;
@@ -234,7 +269,7 @@ static void group(const sn_book *book, standing *all)
 void sn_dispatch(sn_book *book, const sn_routes *routes, sn_site *site, int64_t now_us,
                  const sn_log *log)
 {
-    const dispatcher d = {book, routes, site, now_us};
+    const dispatcher d = {book, routes, site, now_us, log};
     standing *all = NULL;
     size_t capacity = 0;
     for (size_t i = 0; i < book->alarm_count; i++) {
@@ -243,7 +278,7 @@ void sn_dispatch(sn_book *book, const sn_routes *routes, sn_site *site, int64_t 
         if (!all[i].alarm->done && all[i].alarm->message != NULL)
             assess_own(&d, &all[i]);
         else if (!all[i].alarm->done && site != NULL)
-            assess(&d, &all[i], log);
+            assess(&d, &all[i]);
     }
     if (all == NULL)
         return;
@@ -251,6 +286,7 @@ void sn_dispatch(sn_book *book, const sn_routes *routes, sn_site *site, int64_t 
     for (standing *s = all; s < all + book->alarm_count; s++) {
         if (s->episode.device == NULL)
             continue;
+        warn_if_unrouted(&d, s);
         for (size_t i = 0; i < routes->count; i++)
             decide(&d, s, &routes->routes[i]);
         if (!sn_episode_is_open(&s->episode))

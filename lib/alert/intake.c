@@ -4,7 +4,8 @@
 #include "store/rows.h"
 
 /* A paced replay is live too, but keeps its recorded arrival times. A backlog is not a replay,
- * however long, so an arrival is compared with the start of its load and not with the present. */
+ * however long, so an arrival is compared not with the present, but with when its load took over:
+ * the last sign of life of the live load before, or else its own start. */
 #define ARRIVAL_MARGIN_US (10 * SN_MINUTE_US)
 /* A new alerter does not bring up what was over before this. */
 #define NEWS_US SN_HOUR_US
@@ -18,10 +19,13 @@ typedef struct {
     sn_stream faults;
 } intake;
 
-enum { DEVICE, START, END, LIVE, WRITTEN, LOAD_STARTED };
+enum { DEVICE, START, END, LIVE, WRITTEN, TOOK_OVER };
 
 static const char changes_sql[] =
-    "SELECT s.device, c.start_us, c.end_us, c.live, c.written_us, ifnull((SELECT max(started_us)"
+    "WITH beats (beat) AS (SELECT heartbeat_us FROM sn_loads WHERE live"
+    " UNION ALL SELECT value FROM sn_settings WHERE name = 'heartbeat')"
+    " SELECT s.device, c.start_us, c.end_us, c.live, c.written_us, ifnull((SELECT"
+    " min(ifnull((SELECT max(beat) FROM beats WHERE beat <= started_us), started_us))"
     " FROM sn_loads WHERE live AND started_us <= c.written_us"
     " AND heartbeat_us >= c.written_us - ?4), c.written_us)"
     " FROM sn_changes c CROSS JOIN sn_series s ON s.id = c.series"
@@ -29,7 +33,7 @@ static const char changes_sql[] =
 
 static bool arrived_then(sqlite3_stmt *change, sqlite3_stmt *raise)
 {
-    const sn_span plausible = {sqlite3_column_int64(change, LOAD_STARTED) - ARRIVAL_MARGIN_US,
+    const sn_span plausible = {sqlite3_column_int64(change, TOOK_OVER) - ARRIVAL_MARGIN_US,
                                sqlite3_column_int64(change, WRITTEN) + ARRIVAL_MARGIN_US};
     return sqlite3_column_type(raise, 2) == SQLITE_NULL ||
            sn_span_holds(plausible, sqlite3_column_int64(raise, 2));

@@ -7,6 +7,9 @@
 
 #include <strings.h>
 
+/* A rule that raises again within this has been restarted, and means the same fault. */
+#define SAME_FAULT_US SN_HOUR_US
+
 /* The order in which they are selected. */
 enum { TIME, DEVICE, ARRIVAL, RULE, KIND, SEVERITY, STATE, SINCE, MESSAGE, COLUMNS };
 
@@ -50,6 +53,7 @@ static void apply_acknowledgement(const sn_site *site, sn_episode *episode)
                                          : (sn_acknowledgement){SN_NEVER_US, SN_NEVER_US, "", ""};
     episode->acknowledged_us = found.acknowledged_us;
     episode->cleared_us = found.closed_us;
+    episode->is_superseded = false;
     episode->acknowledged_by = found.who;
     episode->note = found.note;
 }
@@ -134,6 +138,18 @@ static sn_site_alarm *alarm_of(const sn_site *site, sn_bytes device, sn_bytes ru
     return alarm;
 }
 
+/* An old fault whose clear was missed must not swallow a new one. Nor must one that was closed by
+ * hand, at a time that the device's clock has yet to reach. */
+static bool gives_way(sn_episode *active, int64_t time_us, int64_t arrival_us)
+{
+    if (arrival_us <= active->arrival_us ||
+        (arrival_us <= active->cleared_us && time_us - active->raised_us <= SAME_FAULT_US))
+        return false;
+    active->is_superseded = sn_episode_is_open(active);
+    active->cleared_us = time_us;
+    return true;
+}
+
 /* Records come in the order of the device's clock, which may have stepped back. Then arrivals tell
  * that a clear belongs to a raise dated after it, and not to the one before it. */
 static void take_record(sn_site *site, sn_site_alarm *alarm, sqlite3_stmt *row)
@@ -142,7 +158,7 @@ static void take_record(sn_site *site, sn_site_alarm *alarm, sqlite3_stmt *row)
     sn_episode *last = alarm->last != SN_SITE_NONE ? &site->episodes[alarm->last] : NULL;
     const bool is_active = last != NULL && last->cleared_us > time_us;
     if (sn_bytes_is_word(sn_sql_text(row, STATE), "raised")) {
-        if (!is_active)
+        if (!is_active || gives_way(last, time_us, arrival_us))
             open_episode(site, alarm, row, time_us);
     } else if (!is_active) {
         alarm->stray.time_us = time_us;

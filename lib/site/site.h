@@ -21,6 +21,7 @@ typedef struct sn_episode {
     char id[SN_EPISODE_ID_SIZE]; /* "F" and 12 hex digits, the same in every store and run */
     bool is_system;              /* its severity; else general */
     bool is_silence, is_leak;    /* by its kind */
+    bool is_superseded;          /* it ended with no clear, when its rule raised it afresh */
     const char *device, *rule, *kind, *message;
     int64_t since_us, raised_us;
     int64_t arrival_us;                 /* of the raise; SN_DAWN_US unless it was clocked */

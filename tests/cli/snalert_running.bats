@@ -19,7 +19,7 @@ sent() {
         snplay --speed max | judge
     leak_in live 1 --live
     run -0 once
-    [[ $output == *'not notifying '* ]]
+    [[ $output == *'not notifying '*'run again with --replays' ]]
     [ "$(sent)" = 'ALARM: leak at live' ]
     once --replays
     once --replays
@@ -32,6 +32,49 @@ sent() {
         snquery -e 'CREATE RULE leak ON csv WHEN wet > 0' | snstore sea.db
     once
     [ "$(sent)" = 'ALARM: leak at a' ]
+}
+
+@test "a backlog notifies, though snstore and snalert were down for hours" {
+    route_to_file
+    leak_in box 0 --live
+    once
+    sqlite3 sea.db 'UPDATE sn_loads SET started_us = started_us - 3 * 3600000000,
+        heartbeat_us = heartbeat_us - 3 * 3600000000'
+    for box in 'SJ1-1 -4h' 'SJ1-2 -2h'; do
+        snsim -d 20s -n main_jbox=1 -e "5s leak ${box% *}" --start "${box#* }" |
+            snadapt -a seafloor >"${box% *}.sn"
+    done
+    snplay --speed max SJ1-1.sn SJ1-2.sn | judge
+    once
+    [ "$(sent)" = 'ALARM: leak at SJ1-2' ]
+}
+
+@test "a fault whose clear was missed swallows no new one, and a replay does not end it" {
+    route_to_file
+    wet_at() { printf 'time,device,wet\n2026-01-01T%s:00,box,1\n' "$1" | snadapt -a csv "${@:2}"; }
+    store() { snquery -e 'CREATE RULE leak ON csv WHEN wet > 0' | snstore sea.db; }
+    for time in 00:00 00:30 02:00; do
+        wet_at "$time" --live | store
+        once
+        [ "$time" = 00:30 ] || snsite sea.db ack --open
+    done
+    [ "$(sent)" = 'ALARM: leak at box|ALARM: leak at box' ]
+    wet_at 04:00 | snplay --speed max | store
+    once
+    snsite sea.db close "$(snsite sea.db faults --open | columns fault)"
+    once
+    [ "$(logged notices.jsonl event | xargs)" = 'raised raised cleared' ]
+}
+
+@test "a leak that no route takes draws one warning" {
+    route_to_file
+    sed -i 's/name="file"/& subtree="other"/' routes.xml
+    leak_in other 0 --live
+    leak_in unregistered 1 --live
+    run -0 once
+    [[ $output == *"nobody is told of leak at 'unregistered'"* ]]
+    run -0 once
+    [ -z "$output" ]
 }
 
 @test "90 s of silence neither clears a leak nor raises it again" {

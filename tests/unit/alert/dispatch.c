@@ -265,6 +265,18 @@ static void a_backfill_that_dates_a_fault_earlier_is_no_news(void **state)
     expect(f, 120, "ALL CLEAR: leak at box");
 }
 
+static void a_window_on_one_sensor_does_not_hide_the_cut_of_its_cable(void **state)
+{
+    const fixture *f = route(state, "");
+    sn_maintenance window = {.device = "s7", .span = {0, SN_HOUR_US}, .who = "", .note = ""};
+    sn_error err;
+    ASSERT_OK(sn_duty_add_window(f->store->db, &window, &err), err);
+    test_hear(f->store, 31, "shore");
+    for (size_t i = 0; i < SN_COUNT(sensors); i++)
+        test_fault(f->store, i == 7 ? 31 : 30, sensors[i], "offline", "raised");
+    expect(f, 31, "ALARM: offline at box and 12 dependants");
+}
+
 int main(void)
 {
 #define CASE(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
@@ -281,6 +293,7 @@ int main(void)
         CASE(a_night_shift_hears_of_a_fault_when_it_starts),
         CASE(a_window_keeps_quiet_all_but_leaks_and_what_outlasts_it),
         CASE(a_backfill_that_dates_a_fault_earlier_is_no_news),
+        CASE(a_window_on_one_sensor_does_not_hide_the_cut_of_its_cable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -45,8 +45,8 @@ static void faults_stored_in_any_order_pair_as_in_sqlite(void **state)
 static void arrivals_pair_faults_across_a_clock_that_steps_back(void **state)
 {
     test_fault_store *store = *state;
-    test_fault(store, 100, "a", "leak", "raised");
-    test_fault(store, 110, "a", "leak", "cleared");
+    test_fault(store, 9000, "a", "leak", "raised");
+    test_fault(store, 9010, "a", "leak", "cleared");
     test_fault(store, 5, "a", "leak", "raised");
     test_fault(store, 100, "b", "offline", "raised");
     test_fault(store, 71, "b", "offline", "cleared");
@@ -73,6 +73,21 @@ static void a_raise_after_closing_by_hand_is_a_new_episode(void **state)
     assert_int_equal(test_episode(store, "a", "leak")->acknowledged_us, SN_NEVER_US);
 }
 
+static void a_closed_fault_gives_way_though_the_device_clock_is_behind(void **state)
+{
+    test_fault_store *store = *state;
+    sn_error err;
+    test_fault(store, 10, "a", "leak", "raised");
+    test_refresh(store, 1020);
+    ASSERT_OK(sn_duty_close(store->db, test_episode(store, "a", "leak"), "ann", "",
+                            1020 * SN_SECOND_US, &err),
+              err);
+    test_fault(store, 30, "a", "leak", "raised");
+    sn_db_script(store->db, "UPDATE faults SET _arrival = time + 1000000000");
+    test_refresh(store, 1030);
+    assert_true(sn_episode_is_open(test_episode(store, "a", "leak")));
+}
+
 int main(void)
 {
 #define WITH_STORE(test) \
@@ -81,6 +96,7 @@ int main(void)
         WITH_STORE(faults_stored_in_any_order_pair_as_in_sqlite),
         WITH_STORE(arrivals_pair_faults_across_a_clock_that_steps_back),
         WITH_STORE(a_raise_after_closing_by_hand_is_a_new_episode),
+        WITH_STORE(a_closed_fault_gives_way_though_the_device_clock_is_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
