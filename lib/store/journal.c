@@ -4,10 +4,11 @@
 #include "store/periods.h"
 
 #define CHANGES_KEPT_US SN_HOUR_US
-#define CLAIM_GROWS_US \
-    SN_HOUR_US /* then it starts afresh, or a live load would claim everything \
-                */
+/* Then it starts afresh, or a live load would claim everything. */
+#define CLAIM_GROWS_US SN_HOUR_US
 #define GIVEN_UP_US SN_DAY_US
+
+enum { PRUNED_AT_ONCE = 100000 };
 
 static int64_t wall_us(void)
 {
@@ -65,18 +66,24 @@ int64_t sn_journal_pruned(sn_db *db)
 
 void sn_journal_prune(sn_db *db, int64_t seen)
 {
-    const int64_t now_us = wall_us();
     const int64_t last =
         sn_db_int(db,
                   SN_SQL(db,
                          "SELECT max(id) FROM sn_changes WHERE written_us < ?1 AND id <= ?2"
                          " AND id <= (SELECT ifnull(min(change), ?2) FROM sn_cursors)",
-                         now_us - CHANGES_KEPT_US, seen),
+                         wall_us() - CHANGES_KEPT_US, seen),
                   0);
-    sn_db_run(db, SN_SQL(db, "DELETE FROM sn_changes WHERE id <= ?", last));
     sn_db_run(
         db,
         SN_SQL(db, "UPDATE sn_settings SET value = ?1 WHERE name = 'pruned' AND value < ?1", last));
+    for (;; sn_db_yield(db)) {
+        sn_db_run(db, SN_SQL(db,
+                             "DELETE FROM sn_changes WHERE id <= min(?, (SELECT min(id) FROM"
+                             " sn_changes) + ?)",
+                             last, PRUNED_AT_ONCE));
+        if (!sn_db_ok(db) || sqlite3_changes(sn_db_handle(db)) < PRUNED_AT_ONCE)
+            return;
+    }
 }
 
 int64_t sn_loads_heartbeat_us(sn_db *db)

@@ -18,7 +18,8 @@ void sn_journal_records(const sn_stream *stream, sn_series *series, sn_refs refs
 /* The id of the latest change, and that of the latest to have been pruned. 0 if there is none. */
 int64_t sn_journal_latest(sn_db *db);
 int64_t sn_journal_pruned(sn_db *db);
-/* Drops the changes up to `seen` that are an hour old and that no cursor waits for. */
+/* Drops the changes up to `seen` that are an hour old and that no cursor waits for. If they
+ * are many, it yields between them. */
 void sn_journal_prune(sn_db *db, int64_t seen);
 
 /* Forgets the loads that have been silent for a day, with their claims and what they staged. */

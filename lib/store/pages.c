@@ -5,9 +5,9 @@
 
 #include <inttypes.h>
 
-/* In records. A small page takes in new neighbours once they are half as many, and a tiny one at
- * once. So a page that is fed a few at a time is rewritten only a few times. */
-enum { SMALL_PAGE = SN_BATCH_ROWS / 2, TINY_PAGE = 32 };
+/* A page that is under half full takes in new neighbours once they are half as many, and a tiny one
+ * at once. So one that is fed a few records at a time is rewritten only a few times. */
+enum { TINY_PAGE = 32, DECODED_BYTES_MAX = 4 << 20 };
 
 #define SELECT_PAGE \
     "SELECT id, start_us, end_us, records, original FROM sn_pages WHERE shelf = ? AND series = ?"
@@ -101,11 +101,24 @@ void sn_page_write(sn_shelf shelf, sn_refs refs, int64_t original)
     sn_batch_release(batch);
 }
 
+/* In records: fewer if they are wide, as a page is handled whole. */
+static size_t page_room(sn_shelf shelf)
+{
+    const size_t fitting =
+        DECODED_BYTES_MAX / sizeof(int64_t) / sn_schema_count(shelf.stream->schema);
+    return fitting < SN_BATCH_ROWS ? fitting : SN_BATCH_ROWS;
+}
+
+static bool is_small(sn_shelf shelf, sn_page page)
+{
+    return page.id != 0 && (size_t)page.records < page_room(shelf) / 2;
+}
+
 /* Writes pages of even size, keeping together the records that share a time if they fit. */
 static void write_all(sn_shelf shelf, sn_refs refs)
 {
     while (refs.count > 0) {
-        const size_t pages = (refs.count + SN_BATCH_ROWS - 1) / SN_BATCH_ROWS;
+        const size_t pages = (refs.count + page_room(shelf) - 1) / page_room(shelf);
         const size_t even = (refs.count + pages - 1) / pages;
         size_t count = even;
         while (count > 0 && count < refs.count &&
@@ -166,7 +179,7 @@ static bool take_small_before(sn_shelf shelf, int64_t time_us, int64_t records, 
     sn_page first = {0};
     size_t count = 0;
     for (sn_page page = page_before(shelf, time_us);
-         page.id != 0 && page.records < SMALL_PAGE && page.records <= TINY_PAGE + 2 * records;
+         is_small(shelf, page) && page.records <= TINY_PAGE + 2 * records;
          page = page_before(shelf, page.span.start_us)) {
         /* One lies between, which shares a time with the page after it. */
         if (count > 0 && sn_page_after(shelf, page).id != first.id)
@@ -187,8 +200,8 @@ static int64_t take_neighbours(sn_shelf shelf, sn_refs fed, bool fill, neighbour
     const sn_page next = sn_page_at(shelf, time_us);
     if (next.span.start_us <= time_us)
         return take_chain(shelf, next, old);
-    if (fill && !take_small_before(shelf, time_us, (int64_t)fed.count, old) && next.id != 0 &&
-        next.records < SMALL_PAGE)
+    if (fill && !take_small_before(shelf, time_us, (int64_t)fed.count, old) &&
+        is_small(shelf, next))
         return take_chain(shelf, next, old);
     return next.span.start_us;
 }

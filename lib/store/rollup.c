@@ -16,6 +16,7 @@ typedef struct {
     sn_db *db, *archive;
     sn_dict *streams;
     int64_t seen; /* the latest change when the run began */
+    sn_recent recent;
 } rollup;
 
 static bool is_same_file(const char *left, const char *right)
@@ -78,20 +79,20 @@ static void pack(sn_pass *pass, const sn_horizons *horizons)
     free(spans);
 }
 
-static void roll_up(const rollup *r, sn_pass *pass, const sn_horizons *horizons)
+static void roll_up(rollup *r, sn_pass *pass, const sn_horizons *horizons)
 {
     pass->interruptible = true;
     if (r->settings->late == SN_LATE_HOLD)
         sn_late_settle(pass, SN_LATE_HOLD);
     /* Pages are much the quicker to summarise. */
     pack(pass, horizons);
-    sn_summarise(pass, horizons, r->seen);
+    sn_summarise(pass, horizons, r->seen, &r->recent);
     if (r->archive != NULL)
         sn_archive(pass, r->archive, horizons->detail_us);
     sn_expire(pass, horizons, r->settings->sample, r->archive != NULL);
 }
 
-static sn_status roll_up_stream(const rollup *r, const char *stream, sn_error *err)
+static sn_status roll_up_stream(rollup *r, const char *stream, sn_error *err)
 {
     const sn_rollup_settings *settings = r->settings;
     sn_pass pass;
@@ -152,6 +153,7 @@ sn_status sn_rollup(const sn_rollup_settings *settings, const sn_log *log, sn_er
     rollup r = {.settings = settings};
     SN_TRY(sn_db_open(&r.db, settings->path, SN_ACCESS_WRITE, log, err));
     const sn_status status = run(&r, err);
+    sn_recent_free(&r.recent);
     sn_dict_release(r.streams);
     sn_db_close(r.archive);
     sn_db_close(r.db);

@@ -18,23 +18,18 @@ typedef struct {
     sn_pass *pass;
     sn_level level;
     sn_span period;
-    sn_spans *work;   /* for each member, where periods may lack a summary */
-    int64_t *next_us; /* for each member, the next time to look at */
+    sn_recent *recent;   /* periods may lack a summary where this says, */
+    int64_t unclosed_us; /* and from this time on */
+    int64_t *next_us;    /* for each member, the next time to look at */
 } level_work;
 
-static void add_changes(level_work *w, int64_t after)
+static int64_t next_work(const level_work *w, uint32_t member, int64_t time_us)
 {
-    sn_pass *pass = w->pass;
-    sqlite3_stmt *row = SN_SQL(pass->db,
-                               "SELECT device, c.start_us, c.end_us FROM sn_changes c CROSS JOIN"
-                               " sn_series s ON s.id = series WHERE c.id > ? AND stream = ?",
-                               after, pass->stream.id);
-    while (sn_db_next(pass->db, row)) {
-        const uint32_t member = sn_dict_find(pass->cohort.devices, sn_sql_text(row, 0));
-        if (member != SN_DICT_ABSENT)
-            sn_spans_add(&w->work[member],
-                         (sn_span){sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2)});
-    }
+    const sn_series *series = &w->pass->cohort.series[member];
+    const sn_span unclosed =
+        sn_span_common(series->bounds, (sn_span){sn_later(time_us, w->unclosed_us), SN_NEVER_US});
+    return sn_earlier(sn_recent_next(w->recent, series->id, time_us),
+                      sn_span_is_empty(unclosed) ? SN_NEVER_US : unclosed.start_us);
 }
 
 static void find_work(level_work *w)
@@ -48,15 +43,11 @@ static void find_work(level_work *w)
     sqlite3_stmt *row = SN_SQL(
         db, "SELECT change, until_us FROM sn_levels WHERE stream = ? AND level = ? AND change >= ?",
         pass->stream.id, w->level, pruned);
-    sn_span unclosed = SN_ALL_TIME;
+    w->unclosed_us = SN_DAWN_US;
     if (sn_db_next(db, row)) {
-        unclosed.start_us =
+        w->unclosed_us =
             sn_level_period(w->level, sqlite3_column_int64(row, 1), pass->zone).start_us;
-        add_changes(w, sqlite3_column_int64(row, 0));
-    }
-    for (uint32_t i = 0; i < pass->cohort.count; i++) {
-        sn_spans_add(&w->work[i], sn_span_common(unclosed, pass->cohort.series[i].bounds));
-        sn_spans_tidy(&w->work[i]);
+        sn_recent_update(w->recent, db, sqlite3_column_int64(row, 0));
     }
 }
 
@@ -66,7 +57,7 @@ static void store_summary(void *context, uint32_t member, sn_figures *figures)
     sn_pass *pass = w->pass;
     if (figures->records == 0) {
         const int64_t next_us = sn_survey_next(sn_pass_survey(pass), member, w->period.end_us);
-        w->next_us[member] = sn_spans_next(&w->work[member], next_us);
+        w->next_us[member] = next_work(w, member, next_us);
         return;
     }
     if (figures->estimated || figures->partial ||
@@ -88,7 +79,7 @@ static void summarise_period(level_work *w)
         for (; member < pass->cohort.count && count < most; member++) {
             if (w->next_us[member] >= w->period.end_us)
                 continue;
-            w->next_us[member] = sn_spans_next(&w->work[member], w->period.end_us);
+            w->next_us[member] = next_work(w, member, w->period.end_us);
             if (!sn_period_exists(pass->db, pass->cohort.series[member].id, w->level, w->period))
                 lacking[count++] = member;
         }
@@ -102,7 +93,7 @@ static bool summarise_level(level_work *w, int64_t horizon_us, int64_t now_us)
 {
     sn_pass *pass = w->pass;
     for (uint32_t i = 0; i < pass->cohort.count; i++)
-        w->next_us[i] = sn_spans_next(&w->work[i], horizon_us);
+        w->next_us[i] = next_work(w, i, horizon_us);
     while (sn_pass_breathe(pass)) {
         int64_t time_us = SN_NEVER_US;
         for (uint32_t i = 0; i < pass->cohort.count; i++)
@@ -117,14 +108,14 @@ static bool summarise_level(level_work *w, int64_t horizon_us, int64_t now_us)
     return false;
 }
 
-void sn_summarise(sn_pass *pass, const sn_horizons *horizons, int64_t seen)
+void sn_summarise(sn_pass *pass, const sn_horizons *horizons, int64_t seen, sn_recent *recent)
 {
     const uint32_t members = pass->cohort.count;
     for (size_t i = 0; i < horizons->level_count; i++) {
         const sn_level_horizon level = horizons->levels[i];
         level_work w = {.pass = pass,
                         .level = level.level,
-                        .work = sn_alloc(members, sizeof(sn_spans)),
+                        .recent = recent,
                         .next_us = sn_alloc(members, sizeof(int64_t))};
         find_work(&w);
         sn_pass_reload(pass);
@@ -135,9 +126,6 @@ void sn_summarise(sn_pass *pass, const sn_horizons *horizons, int64_t seen)
                     pass->db,
                     "UPDATE sn_levels SET change = ?, until_us = ? WHERE stream = ? AND level = ?",
                     seen, horizons->now_us, pass->stream.id, level.level));
-        for (uint32_t member = 0; member < members; member++)
-            free(w.work[member].items);
-        free(w.work);
         free(w.next_us);
     }
 }

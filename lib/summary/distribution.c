@@ -8,6 +8,7 @@
 enum {
     TALLY_BINS = 2 * SN_BINS_MAX,
     TALLY_SLOT_BITS = 11,
+    TALLY_SLOTS = 1U << TALLY_SLOT_BITS,
     TALLY_WORTHWHILE = 16, /* fewer readings are quicker to add one by one */
 };
 
@@ -134,40 +135,31 @@ static void sort_bins(sn_bin *bins, uint32_t count)
     }
 }
 
-/* A hash table of bins. An empty slot leads to bins[0], whose NaN matches no reading. */
+/* A hash table of bins. A free slot has the bits of a NaN, which match no reading. */
 typedef struct {
-    uint16_t slots[1U << TALLY_SLOT_BITS];
-    sn_bin bins[1 + TALLY_BINS];
+    uint64_t keys[TALLY_SLOTS];
+    /* The rest are set only where a key is. A slow reading hits one bin again and again, and each
+     * addition waits for the last: whole numbers are quickest, and two of them halve the wait. */
+    uint32_t hits[TALLY_SLOTS][2];
+    double weights[TALLY_SLOTS];
+    uint16_t taken[TALLY_BINS];
     uint32_t count;
 } tally_table;
 
-static inline size_t tally_index(tally_table *table, double low)
+static inline size_t tally_slot(tally_table *table, double low)
 {
     const uint64_t key = sn_float_bits(low);
     uint64_t slot = key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - TALLY_SLOT_BITS);
-    while (__builtin_expect(sn_float_bits(table->bins[table->slots[slot]].low) != key, 0)) {
-        if (table->slots[slot] != 0) {
-            slot = (slot + 1) % SN_COUNT(table->slots);
+    while (__builtin_expect(table->keys[slot] != key, 0)) {
+        if (table->keys[slot] != UINT64_MAX) {
+            slot = (slot + 1) % TALLY_SLOTS;
         } else {
-            table->slots[slot] = (uint16_t)++table->count;
-            table->bins[table->count] = (sn_bin){low, 0};
+            table->keys[slot] = key;
+            table->weights[slot] = table->hits[slot][0] = table->hits[slot][1] = 0;
+            table->taken[table->count++] = (uint16_t)slot;
         }
     }
-    return table->slots[slot];
-}
-
-/* A slow reading hits one bin again and again, and each addition waits for the last: whole numbers
- * are the quickest to add, and two sets of them halve the wait. */
-static uint32_t tally_plain(tally_table *table, sn_readings readings, uint32_t next)
-{
-    uint32_t hits[1 + TALLY_BINS][2] = {0};
-    for (; next + 1 < readings.count && table->count + 1 < TALLY_BINS; next += 2) {
-        hits[tally_index(table, readings.values[next])][0]++;
-        hits[tally_index(table, readings.values[next + 1])][1]++;
-    }
-    for (uint32_t i = 1; i <= table->count; i++)
-        table->bins[i].weight = hits[i][0] + hits[i][1];
-    return next;
+    return slot;
 }
 
 /* Counts readings from `next` until the table is full, and merges that. Returns the index of the
@@ -175,24 +167,32 @@ static uint32_t tally_plain(tally_table *table, sn_readings readings, uint32_t n
 static uint32_t tally(sn_distribution *distribution, sn_readings readings, uint32_t next)
 {
     tally_table table;
-    memset(table.slots, 0, sizeof table.slots);
-    table.bins[0].low = SN_NONE;
+    memset(table.keys, UINT8_MAX, sizeof table.keys);
     table.count = 0;
-    sn_distribution more = {.bins = table.bins + 1, .min = DBL_MAX, .max = -DBL_MAX};
-    if (distribution->width == 0 && readings.weights == NULL)
-        next = tally_plain(&table, readings, next);
+    sn_bin bins[TALLY_BINS];
+    sn_distribution more = {.bins = bins, .min = DBL_MAX, .max = -DBL_MAX};
+    if (distribution->width == 0 && readings.weights == NULL) {
+        const double *value = readings.values + next, *last = readings.values + readings.count - 1;
+        for (; value < last && table.count < TALLY_BINS - 1; value += 2) {
+            table.hits[tally_slot(&table, value[0])][0]++;
+            table.hits[tally_slot(&table, value[1])][1]++;
+        }
+        next = (uint32_t)(value - readings.values);
+    }
     for (; next < readings.count && table.count < TALLY_BINS; next++) {
         const double value = readings.values[next];
         if (!isfinite(value))
             continue;
         more.min = more.min < value ? more.min : value;
         more.max = more.max > value ? more.max : value;
-        table.bins[tally_index(&table, bin_low(value, distribution->width))].weight +=
+        table.weights[tally_slot(&table, bin_low(value, distribution->width))] +=
             sn_readings_weight(readings, next);
     }
-    for (uint32_t i = 1; i <= table.count; i++)
-        if (isfinite(table.bins[i].low))
-            more.bins[more.count++] = table.bins[i];
+    for (const uint16_t *slot = table.taken; slot < table.taken + table.count; slot++) {
+        const uint32_t hits = table.hits[*slot][0] + table.hits[*slot][1];
+        bins[more.count] = (sn_bin){sn_bits_float(table.keys[*slot]), table.weights[*slot] + hits};
+        more.count += isfinite(bins[more.count].low) != 0;
+    }
     sort_bins(more.bins, more.count);
     if (distribution->width == 0 && more.count > 0) {
         more.min = more.bins[0].low;

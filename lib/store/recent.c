@@ -1,0 +1,55 @@
+#include "store/recent.h"
+
+#include "base/memory.h"
+
+static sn_bytes key_of(const int64_t *series)
+{
+    return (sn_bytes){(const char *)series, sizeof *series};
+}
+
+/* A change soon after the last is taken to reach back to it, so that a steady load makes one span.
+ */
+static void note(sn_spans *spans, sn_span span)
+{
+    const int64_t last_us = spans->count > 0 ? spans->items[spans->count - 1].end_us : SN_DAWN_US;
+    if (span.start_us <= last_us + SN_HOUR_US)
+        span.start_us = sn_earlier(span.start_us, last_us);
+    sn_spans_add(spans, span);
+}
+
+void sn_recent_update(sn_recent *recent, sn_db *db, int64_t after)
+{
+    if (recent->series == NULL || after < recent->after) {
+        sn_recent_free(recent);
+        *recent = (sn_recent){.series = sn_dict_new(), .after = after, .through = after};
+    }
+    const int64_t before = recent->through;
+    sqlite3_stmt *row = SN_SQL(
+        db, "SELECT id, series, start_us, end_us FROM sn_changes WHERE id > ? ORDER BY id", before);
+    while (sn_db_next(db, row)) {
+        const int64_t series = sqlite3_column_int64(row, 1);
+        recent->through = sqlite3_column_int64(row, 0);
+        const uint32_t code = sn_dict_add(recent->series, key_of(&series));
+        recent->spans = sn_grow(recent->spans, &recent->capacity, code + 1, sizeof(sn_spans));
+        note(&recent->spans[code],
+             (sn_span){sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)});
+    }
+    for (size_t i = 0; recent->through > before && i < recent->capacity; i++)
+        sn_spans_tidy(&recent->spans[i]);
+}
+
+int64_t sn_recent_next(const sn_recent *recent, int64_t series, int64_t time_us)
+{
+    const uint32_t code =
+        recent->series != NULL ? sn_dict_find(recent->series, key_of(&series)) : SN_DICT_ABSENT;
+    return code != SN_DICT_ABSENT ? sn_spans_next(&recent->spans[code], time_us) : SN_NEVER_US;
+}
+
+void sn_recent_free(sn_recent *recent)
+{
+    for (size_t i = 0; i < recent->capacity; i++)
+        free(recent->spans[i].items);
+    free(recent->spans);
+    sn_dict_release(recent->series);
+    *recent = (sn_recent){0};
+}

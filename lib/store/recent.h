@@ -1,0 +1,24 @@
+/* recent.h - where each series has changed, from one reading of sn_changes for a whole rollup. A
+ * live load writes a change for each device at each commit, so they can be millions. */
+#ifndef SN_STORE_RECENT_H
+#define SN_STORE_RECENT_H
+
+#include "base/dict.h"
+#include "store/database.h"
+#include "store/spans.h"
+
+/* Zero it to start. */
+typedef struct {
+    sn_dict *series; /* their ids */
+    sn_spans *spans; /* for each of those */
+    size_t capacity;
+    int64_t after, through; /* the changes that it holds */
+} sn_recent;
+
+/* Makes it hold at least the changes after this one. */
+void sn_recent_update(sn_recent *recent, sn_db *db, int64_t after);
+/* The first time from `time_us` on at which the series may have changed, or SN_NEVER_US. */
+int64_t sn_recent_next(const sn_recent *recent, int64_t series, int64_t time_us);
+void sn_recent_free(sn_recent *recent); /* leaves it zeroed */
+
+#endif
