@@ -14,8 +14,9 @@
                                                     */
 
 enum {
-    QUEUE_BYTES = 40 << 20,
+    QUEUE_BYTES = 36 << 20,
     BATCH_OVERHEAD_BYTES = 2048, /* of conforming it, which counts when batches are tiny */
+    DEVICE_OVERHEAD_BYTES = 128, /* of storing it, which counts when each has few records */
     FULL_DISK_NAP_MS = 1000,
     LEDGER = 0, /* the code of sn_ledger among the streams */
 };
@@ -221,6 +222,14 @@ static const sn_batch *shed_for_load(const sn_loader *loader, const sn_batch *ba
     return kept;
 }
 
+static size_t memory_to_store(const sn_batch *batch)
+{
+    const uint32_t named = sn_dict_count(batch->columns[SN_COLUMN_DEVICE]->dict);
+    const size_t devices = named < batch->rows ? named : batch->rows;
+    return sn_batch_memory(batch) + 2 * sizeof(sn_ref) * batch->rows +
+           DEVICE_OVERHEAD_BYTES * devices + BATCH_OVERHEAD_BYTES;
+}
+
 /* Queues records that have not been counted as taken yet, so that each commit's ledger balances. */
 static sn_status enqueue(sn_loader *loader, const sn_batch *batch, sn_account *account,
                          sn_error *err)
@@ -247,8 +256,7 @@ static sn_status enqueue(sn_loader *loader, const sn_batch *batch, sn_account *a
                                                                            : sn_batch_retain(kept);
         sn_pile_keep(&stream->queue, queued);
         sn_batch_release(queued);
-        loader->queued_bytes +=
-            sn_batch_memory(kept) + 2 * sizeof(sn_ref) * kept->rows + BATCH_OVERHEAD_BYTES;
+        loader->queued_bytes += memory_to_store(kept);
     }
     sn_batch_release(kept);
     if (loader->queued_records >= loader->settings.batch || loader->queued_bytes >= QUEUE_BYTES)
