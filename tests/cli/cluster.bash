@@ -3,8 +3,11 @@
 # is on three servers.
 
 declare -gA NODE_PIDS=()
-SERVER_COUNT=$([ -n "${SN_TEST_CLUSTER:-}" ] && echo 3 || echo 1)
 NODE_OPTIONS=(--lease 2s --period 100ms --checkpoint 300ms)
+
+start_bus() {
+    start_servers "$([ -n "${SN_TEST_CLUSTER:-}" ] && echo 3 || echo 1)"
+}
 
 # start_node NAME [OPTION...]
 start_node() {
@@ -123,7 +126,7 @@ same_as_snquery() {
 plant() {
     snsim -d 8m -n main_jbox=1 -n science_sensor=1 -e '1m leak SJ1-2 for 2m' \
         -e '5m leak SJ1-3 for 20s' >frames
-    split -d -n "${1:-1}" --filter 'snadapt -a seafloor >$FILE 2>/dev/null' frames part.
+    split -d -n "${1:-1}" --filter "snadapt -a seafloor >\$FILE 2>/dev/null" frames part.
     cat part.* >plant.sn
     cat "$ROOT/adapters/seafloor/faults.sql" - >plant.sql <<'SQL'
 CREATE STREAM smooth AS

@@ -61,7 +61,7 @@ start_three() {
         feed
         kill_server "$server"
         catch_up
-        start_server "$server"
+        start_server "$server" 7>&-
         catch_up
     done
     crash "$(busy_worker)"
