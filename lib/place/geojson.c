@@ -8,6 +8,8 @@
 
 #define METRES_MAX 1e8
 
+typedef enum { ROLE_REGION, ROLE_FORBIDDEN, ROLE_SENSOR } feature_role;
+
 typedef struct {
     sn_ground *ground;
     size_t positions;
@@ -104,24 +106,24 @@ static sn_status read_sensor(reader *r, const json_t *position, sn_error *err)
     return read_position(r, position, &ground->sensors[ground->sensor_count++], err);
 }
 
-/* Polygons into `shape`, or points if that is NULL. */
-static sn_status read_geometry(reader *r, json_t *geometry, sn_shape *shape, sn_error *err)
+static sn_status read_geometry(reader *r, json_t *geometry, feature_role role, sn_error *err)
 {
+    sn_shape *shape = role == ROLE_REGION ? &r->ground->region : &r->ground->forbidden;
     const json_t *type = member(geometry, "type"), *coordinates = member(geometry, "coordinates");
-    const char *one = shape != NULL ? "Polygon" : "Point";
-    const bool many = says(type, shape != NULL ? "MultiPolygon" : "MultiPoint");
+    const char *one = role != ROLE_SENSOR ? "Polygon" : "Point";
+    const bool many = says(type, role != ROLE_SENSOR ? "MultiPolygon" : "MultiPoint");
     const json_t *members = member(geometry, "geometries");
 
     if (says(type, "GeometryCollection") && json_is_array(members)) {
         for (size_t i = 0; i < json_array_size(members); i++)
-            SN_TRY(read_geometry(r, json_array_get(members, i), shape, err));
+            SN_TRY(read_geometry(r, json_array_get(members, i), role, err));
         return SN_OK;
     }
     if ((!many && !says(type, one)) || !json_is_array(coordinates))
         return SN_FAIL(err, SN_EDATA, "its role needs a %s or Multi%s, with coordinates", one, one);
     for (size_t i = 0; i < (many ? json_array_size(coordinates) : 1); i++) {
         const json_t *part = many ? json_array_get(coordinates, i) : coordinates;
-        SN_TRY(shape != NULL ? read_polygon(r, part, shape, err) : read_sensor(r, part, err));
+        SN_TRY(role != ROLE_SENSOR ? read_polygon(r, part, shape, err) : read_sensor(r, part, err));
     }
     return SN_OK;
 }
@@ -134,11 +136,11 @@ static sn_status read_feature(reader *r, json_t *feature, sn_error *err)
     const json_t *type = member(geometry, "type");
 
     if (says(role, "region"))
-        return read_geometry(r, geometry, &r->ground->region, err);
+        return read_geometry(r, geometry, ROLE_REGION, err);
     if (says(role, "forbidden"))
-        return read_geometry(r, geometry, &r->ground->forbidden, err);
+        return read_geometry(r, geometry, ROLE_FORBIDDEN, err);
     if (says(role, "sensor"))
-        return read_geometry(r, geometry, NULL, err);
+        return read_geometry(r, geometry, ROLE_SENSOR, err);
     if (json_string_length(role) > 0)
         return SN_FAIL(err, SN_EDATA, "the role '%s' is not region, forbidden or sensor",
                        json_string_value(role));

@@ -39,7 +39,7 @@ by_stream() {
     snquery --pass -e 'CREATE RULE earlier ON csv WHEN x > 90' "$INPUT" >passed
     for input in "$INPUT" passed; do
         for schedule in fifo $SCHEDULES; do
-            snquery --schedule "$schedule" --pass -s faults -f csv "$input" -e "$COSTLY
+            snquery --schedule="$schedule" --pass -s faults -f csv "$input" -e "$COSTLY
                 CREATE RULE slow ON spread WHEN second(time) % 2 = 0;
                 CREATE RULE quick ON csv WHEN x > 95" >"$schedule"
             cmp fifo "$schedule"
