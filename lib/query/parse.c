@@ -31,6 +31,9 @@ sn_status sn_parse_path(sn_spec_parser *p, const char **path, sn_error *err)
 
     char *joined = sn_format("%s%s", token->text[0] == '/' ? "" : p->directory, token->text);
     sn_spec_own(p->spec, joined, free);
+    if (p->spec->tables == NULL)
+        p->spec->tables = sn_dict_new();
+    sn_dict_add(p->spec->tables, sn_bytes_of(joined));
     *path = joined;
     return SN_OK;
 }
@@ -303,10 +306,11 @@ static void release_lexer(void *lexer)
     sn_lexer_free(lexer);
 }
 
-sn_status sn_spec_parse(sn_spec *spec, const char *file, const char *directory, sn_bytes text,
-                        sn_error *err)
+sn_status sn_spec_parse(sn_spec *spec, const char *file, sn_bytes text, sn_error *err)
 {
-    sn_spec_parser p = {.spec = spec, .directory = directory};
+    const char *slash = strrchr(file, '/');
+    const sn_bytes directory = {file, slash != NULL ? (size_t)(slash + 1 - file) : 0};
+    sn_spec_parser p = {.spec = spec, .directory = sn_spec_text(spec, directory)};
 
     SN_TRY(sn_lexer_new(&p.lexer, file, 1, text, err));
     sn_spec_own(spec, p.lexer, release_lexer);

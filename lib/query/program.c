@@ -8,21 +8,13 @@
 
 #include <strings.h>
 
-static sn_status parse_text(sn_spec *spec, const char *path, sn_bytes text, sn_error *err)
-{
-    const char *slash = strrchr(path, '/');
-    const sn_bytes directory = {path, slash != NULL ? (size_t)(slash + 1 - path) : 0};
-
-    return sn_spec_parse(spec, path, sn_spec_text(spec, directory), text, err);
-}
-
 static sn_status parse_file(sn_spec *spec, const char *path, sn_error *err)
 {
     sn_buffer text = {0};
     sn_status st = SN_ECONFIG;
 
     if (sn_file_read(path, SN_SCRIPT_MAX, &text, err) == SN_OK)
-        st = parse_text(spec, path, sn_buffer_bytes(&text), err);
+        st = sn_spec_parse(spec, path, sn_buffer_bytes(&text), err);
     sn_buffer_free(&text);
     return st;
 }
@@ -32,9 +24,9 @@ static sn_status plan(sn_query_program *program, const sn_query_settings *settin
     for (size_t i = 0; i < settings->file_count; i++)
         SN_TRY(parse_file(&program->spec, settings->files[i], err));
     for (size_t i = 0; i < settings->text_count; i++)
-        SN_TRY(parse_text(&program->spec,
-                          settings->text_paths != NULL ? settings->text_paths[i] : "-e",
-                          sn_bytes_of(settings->texts[i]), err));
+        SN_TRY(sn_spec_parse(&program->spec,
+                             settings->text_paths != NULL ? settings->text_paths[i] : "-e",
+                             sn_bytes_of(settings->texts[i]), err));
     if (program->spec.count == 0)
         return SN_FAIL(err, SN_ECONFIG, "%s: there is no statement",
                        settings->file_count > 0 ? settings->files[0] : "-e");

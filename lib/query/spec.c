@@ -65,6 +65,7 @@ void sn_spec_free(sn_spec *spec)
         free(newest);
     }
     free(spec->statements);
+    sn_dict_release(spec->tables);
 }
 
 sn_bytes sn_name_lower(char room[static SN_NAME_MAX], const char *name)

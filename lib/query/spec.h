@@ -2,6 +2,7 @@
 #ifndef SN_QUERY_SPEC_H
 #define SN_QUERY_SPEC_H
 
+#include "base/dict.h"
 #include "expr/lexer.h"
 #include "expr/tree.h"
 #include "record/schema.h"
@@ -111,13 +112,13 @@ typedef struct {
 typedef struct {
     sn_statement *statements;
     size_t count, capacity;
+    sn_dict *tables;              /* the path of every table that is named; NULL if none is */
     struct sn_spec_asset *assets; /* what is freed with the spec */
 } sn_spec;
 
-/* Adds the statements in `text`. Tables' paths are taken from `directory`, which is "" or ends in
- * a slash. SN_ECONFIG, with the line and a caret, if the syntax is wrong. */
-SN_MUST_USE sn_status sn_spec_parse(sn_spec *spec, const char *file, const char *directory,
-                                    sn_bytes text, sn_error *err);
+/* Adds the statements in `text`, which is from `file`. Tables' paths start at that file's
+ * directory. SN_ECONFIG, with the line and a caret, if the syntax is wrong. */
+SN_MUST_USE sn_status sn_spec_parse(sn_spec *spec, const char *file, sn_bytes text, sn_error *err);
 
 /* These make something last as long as the spec. */
 void *sn_spec_alloc(sn_spec *spec, size_t count, size_t item_size);

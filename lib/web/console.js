@@ -61,7 +61,7 @@ function keepRefreshing() {
  */
 function showMistake() {
     const editor = document.querySelector("textarea.code");
-    const place = document.querySelector(".problem")?.textContent?.match(/\.draft: line (\d+)/);
+    const place = document.querySelector(".problem")?.textContent?.match(/\(draft\): line (\d+)/);
     if (!(editor instanceof HTMLTextAreaElement) || !place)
         return;
     const lines = editor.value.split("\n");

@@ -2,11 +2,11 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "expr/script.h"
 #include "query/query.h"
+#include "query/spec.h"
 #include "store/reader.h"
 #include "web/records.h"
-
-#include <unistd.h>
 
 #define TRIAL_MEMORY (UINT64_C(256) << 20U)
 
@@ -19,17 +19,41 @@ typedef struct {
     uint32_t row;
 } replay;
 
-/* The draft lies beside its file for a moment, so that the tables that it names are found. */
-static sn_status plan(sn_exchange *x, const char *draft, const char *text,
-                      const sn_query_settings *settings, const sn_run *run, sn_query **query,
-                      sn_error *err)
+static bool names_table(const sn_spec *spec, sn_bytes path)
 {
-    pthread_mutex_lock(&x->web->rules_lock);
-    sn_status st = sn_file_replace(draft, sn_bytes_of(text), err);
-    if (st == SN_OK)
-        st = sn_query_new(query, settings, run, err);
-    unlink(draft);
-    pthread_mutex_unlock(&x->web->rules_lock);
+    return spec->tables != NULL && sn_dict_find(spec->tables, path) != SN_DICT_ABSENT;
+}
+
+/* Any file passes for a table, and would be shown in a trial's records or in an error. */
+static sn_status check_tables(const sn_spec *saved, const char *path, const char *text,
+                              sn_error *err)
+{
+    sn_spec draft = {0};
+    sn_status st = sn_spec_parse(&draft, path, sn_bytes_of(text), err);
+    for (uint32_t i = 0; st == SN_OK && draft.tables != NULL && i < sn_dict_count(draft.tables);
+         i++)
+        if (!names_table(saved, sn_dict_text(draft.tables, i)))
+            st = SN_FAIL(err, SN_ECONFIG,
+                         "%s: '%s' is not a table of the saved rules; a new one can be named only "
+                         "by editing the file on the server",
+                         path, sn_dict_text(draft.tables, i).data);
+    sn_spec_free(&draft);
+    return st;
+}
+
+/* Gives each file's text, for the caller to free, and parses them into `saved`. */
+static sn_status read_saved(const sn_web_settings *console, char **texts, sn_spec *saved,
+                            sn_error *err)
+{
+    sn_status st = SN_OK;
+    for (size_t i = 0; st == SN_OK && i < console->rule_count; i++) {
+        sn_buffer text = {0};
+        sn_error mistake; /* which the draft may be about to mend */
+        st = sn_file_read(console->rules[i], SN_SCRIPT_MAX, &text, err);
+        texts[i] = sn_bytes_dup(sn_buffer_bytes(&text));
+        (void)!sn_spec_parse(saved, console->rules[i], sn_buffer_bytes(&text), &mistake);
+        sn_buffer_free(&text);
+    }
     return st;
 }
 
@@ -114,24 +138,37 @@ sn_status sn_try_rules(sn_exchange *x, size_t file, const char *text, const char
                        sn_span span, sn_sink sink, sn_error *err)
 {
     const sn_web_settings *console = &x->web->settings;
-    char *draft = sn_format("%s.draft", console->rules[file]);
-    const char **files = sn_alloc(console->rule_count, sizeof *files);
+    char *draft = sn_format("%s (draft)", console->rules[file]);
+    const char **paths = sn_alloc(console->rule_count, sizeof *paths);
+    char **texts = sn_alloc(console->rule_count, sizeof *texts);
     for (size_t i = 0; i < console->rule_count; i++)
-        files[i] = i == file ? draft : console->rules[i];
-    const sn_query_settings settings = {.files = files,
-                                        .file_count = console->rule_count,
+        paths[i] = i == file ? draft : console->rules[i];
+    const sn_query_settings settings = {.texts = (const char *const *)texts,
+                                        .text_paths = paths,
+                                        .text_count = console->rule_count,
                                         .idle_us = -1,
                                         .memory_limit = TRIAL_MEMORY};
     sn_run run = x->run;
     run.out = sink;
     sn_dict *devices = sn_only_name(device);
     sn_query *query = NULL;
-    sn_status st = plan(x, draft, text, &settings, &run, &query, err);
+    sn_spec saved = {0};
+    sn_status st = read_saved(console, texts, &saved, err);
+    free(texts[file]);
+    texts[file] = sn_strdup(text);
+    if (st == SN_OK)
+        st = check_tables(&saved, draft, text, err);
+    if (st == SN_OK)
+        st = sn_query_new(&query, &settings, &run, err);
     if (st == SN_OK)
         st = run_on_store(x, query, devices, span, err);
     sn_query_free(query);
+    sn_spec_free(&saved);
     sn_dict_release(devices);
-    free(files);
+    for (size_t i = 0; i < console->rule_count; i++)
+        free(texts[i]);
+    free(texts);
+    free(paths);
     free(draft);
     return st;
 }

@@ -168,7 +168,24 @@ draft() {
     grep -q "warnings.*'main_box' never appeared" answer
     [ "$(change PUT rules '{"file": "sea.db", "text": "SELECT x FROM y"}')" = 404 ]
     cmp faults.sql "$ROOT/adapters/seafloor/faults.sql"
-    [ "$(echo faults.sql*)" = faults.sql ]
+}
+
+@test "a draft reads the tables of the saved rules, and no other file" {
+    serve
+    printf 'device,depth\nMJ1,300\n' >depths.csv
+    printf 'device,depth\nMJ1,private\n' >other.csv
+    echo "CREATE TABLE depths FROM 'depths.csv';" >>faults.sql
+    api rules
+    version=$(columns version)
+    join='SELECT depth FROM main_jbox JOIN'
+    [ "$(change POST rules/try "$(draft "$join 'depths.csv' USING (device)")")" = 200 ]
+    [[ $(columns depth) == "300 300 "* ]]
+    for text in "$join 'other.csv' USING (device)" "SELECT * FROM (SELECT * FROM '$PWD/other.csv')" \
+        "CREATE TABLE unused FROM 'other.csv'; SELECT * FROM main_jbox"; do
+        [ "$(change POST rules/try "$(draft "$text")")" = 400 ]
+        grep -q 'is not a table of the saved rules' answer
+        [ "$(change PUT rules "$(draft "$text" "$version")")" = 400 ]
+    done
 }
 
 @test "the shipped rules, tried on history, raise the faults that they raised at the time" {
