@@ -15,6 +15,9 @@ plant() {
 }
 
 setup_file() {
+    if readelf -d "$BUILD/bin/snweb" | grep -q libasan; then
+        skip "the browser is slow, so it drives only the plain build"
+    fi
     cd "$BATS_FILE_TMPDIR" || return
     set -o pipefail
     plant large.db -n main_jbox=10
@@ -29,6 +32,7 @@ setup_file() {
 }
 
 teardown_file() {
+    [ -n "${DRIVER:-}" ] || return 0
     python3 "$ORACLE/console.py" quit
     kill "$DRIVER"
 }
