@@ -24,6 +24,35 @@ function patch(node, fresh) {
     [...fresh.childNodes].forEach((child, index) => patch(node.childNodes[index], child));
 }
 
+/**
+ * The field for a note on each fault, by the fault's id.
+ * @returns {Map<string, HTMLInputElement>}
+ */
+function noteFields() {
+    return new Map([...document.forms].filter(form => form.note)
+                       .map(form => [form.fault.value, form.note]));
+}
+
+/**
+ * Patches the parts. A new fault replaces a whole list, so what is being typed is carried over.
+ * @param {Element[]} parts
+ * @param {Document} page
+ */
+function update(parts, page) {
+    const before = noteFields();
+    const focused = document.activeElement;
+    for (const part of parts)
+        patch(part, page.getElementById(part.id) ?? part);
+    for (const [fault, field] of noteFields()) {
+        const former = before.get(fault);
+        if (former === undefined || former === field)
+            continue;
+        field.value = former.value;
+        if (former === focused)
+            field.focus({preventScroll: true});
+    }
+}
+
 /** @returns {Promise<void>} */
 async function refresh() {
     const response = await fetch(document.body.dataset.source ?? "/", {
@@ -34,8 +63,7 @@ async function refresh() {
     const parts = [...document.querySelectorAll("[data-live]")];
     if (page.querySelector(".clock") === null || parts.some(({id}) => !page.getElementById(id)))
         return;
-    for (const part of parts)
-        patch(part, page.getElementById(part.id) ?? part);
+    update(parts, page);
     document.title = page.title;
     answeredMs = Date.now();
 }

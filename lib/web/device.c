@@ -171,7 +171,7 @@ sn_status sn_page_device(sn_exchange *x, sn_error *err)
 
     sn_kept latest = {0};
     sn_status st = send_latest(x, device, sn_kept_sink(&latest), err);
-    sn_html(&x->html, "<section class='card'>");
+    sn_html(&x->html, "<section class='card' id='latest'>");
     for (size_t i = 0; i < latest.count; i++)
         put_readings(x, latest.items[i], device);
     sn_html(&x->html, "%s</section></div>", latest.count == 0 ? "No readings." : "");

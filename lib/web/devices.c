@@ -53,7 +53,8 @@ sn_status sn_page_devices(sn_exchange *x, sn_error *err)
         sn_html(&x->html, "<a class='button primary' href='/devices/edit'>Add a device</a>");
     else
         sn_put_no_rights(x);
-    sn_html(&x->html, "</div><div class='card scroll'><table><thead><tr><th>Device<th>State");
+    sn_html(&x->html, "</div><div class='card scroll' id='register' data-live><table><thead><tr>"
+                      "<th>Device<th>State");
     for (size_t i = 0; i < SN_COUNT(attributes); i++)
         sn_html(&x->html, "<th>%s", attributes[i].label);
     sn_html(&x->html, "<th></thead><tbody>");

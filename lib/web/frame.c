@@ -5,7 +5,7 @@
 enum { RELOAD_WITHOUT_SCRIPT_S = 15 };
 
 static const char *const menu[][2] = {
-    {"Plant", "/"},          {"Faults", "/faults"}, {"Statistics", "/statistics?causes=1"},
+    {"Plant", "/"},          {"Faults", "/faults"}, {"Statistics", "/statistics"},
     {"History", "/history"}, {"Load", "/load"},     {"Devices", "/devices"},
     {"Rules", "/rules"},
 };

@@ -8,7 +8,7 @@
 #define USUAL_RANGE "1h"
 #define LATEST_US (5 * SN_SECOND_US) /* reports this near the newest are of running tools */
 
-enum { LEDGER_ROWS = 100 };
+enum { LEDGER_ROWS = 100, LEDGER_WIDENING = 16 };
 
 static bool has_column(const sn_exchange *x, const char *stream, const char *column)
 {
@@ -121,11 +121,25 @@ static sn_status put_load(sn_exchange *x, sn_error *err)
     return st;
 }
 
+/* Looks back only as far as it must, since years of runs from cron are too many to hold. */
+static sn_status read_latest_runs(sn_exchange *x, sn_kept *accounts, sn_error *err)
+{
+    const sn_span stored = sn_stored_span(x, SN_LEDGER_STREAM, NULL);
+    for (int64_t length_us = SN_HOUR_US;; length_us *= LEDGER_WIDENING) {
+        const sn_span span = {stored.end_us - length_us, stored.end_us};
+        SN_TRY(sn_records_read(x, sn_history_ledger, (sn_history_settings){0}, NULL, span,
+                               sn_kept_sink(accounts), err));
+        if (accounts->count >= LEDGER_ROWS || span.start_us <= stored.start_us)
+            return SN_OK;
+        sn_kept_free(accounts);
+        *accounts = (sn_kept){0};
+    }
+}
+
 static sn_status put_ledger(sn_exchange *x, sn_error *err)
 {
     sn_kept accounts = {0};
-    const sn_status st = sn_records_read(x, sn_history_ledger, (sn_history_settings){0}, NULL,
-                                         SN_ALL_TIME, sn_kept_sink(&accounts), err);
+    const sn_status st = read_latest_runs(x, &accounts, err);
     const size_t skipped = accounts.count > LEDGER_ROWS ? accounts.count - LEDGER_ROWS : 0;
     sn_html(&x->html,
             "<section class='card ledger'><div class='heading'><h2>The ledger "

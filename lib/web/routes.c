@@ -15,7 +15,7 @@ static const sn_route routes[] = {
     {"GET", "/statistics", SITE, .title = "Statistics", .page = sn_page_statistics},
     {"GET", "/history", .title = "History", .page = sn_page_history},
     {"GET", "/load", LIVE, .title = "Load", .page = sn_page_load},
-    {"GET", "/devices", SITE, .title = "Devices", .page = sn_page_devices},
+    {"GET", "/devices", SITE | LIVE, .title = "Devices", .page = sn_page_devices},
     {"GET", "/devices/edit", SITE, .title = "Devices", .page = sn_page_device_form},
     {"GET", "/rules", .title = "Rules", .page = sn_page_rules},
     {"GET", "/sign-in", .title = "Sign in", .page = sn_page_sign_in},

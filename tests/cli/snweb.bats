@@ -156,6 +156,30 @@ draft() {
     [ "$(columns registered)" = "0 0 0 0 0 0 0" ]
 }
 
+@test "every page is served, and the register's states are sent again to an open one" {
+    serve
+    for page in '' 'device?device=SJ1-2' faults history load devices devices/edit rules sign-in; do
+        curl -sf --noproxy '*' -o page "$URL/$page"
+    done
+    curl -s --noproxy '*' -H 'Snweb-Refresh: 1' -o page "$URL/devices"
+    grep -q 'data-live><table>.*<th>State' page
+}
+
+@test "the page of the ledger has the latest runs, however many and old the rest are" {
+    serve
+    runs() {
+        sqlite3 sea.db "INSERT INTO sn_ledger (time, device, _seq, _weight, input, taken)
+            SELECT $1 + value, 'snstore', 0, 1, '$3', 0 FROM generate_series(1, $2);
+            UPDATE sn_series SET start_us = 0, rows_from_us = 0 WHERE device = 'snstore'"
+    }
+    runs 0 200 oldest
+    runs 1e15 2 older
+    curl -sf --noproxy '*' -o page "$URL/load"
+    [ "$(grep -c "data-column='input'" page)" = 100 ]
+    [ "$(grep -c '>older<' page)" = 2 ]
+    grep -q '>secondary_jbox<' page
+}
+
 @test "a draft is checked against the stored columns, and a bad one is not saved" {
     serve
     api rules

@@ -14,10 +14,12 @@ plant() {
     snstore "$1" load.sn
 }
 
+is_sanitized() {
+    [[ $(readelf -d "$BUILD/bin/snweb") == *libasan* ]]
+}
+
 setup_file() {
-    if readelf -d "$BUILD/bin/snweb" | grep -q libasan; then
-        skip "the browser is slow, so it drives only the plain build"
-    fi
+    is_sanitized && return
     cd "$BATS_FILE_TMPDIR" || return
     set -o pipefail
     plant large.db -n main_jbox=10
@@ -32,7 +34,7 @@ setup_file() {
 }
 
 teardown_file() {
-    [ -n "${DRIVER:-}" ] || return 0
+    is_sanitized && return
     python3 "$ORACLE/console.py" quit
     kill "$DRIVER"
 }
@@ -43,6 +45,7 @@ teardown() {
 
 # browse STEPS [DB]: runs them against a console of its own.
 browse() {
+    is_sanitized && skip "the browser is costly, and snweb.bats covers the server when sanitized"
     cp "$BATS_FILE_TMPDIR/${2:-small.db}" sea.db
     cp "$ROOT/adapters/seafloor/faults.sql" .
     SNWEB_PASSWORD=$PASSWORD start_console --stale 1h --rules faults.sql sea.db

@@ -145,6 +145,7 @@ def rules(b: Browser) -> None:
     b.follow("[value=save]")
     assert "leak9" in b.text(".problem")
     expect(b.text("textarea"), rule % "leak9")
+    expect(b.run("return document.querySelector('textarea').selectionStart"), len("-- <b>\n"))
     b.fill(text=rule % "leak1")
     b.follow("[value=try]")
     expect(b.texts("#trial td[data-column=device]"), ["SJ2-3"])
@@ -193,13 +194,18 @@ def live(b: Browser) -> None:
     def shown() -> str:
         return str(b.run("return document.querySelector('header').innerText"))
 
+    sign_in(b)
     b.visit(URL)
     assert "No live data" in shown()
+    b.command(f"element/{b.element('.alarm [name=note]')}/value", text="ship")
     b.run("document.querySelector('#plant').isKept = true")
     store_leaks(["SJ1-1"], "--live")
     eventually(lambda: "leak at SJ1-1" in b.texts(".alarm h3 span"), "the new leak")
     expect(b.texts(".node.system .label"), ["SJ1-1", "SJ2-3"])
     assert b.run("return document.querySelector('#plant').isKept")
+    typing = "const e = document.activeElement; return [e.value, e.closest('.alarm').innerText]"
+    note, alarm = b.run(typing)
+    expect((note, "leak at SJ2-3" in alarm), ("ship", True))
     assert "Live" in shown() and "No live data" not in shown()
 
     console = int(os.environ["CONSOLE"])
