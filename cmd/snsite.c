@@ -97,10 +97,15 @@ static sn_status read_span(const request *r, const char *from, sn_span *span, sn
     return sn_db_check(r->db, err);
 }
 
+static sn_status complete_filter(request *r, sn_error *err)
+{
+    r->filter.causes = !r->all && (r->filter.device == NULL || r->filter.subtree);
+    return read_span(r, r->from, &r->filter.span, err);
+}
+
 static sn_status faults(request *r, sn_error *err)
 {
-    SN_TRY(read_span(r, r->from, &r->filter.span, err));
-    r->filter.causes = !r->all && (r->filter.device == NULL || r->filter.subtree);
+    SN_TRY(complete_filter(r, err));
     return sn_site_list_episodes(r->site, &r->filter, r->limit, r->out, err);
 }
 
@@ -115,10 +120,11 @@ static sn_status find_fault(const request *r, const char *id, const sn_episode *
 static sn_status acknowledge(request *r, sn_error *err)
 {
     const sn_episode *episode;
-    for (size_t i = 0; i < r->operands.count; i++) {
+    for (size_t i = 0; i < r->operands.count; i++)
         SN_TRY(find_fault(r, r->operands.items[i], &episode, err));
-        SN_TRY(sn_duty_acknowledge(r->db, episode, r->who, r->note, r->now_us, err));
-    }
+    for (size_t i = 0; i < r->operands.count; i++)
+        SN_TRY(sn_duty_acknowledge(r->db, sn_site_episode(r->site, r->operands.items[i]), r->who,
+                                   r->note, r->now_us, err));
     if (r->operands.count > 0)
         return SN_OK;
     if (r->filter.device == NULL && r->filter.kind == NULL && r->filter.severity == NULL &&
@@ -127,7 +133,7 @@ static sn_status acknowledge(request *r, sn_error *err)
 
     size_t cursor = 0, count = 0;
     r->filter.open = true;
-    SN_TRY(read_span(r, r->from, &r->filter.span, err));
+    SN_TRY(complete_filter(r, err));
     for (; (episode = sn_site_search(r->site, &r->filter, &cursor)) != NULL; count++)
         SN_TRY(sn_duty_acknowledge(r->db, episode, r->who, r->note, r->now_us, err));
     return count > 0 ? SN_OK : SN_FAIL(err, SN_EDATA, "no open fault matches");

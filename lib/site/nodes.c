@@ -67,12 +67,22 @@ static void add_children(sn_site *site, nursery *in, const char *name, uint32_t 
     }
 }
 
-/* A child stream calls the parts of a device DEVICE/1 and so on. */
-static bool is_unregistered_part(const sn_site *site, const char *name)
+static const sn_site_node *find(const sn_site *site, sn_bytes device)
+{
+    const uint32_t index =
+        site->node_count > 0 ? sn_dict_find(site->names, device) : SN_DICT_ABSENT;
+    return index != SN_DICT_ABSENT ? &site->nodes[index] : NULL;
+}
+
+/* A child stream calls the parts of a device DEVICE/1 and so on. NULL unless `name` is such a part,
+ * and is not registered itself. */
+static const sn_site_node *whole_of(const sn_site *site, const char *name)
 {
     const char *slash = strrchr(name, '/');
-    return slash != NULL && sn_site_find(site, name) == NULL &&
-           sn_dict_find(site->names, (sn_bytes){name, (size_t)(slash - name)}) != SN_DICT_ABSENT;
+    const sn_site_node *own = slash != NULL ? sn_site_find(site, name) : NULL;
+    return slash == NULL || (own != NULL && own->registered)
+               ? NULL
+               : find(site, (sn_bytes){name, (size_t)(slash - name)});
 }
 
 /* Results, faults and the tools' own records are no sign of life. */
@@ -86,7 +96,7 @@ static void read_heard(sn_site *site, nursery *in)
                                SN_STREAM_KEYED);
     while (sn_db_next(site->db, row)) {
         const char *name = sn_site_keep(site, sn_sql_text(row, 0));
-        if (is_unregistered_part(site, name))
+        if (whole_of(site, name) != NULL)
             continue;
         const uint32_t index = add_node(site, in, sn_device_named(name), SN_SITE_NONE);
         site->nodes[index].heard_us = sqlite3_column_int64(row, 1);
@@ -134,15 +144,13 @@ const sn_site_node *sn_site_nodes(const sn_site *site, uint32_t *count)
 
 const sn_site_node *sn_site_find(const sn_site *site, const char *device)
 {
-    const uint32_t index =
-        site->node_count > 0 ? sn_dict_find(site->names, sn_bytes_of(device)) : SN_DICT_ABSENT;
-    return index != SN_DICT_ABSENT ? &site->nodes[index] : NULL;
+    return find(site, sn_bytes_of(device));
 }
 
 bool sn_site_is_within(const sn_site *site, const char *device, const char *top)
 {
-    const sn_site_node *node = sn_site_find(site, device), *above = sn_site_find(site, top);
-    if (node == NULL || above == NULL)
-        return strcmp(device, top) == 0;
-    return node >= above && node < site->nodes + above->end;
+    const sn_site_node *whole = whole_of(site, device), *above = sn_site_find(site, top);
+    const sn_site_node *node = whole != NULL ? whole : sn_site_find(site, device);
+    return strcmp(device, top) == 0 ||
+           (node != NULL && above != NULL && node >= above && node < site->nodes + above->end);
 }

@@ -138,6 +138,16 @@ END
     [ "$(snsite sea.db | columns remark | sort -u)" = - ]
 }
 
+@test "ack takes no silence that is not listed, and nothing if it is refused" {
+    snsite sea.db import "$PLANT/site.csv"
+    simulate -d 2m -e '1m outage SJ1-2'
+    waiting() { snsite sea.db faults --all --unacknowledged | columns device | sort | xargs; }
+    run -2 snsite sea.db ack "$(snsite sea.db faults | columns fault)" F0
+    [ "$(waiting)" = 'SC1-2-1 SC1-2-2 SC1-2-3 SC1-2-4 SJ1-2' ]
+    snsite sea.db ack --open
+    [ "$(waiting)" = 'SC1-2-1 SC1-2-2 SC1-2-3 SC1-2-4' ]
+}
+
 @test "a released store is read without being changed, and newer site tables are refused" {
     gunzip <"$DATA/store/format1.db.gz" >sea.db
     before=$(cksum sea.db)

@@ -277,6 +277,14 @@ static void a_window_on_one_sensor_does_not_hide_the_cut_of_its_cable(void **sta
     expect(f, 31, "ALARM: offline at box and 12 dependants");
 }
 
+static void a_part_of_a_device_is_in_its_subtree(void **state)
+{
+    const fixture *f = route(state, "subtree='box'");
+    test_fault(f->store, 0, "s3/2", "leak", "raised");
+    test_fault(f->store, 0, "shore/2", "leak", "raised");
+    expect(f, 0, "ALARM: leak at s3/2");
+}
+
 int main(void)
 {
 #define CASE(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
@@ -294,6 +302,7 @@ int main(void)
         CASE(a_window_keeps_quiet_all_but_leaks_and_what_outlasts_it),
         CASE(a_backfill_that_dates_a_fault_earlier_is_no_news),
         CASE(a_window_on_one_sensor_does_not_hide_the_cut_of_its_cable),
+        CASE(a_part_of_a_device_is_in_its_subtree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
