@@ -42,8 +42,8 @@ Record = dict[str, Any]
 
 def free_ports(count: int) -> list[int]:
     with contextlib.ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [held.getsockname()[1] for held in sockets]
+        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in held]
 
 
 def wait_until(what: str, holds: Callable[[], object]) -> None:
@@ -84,7 +84,8 @@ class Cluster:
         )
         if self.servers > 1:
             routes = [f"nats://127.0.0.1:{port}" for port in self.ports[self.servers :]]
-            command += f" --cluster_name bench --cluster {routes[index]} --routes {','.join(routes)}"
+            command += f" --cluster_name bench --cluster {routes[index]}"
+            command += f" --routes {','.join(routes)}"
         self.start(f"server{index}", command)
 
     def start_node(self, name: str, options: str = "", pin: str = "") -> None:
@@ -100,7 +101,8 @@ class Cluster:
 
     def shown(self, stream: str) -> list[Record]:
         lines = self.bench.output(
-            f"snbus top --server {self.url} --once --timeout 2s -s {stream} -f jsonl 2>/dev/null || :"
+            f"snbus top --server {self.url} --once --timeout 2s -s {stream} -f jsonl"
+            " 2>/dev/null || :"
         )
         return [json.loads(line) for line in lines.splitlines()]
 
@@ -178,7 +180,8 @@ def moves_and_failures(bench: Bench) -> None:
         wait_until("there is a manager", cluster.nodes)
         cluster.start(
             "player",
-            "(echo $BASHPID > cluster/player.pid; exec snplay --by-time --speed 100 --loop cluster.sn)"
+            "(echo $BASHPID > cluster/player.pid;"
+            " exec snplay --by-time --speed 100 --loop cluster.sn)"
             f" | tee cluster/played.sn | snbus pub --server {cluster.url} in",
         )
         wait_until("the windows hold state", lambda: cluster.shown("cluster")[0]["taken"] >  30_000)
@@ -235,10 +238,11 @@ def speedup(bench: Bench) -> None:
     rows = min(ROWS, round(1.3 * HEAVY_CPU_S * sample_rows / bench.time(query).cpu_s))
     bench.output(rows_of(rows + 1))
     alone = bench.time(query)
-    rounds = [(time_nodes(bench, cores[:1]), time_nodes(bench, cores)) for _ in range(min(ROUNDS, 3))]
+    count = min(ROUNDS, 3)
+    rounds = [(time_nodes(bench, cores[:1]), time_nodes(bench, cores)) for _ in range(count)]
     times = statistics.median(one / two for one, two in rounds)
 
-    print(f"\nEight moving medians by device over {rows:,} records ({alone.cpu_s:.1f} CPU s); wall s")
+    print(f"\nEight moving medians by device over {rows:,} records; wall seconds")
     print(f"  {'snquery':24}{alone.wall_s:8.2f}")
     print(f"  {'one node':24}{statistics.median(one for one, _ in rounds):8.2f}")
     print(f"  {'two nodes':24}{statistics.median(two for _, two in rounds):8.2f}")

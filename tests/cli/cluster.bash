@@ -11,7 +11,8 @@ start_bus() {
 
 # start_node NAME [OPTION...]
 start_node() {
-    snnode --server "$SERVERS" --name "$1" "${NODE_OPTIONS[@]}" "${@:2}" in out 2>>"$1.log" 3>&- 7>&- &
+    snnode --server "$SERVERS" --name "$1" "${NODE_OPTIONS[@]}" "${@:2}" in out \
+        2>>"$1.log" 3>&- 7>&- &
     NODE_PIDS[$1]=$!
 }
 
