@@ -43,6 +43,16 @@ submit() {
     snnode --server "$SERVERS" --submit "$@" in out
 }
 
+# start_three OPTION...: three nodes, which all get operators, as the queries come after them.
+start_three() {
+    start_node a
+    start_node b
+    start_node c
+    until_shown nodes true 3
+    submit "$@"
+    until_shown nodes 'operators > 0 AND NOT manager'
+}
+
 # shown STREAM QUERY: the values that QUERY, with FROM shown, selects from the manager's status.
 shown() {
     timeout 10 snmon --cluster "$SERVERS" --once 2>/dev/null |

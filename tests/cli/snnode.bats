@@ -34,10 +34,7 @@ records() {
 @test "three nodes write what one snquery does, and account for every record" {
     plant
     start_servers 1
-    start_node a --pass -q plant.sql
-    start_node b
-    start_node c
-    until_shown nodes 'operators > 0' 3
+    start_three --pass -q plant.sql
     snbus pub --server "$SERVERS" in plant.sn
     same_as_snquery plant.sn --pass -q plant.sql
     ledger='SELECT last(taken) AS taken, last(passed) AS passed, last(complete) AS complete

@@ -29,20 +29,17 @@ crash() {
     start_node "$1"
 }
 
-# start_three PARTS
-start_three() {
+# start_plant PARTS
+start_plant() {
     plant "$1"
-    start_node a -q plant.sql
-    start_node b
-    start_node c
-    until_shown nodes 'operators > 0' 3
+    start_three -q plant.sql
     open_input
     catch_up
 }
 
 @test "a node and the manager are killed, and the next manager is frozen past its lease" {
     start_servers 1
-    start_three 10
+    start_plant 10
     worker=$(busy_worker)
     crash "$worker"
     until_shown moves "\"from\" = '$worker' AND reason = 'failover'"
@@ -56,7 +53,7 @@ start_three() {
 @test "on three servers, each of which is killed in turn, through every failure of a node" {
     [ -n "${SN_TEST_CLUSTER:-}" ] || skip "takes minutes; set SN_TEST_CLUSTER=1"
     start_servers 3
-    start_three 24
+    start_plant 24
     for server in 0 1 2; do
         feed
         kill_server "$server"
