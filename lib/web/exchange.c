@@ -30,7 +30,7 @@ void sn_exchange_begin(sn_exchange *x, sn_web *web, const sn_http_request *reque
     };
     /* The API ignores cookies, so that no other site can borrow a browser's rights to it. */
     if (!x->is_api)
-        x->session = sn_guard_session(web->guard, request, sn_loop_steady_us(loop));
+        x->session = sn_web_guard_session(web->guard, request, sn_loop_steady_us(loop));
 }
 
 void sn_exchange_end(sn_exchange *x)
@@ -169,7 +169,7 @@ sn_status sn_check_password(sn_exchange *x, const char *offered, sn_error *err)
         return SN_REFUSE(x, SN_HTTP_FORBIDDEN, err,
                          "this console is read-only, as snweb was started without a password");
     const sn_http_status status =
-        sn_guard_try_password(x->web->guard, offered, sn_loop_steady_us(x->run.loop));
+        sn_web_guard_try_password(x->web->guard, offered, sn_loop_steady_us(x->run.loop));
     if (status == SN_HTTP_TOO_MANY)
         return SN_REFUSE(x, status, err, "too many wrong passwords; try again in a minute");
     if (status != SN_HTTP_OK)

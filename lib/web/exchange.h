@@ -13,7 +13,7 @@
 struct sn_web {
     sn_web_settings settings;
     sn_zone *zone;
-    sn_guard *guard;
+    sn_web_guard *guard;
     sn_site *site;
     pthread_mutex_t site_lock, rules_lock;
 };

@@ -13,7 +13,7 @@
 
 enum { SESSIONS_MAX = 64, GUESSES_A_MINUTE = 10 };
 
-struct sn_guard {
+struct sn_web_guard {
     const char *password;
     const char *const *hosts;
     size_t host_count;
@@ -23,14 +23,14 @@ struct sn_guard {
     int64_t forgiven_us; /* when those stop counting */
 };
 
-sn_guard *sn_guard_new(const char *password, const char *const *hosts, size_t host_count)
+sn_web_guard *sn_web_guard_new(const char *password, const char *const *hosts, size_t host_count)
 {
-    sn_guard *guard = sn_alloc(1, sizeof *guard);
-    *guard = (sn_guard){password, hosts, host_count, .lock = PTHREAD_MUTEX_INITIALIZER};
+    sn_web_guard *guard = sn_alloc(1, sizeof *guard);
+    *guard = (sn_web_guard){password, hosts, host_count, .lock = PTHREAD_MUTEX_INITIALIZER};
     return guard;
 }
 
-void sn_guard_free(sn_guard *guard)
+void sn_web_guard_free(sn_web_guard *guard)
 {
     pthread_mutex_destroy(&guard->lock);
     free(guard);
@@ -44,7 +44,7 @@ static sn_bytes without_port(const char *host)
     return has_port ? (sn_bytes){host, (size_t)(colon - host)} : sn_bytes_of(host);
 }
 
-bool sn_guard_knows_host(const sn_guard *guard, const sn_http_request *request)
+bool sn_web_guard_knows_host(const sn_web_guard *guard, const sn_http_request *request)
 {
     if (request->host == NULL)
         return false;
@@ -58,7 +58,7 @@ bool sn_guard_knows_host(const sn_guard *guard, const sn_http_request *request)
     return known;
 }
 
-bool sn_guard_trusts_origin(const sn_http_request *request)
+bool sn_web_guard_trusts_origin(const sn_http_request *request)
 {
     if (request->origin == NULL)
         return true;
@@ -80,7 +80,7 @@ bool sn_secret_matches(const char *secret, const char *offered)
     return offered != NULL && is_secret(secret, sn_bytes_of(offered));
 }
 
-sn_http_status sn_guard_try_password(sn_guard *guard, const char *offered, int64_t now_us)
+sn_http_status sn_web_guard_try_password(sn_web_guard *guard, const char *offered, int64_t now_us)
 {
     sn_http_status status = SN_HTTP_OK;
     pthread_mutex_lock(&guard->lock);
@@ -97,8 +97,8 @@ sn_http_status sn_guard_try_password(sn_guard *guard, const char *offered, int64
     return status;
 }
 
-sn_status sn_guard_sign_in(sn_guard *guard, const char *user, int64_t now_us,
-                           sn_http_response *response, sn_error *err)
+sn_status sn_web_guard_sign_in(sn_web_guard *guard, const char *user, int64_t now_us,
+                               sn_http_response *response, sn_error *err)
 {
     uint64_t bits[4];
     if (strlen(user) >= SN_USER_SIZE)
@@ -132,7 +132,8 @@ static sn_bytes key_in(const char *cookies)
     return sn_bytes_of("");
 }
 
-sn_web_session sn_guard_session(sn_guard *guard, const sn_http_request *request, int64_t now_us)
+sn_web_session sn_web_guard_session(sn_web_guard *guard, const sn_http_request *request,
+                                    int64_t now_us)
 {
     const sn_bytes key = key_in(request->cookie != NULL ? request->cookie : "");
     sn_web_session found = {0};
@@ -144,7 +145,7 @@ sn_web_session sn_guard_session(sn_guard *guard, const sn_http_request *request,
     return found;
 }
 
-void sn_guard_sign_out(sn_guard *guard, const sn_web_session *session)
+void sn_web_guard_sign_out(sn_web_guard *guard, const sn_web_session *session)
 {
     pthread_mutex_lock(&guard->lock);
     for (size_t i = 0; i < SESSIONS_MAX; i++)

@@ -34,7 +34,7 @@ sn_status sn_web_open(sn_web **out, const sn_web_settings *settings, const sn_lo
     *web = (sn_web){
         .settings = *settings,
         .zone = sn_layout_zone(db),
-        .guard = sn_guard_new(settings->password, settings->hosts, settings->host_count),
+        .guard = sn_web_guard_new(settings->password, settings->hosts, settings->host_count),
         .site = sn_site_new(settings->path, log),
         .site_lock = PTHREAD_MUTEX_INITIALIZER,
         .rules_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -55,7 +55,7 @@ void sn_web_close(sn_web *web)
     pthread_mutex_destroy(&web->site_lock);
     pthread_mutex_destroy(&web->rules_lock);
     sn_site_free(web->site);
-    sn_guard_free(web->guard);
+    sn_web_guard_free(web->guard);
     sn_zone_free(web->zone);
     free(web);
 }
@@ -109,7 +109,7 @@ static sn_status authorise(sn_exchange *x, sn_error *err)
 
 static sn_status admit(sn_exchange *x, const sn_route *route, sn_bytes query, sn_error *err)
 {
-    if (strcmp(route->method, "GET") != 0 && !sn_guard_trusts_origin(x->request))
+    if (strcmp(route->method, "GET") != 0 && !sn_web_guard_trusts_origin(x->request))
         return SN_REFUSE(x, SN_HTTP_FORBIDDEN, err, "another site's page may change nothing here");
     SN_TRY(sn_params_add_query(&x->params, query, err));
     SN_TRY(read_body(x, err));
@@ -138,7 +138,7 @@ static sn_status serve(sn_exchange *x, sn_bytes path, sn_bytes query, sn_page_fr
                        sn_error *err)
 {
     const char *method = strcmp(x->request->method, "HEAD") == 0 ? "GET" : x->request->method;
-    if (!sn_guard_knows_host(x->web->guard, x->request))
+    if (!sn_web_guard_knows_host(x->web->guard, x->request))
         return SN_REFUSE(x, SN_HTTP_MISDIRECTED, err,
                          "this console does not answer to that name; see snweb's --host");
     if (strcmp(method, "GET") == 0 && sn_asset_serve(path, &x->response))
