@@ -10,13 +10,14 @@
 #include "store/journal.h"
 
 #define HEARTBEAT_US (5 * SN_SECOND_US)
-#define FAULT_SPACING_US (100 * SN_MILLISECOND_US) /* so that a storm is still stored in batches \
-                                                    */
+#define FAULT_SPACING_US \
+    (100 * SN_MILLISECOND_US) /* so that a storm is still stored in batches \
+                               */
 
 enum {
-    QUEUE_BYTES = 36 << 20,
+    QUEUE_BYTES = 40 << 20,
     BATCH_OVERHEAD_BYTES = 2048, /* of conforming it, which counts when batches are tiny */
-    DEVICE_OVERHEAD_BYTES = 128, /* of storing it, which counts when each has few records */
+    DEVICE_OVERHEAD_BYTES = 256, /* of storing it, which counts when each has few records */
     FULL_DISK_NAP_MS = 1000,
     LEDGER = 0, /* the code of sn_ledger among the streams */
 };

@@ -7,7 +7,7 @@
 
 /* A page that is under half full takes in new neighbours once they are half as many, and a tiny one
  * at once. So one that is fed a few records at a time is rewritten only a few times. */
-enum { TINY_PAGE = 32, DECODED_BYTES_MAX = 4 << 20 };
+enum { TINY_PAGE = 32, DECODED_BYTES_MAX = 2 << 20 };
 
 #define SELECT_PAGE \
     "SELECT id, start_us, end_us, records, original FROM sn_pages WHERE shelf = ? AND series = ?"

@@ -21,7 +21,8 @@ void sn_recent_update(sn_recent *recent, sn_db *db, int64_t after)
 {
     if (recent->series == NULL || after < recent->after) {
         sn_recent_free(recent);
-        *recent = (sn_recent){.series = sn_dict_new(), .after = after, .through = after};
+        recent->series = sn_dict_new();
+        recent->after = recent->through = after;
     }
     const int64_t before = recent->through;
     sqlite3_stmt *row = SN_SQL(

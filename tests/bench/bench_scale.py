@@ -11,7 +11,7 @@ from harness import ROWS, Bench, Timing, ratio, report, verdict
 START_S = 1735689600  # 2025-01-01
 HOUR_S = 3600
 GROWTH_MAX = 15.0  # of CPU time, for ten times the input
-AFTER = "--now 2030-01-01"
+AFTER = "--now 2025-02-01"  # which closes the hours, the days and the month
 
 # Each step's command. The rows are summarised as they lie, and the pages once they are rolled up.
 STEPS = {
