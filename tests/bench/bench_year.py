@@ -115,10 +115,11 @@ def live_a_year(bench: Bench, template: str) -> list[dict[str, float]]:
 
 
 def check_answers(bench: Bench, template: str) -> None:
-    total = "snhist year.db csv --by year --field temp -f csv | awk -F, '{ n += $4 } END { print n }'"
-    if float(bench.output(total)) != DAYS * template.count("\n"):
+    yearly = bench.output("snhist year.db csv --by year --field temp -f csv").splitlines()[1:]
+    if sum(float(line.split(",")[3]) for line in yearly) != DAYS * template.count("\n"):
         raise SystemExit("year: the summaries do not count every record")
-    if int(bench.output("sqlite3 year.db 'SELECT count(*) FROM faults'")) != 2 * DAYS * len(DEVICES):
+    faults = int(bench.output("sqlite3 year.db 'SELECT count(*) FROM faults'"))
+    if faults != 2 * DAYS * len(DEVICES):
         raise SystemExit("year: not every leak was raised and cleared")
 
 
