@@ -45,48 +45,48 @@ static void settle(const sn_tool *tool, request *r)
     r->allotment.pin_count = r->pins.count;
 }
 
-static sn_status learn(sn_tool *tool, const request *r, sn_survey *survey, sn_error *err)
+static sn_status learn(sn_tool *tool, const request *r, sn_evidence *evidence, sn_error *err)
 {
     const sn_operands measured = {r->measured.items, r->measured.count};
     sn_status st = SN_OK;
 
     if (measured.count > 0)
-        st = sn_tool_filter(tool, measured, sn_survey_job(survey), err);
+        st = sn_tool_filter(tool, measured, sn_evidence_job(evidence), err);
     for (size_t i = 0; st == SN_OK && i < r->rates.count; i++)
-        if ((st = sn_survey_declare_rate(survey, r->rates.items[i], err)) != SN_OK)
+        if ((st = sn_evidence_declare_rate(evidence, r->rates.items[i], err)) != SN_OK)
             sn_error_prefix(err, "--rate %s", r->rates.items[i]);
     for (size_t i = 0; st == SN_OK && i < r->costs.count; i++)
-        if ((st = sn_survey_declare_cost(survey, r->costs.items[i], err)) != SN_OK)
+        if ((st = sn_evidence_declare_cost(evidence, r->costs.items[i], err)) != SN_OK)
             sn_error_prefix(err, "--cost %s", r->costs.items[i]);
     return st;
 }
 
-static sn_status allocate(const request *r, const sn_survey *survey,
+static sn_status allocate(const request *r, const sn_evidence *evidence,
                           const sn_operator_estimate *estimates, sn_error *err)
 {
     sn_allotment allotment;
     sn_buffer svg = {0};
-    sn_status st = sn_allotment_make(&allotment, survey, estimates, &r->allotment, err);
+    sn_status st = sn_allotment_make(&allotment, evidence, estimates, &r->allotment, err);
 
     if (st == SN_OK && r->svg_path != NULL) {
         sn_allotment_draw(&allotment, &svg);
         st = sn_file_replace(r->svg_path, sn_buffer_bytes(&svg), err);
     }
     if (st == SN_OK)
-        st = sn_allotment_send(&allotment, survey->run->out, err);
+        st = sn_allotment_send(&allotment, evidence->run->out, err);
     sn_buffer_free(&svg);
     sn_allotment_free(&allotment);
     return st;
 }
 
-static sn_status simulate(const request *r, const sn_survey *survey,
+static sn_status simulate(const request *r, const sn_evidence *evidence,
                           const sn_operator_estimate *estimates, sn_error *err)
 {
-    const sn_scenario scenario = {survey->outline, estimates,
-                                  r->cores > 0 ? (uint32_t)r->cores : CORES_DEFAULT,
-                                  r->allotment.seed};
+    const sn_simulation scenario = {evidence->outline, estimates,
+                                    r->cores > 0 ? (uint32_t)r->cores : CORES_DEFAULT,
+                                    r->allotment.seed};
 
-    return sn_simulate_schedules(&scenario, survey->time_us, survey->run->out, err);
+    return sn_simulate_schedules(&scenario, evidence->time_us, evidence->run->out, err);
 }
 
 static sn_status run(sn_tool *tool, const request *r, sn_error *err)
@@ -101,14 +101,14 @@ static sn_status run(sn_tool *tool, const request *r, sn_error *err)
     sn_outline outline = sn_query_outline(query);
     sn_query_free(query);
 
-    sn_survey survey = sn_survey_new(&outline, sn_tool_run(tool));
-    sn_status st = learn(tool, r, &survey, err);
+    sn_evidence evidence = sn_evidence_new(&outline, sn_tool_run(tool));
+    sn_status st = learn(tool, r, &evidence, err);
     if (st == SN_OK) {
-        sn_operator_estimate *estimates = sn_estimate_costs(&outline, survey.facts);
-        st = (r->simulate ? simulate : allocate)(r, &survey, estimates, err);
+        sn_operator_estimate *estimates = sn_estimate_costs(&outline, evidence.facts);
+        st = (r->simulate ? simulate : allocate)(r, &evidence, estimates, err);
         free(estimates);
     }
-    sn_survey_free(&survey);
+    sn_evidence_free(&evidence);
     sn_outline_free(&outline);
     return st;
 }

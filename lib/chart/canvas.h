@@ -11,7 +11,7 @@ typedef struct {
 
 typedef enum { SN_ALIGN_LEFT, SN_ALIGN_CENTRE, SN_ALIGN_RIGHT } sn_alignment;
 typedef enum { SN_STYLE_PLAIN, SN_STYLE_HEADING, SN_STYLE_TITLE } sn_style;
-typedef enum { SN_RULE_GRID, SN_RULE_AXIS, SN_RULE_TICK, SN_RULE_WHISKER } sn_rule;
+typedef enum { SN_RULING_GRID, SN_RULING_AXIS, SN_RULING_TICK, SN_RULING_WHISKER } sn_ruling;
 
 typedef struct sn_canvas sn_canvas;
 
@@ -34,7 +34,7 @@ typedef struct {
     void (*wedge)(sn_canvas *canvas, sn_point centre, double radius, double from, double to,
                   uint32_t ink);
     /* Level or upright. A tick starts on its axis. */
-    void (*rule)(sn_canvas *canvas, sn_point from, sn_point to, sn_rule rule);
+    void (*rule)(sn_canvas *canvas, sn_point from, sn_point to, sn_ruling rule);
     /* `at` is halfway up the line. The text is UTF-8 without control characters. */
     void (*text)(sn_canvas *canvas, sn_point at, sn_alignment alignment, sn_style style,
                  sn_bytes text);

@@ -128,15 +128,15 @@ static void wedge(sn_canvas *canvas, sn_point centre, double radius, double from
     sn_buffer_put_string(out, "Z\"/>\n");
 }
 
-static void rule(sn_canvas *canvas, sn_point from, sn_point to, sn_rule kind)
+static void rule(sn_canvas *canvas, sn_point from, sn_point to, sn_ruling kind)
 {
     static const struct {
         const char *name, *colour;
     } rules[] = {
-        [SN_RULE_GRID] = {"grid", "#e6e8eb"},
-        [SN_RULE_AXIS] = {"axis", "#7a828a"},
-        [SN_RULE_TICK] = {"tick", "#7a828a"},
-        [SN_RULE_WHISKER] = {"whisker", "#30363c"},
+        [SN_RULING_GRID] = {"grid", "#e6e8eb"},
+        [SN_RULING_AXIS] = {"axis", "#7a828a"},
+        [SN_RULING_TICK] = {"tick", "#7a828a"},
+        [SN_RULING_WHISKER] = {"whisker", "#30363c"},
     };
     sn_buffer_printf(body_of(canvas),
                      "<line class=\"%s\" x1=\"%.1f\" y1=\"%.1f\" x2=\"%.1f\" y2=\"%.1f\" "

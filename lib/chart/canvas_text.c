@@ -107,15 +107,15 @@ static void swatch(sn_canvas *canvas, sn_point left, uint32_t ink, bool of_band)
                   of_band ? colour_of(ink) | FAINT : colour_of(ink));
 }
 
-static void rule(sn_canvas *canvas, sn_point from, sn_point to, sn_rule kind)
+static void rule(sn_canvas *canvas, sn_point from, sn_point to, sn_ruling kind)
 {
     const bool level = from.y == to.y;
-    if (kind == SN_RULE_WHISKER) {
+    if (kind == SN_RULING_WHISKER) {
         const sn_point ends[] = {from, to};
         trace(canvas, ends, 2, 0);
-    } else if (kind == SN_RULE_TICK) {
+    } else if (kind == SN_RULING_TICK) {
         set_glyph(canvas, from.x, from.y, sn_bytes_of(level ? "┤" : "┬"), 0);
-    } else if (kind == SN_RULE_AXIS) {
+    } else if (kind == SN_RULING_AXIS) {
         const long length = lround(level ? to.x - from.x : to.y - from.y);
         for (long step = 0; step <= length; step++)
             set_glyph(canvas, from.x + (double)(level ? step : 0),

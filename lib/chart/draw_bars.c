@@ -30,7 +30,7 @@ static void draw_series(sn_canvas *canvas, const sn_frame *frame, const sn_timel
                             sn_frame_point(frame, left_us + width_us, sn_cell_mean(cell)), ink);
         if (cell->min < cell->max)
             canvas->medium->rule(canvas, sn_frame_point(frame, middle_us, cell->max),
-                                 sn_frame_point(frame, middle_us, cell->min), SN_RULE_WHISKER);
+                                 sn_frame_point(frame, middle_us, cell->min), SN_RULING_WHISKER);
     }
 }
 

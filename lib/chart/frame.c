@@ -40,7 +40,7 @@ void sn_figure_heading(sn_figure *figure, const char *format, ...)
 }
 
 static void put_key(sn_figure *figure, sn_point *at, const char *name, uint32_t ink,
-                    sn_spread spread)
+                    sn_spread_style spread)
 {
     sn_canvas *canvas = figure->canvas;
     const sn_medium *medium = canvas->medium;
@@ -53,7 +53,7 @@ static void put_key(sn_figure *figure, sn_point *at, const char *name, uint32_t 
     const double reach = floor(medium->line_height / 3);
     if (spread == SN_SPREAD_WHISKERS)
         medium->rule(canvas, (sn_point){middle, at->y - reach}, (sn_point){middle, at->y + reach},
-                     SN_RULE_WHISKER);
+                     SN_RULING_WHISKER);
     else
         medium->swatch(canvas, *at, ink, spread == SN_SPREAD_BAND);
     sn_canvas_write(canvas, (sn_point){at->x + swatch, at->y}, SN_ALIGN_LEFT, SN_STYLE_PLAIN, name,
@@ -61,7 +61,7 @@ static void put_key(sn_figure *figure, sn_point *at, const char *name, uint32_t 
     at->x += swatch + width + 2 * medium->character_width;
 }
 
-void sn_figure_legend(sn_figure *figure, const sn_panel *panel, sn_spread spread)
+void sn_figure_legend(sn_figure *figure, const sn_panel *panel, sn_spread_style spread)
 {
     sn_point at = {figure->canvas->medium->margin, sn_figure_next_line(figure)};
     for (size_t i = 0; i < panel->count; i++)
@@ -157,7 +157,8 @@ static void draw_x_ticks(const sn_frame *frame, sn_figure *figure)
     double taken[2] = {0};
     for (const sn_tick *tick = frame->x.ticks; tick < frame->x.ticks + frame->x.count; tick++) {
         const double x = sn_frame_point(frame, tick->at, 0).x;
-        medium->rule(canvas, (sn_point){x, axis}, (sn_point){x, axis + TICK_LENGTH}, SN_RULE_TICK);
+        medium->rule(canvas, (sn_point){x, axis}, (sn_point){x, axis + TICK_LENGTH},
+                     SN_RULING_TICK);
         put_under(canvas, (sn_point){x, labels}, tick->label, &taken[0]);
         put_under(canvas, (sn_point){x, contexts}, tick->context, &taken[1]);
     }
@@ -167,11 +168,11 @@ static void draw_grid(const sn_frame *frame, sn_canvas *canvas)
 {
     for (size_t i = 0; i < frame->x.count; i++) {
         const sn_point foot = sn_frame_point(frame, frame->x.ticks[i].at, frame->y.min);
-        canvas->medium->rule(canvas, (sn_point){foot.x, frame->top}, foot, SN_RULE_GRID);
+        canvas->medium->rule(canvas, (sn_point){foot.x, frame->top}, foot, SN_RULING_GRID);
     }
     for (size_t i = 0; i < frame->y.count; i++) {
         const sn_point start = sn_frame_point(frame, frame->x.min, frame->y.ticks[i].at);
-        canvas->medium->rule(canvas, start, (sn_point){frame->right, start.y}, SN_RULE_GRID);
+        canvas->medium->rule(canvas, start, (sn_point){frame->right, start.y}, SN_RULING_GRID);
     }
 }
 
@@ -181,11 +182,11 @@ void sn_frame_draw(const sn_frame *frame, sn_figure *figure, const char *title)
     const sn_medium *medium = canvas->medium;
     const sn_point origin = {frame->left - 2 * medium->inset, frame->bottom + medium->inset};
     draw_grid(frame, canvas);
-    medium->rule(canvas, (sn_point){origin.x, frame->top}, origin, SN_RULE_AXIS);
-    medium->rule(canvas, origin, (sn_point){frame->right, origin.y}, SN_RULE_AXIS);
+    medium->rule(canvas, (sn_point){origin.x, frame->top}, origin, SN_RULING_AXIS);
+    medium->rule(canvas, origin, (sn_point){frame->right, origin.y}, SN_RULING_AXIS);
     for (const sn_tick *tick = frame->y.ticks; tick < frame->y.ticks + frame->y.count; tick++) {
         const sn_point at = {origin.x, sn_frame_point(frame, 0, tick->at).y};
-        medium->rule(canvas, at, (sn_point){at.x - TICK_LENGTH, at.y}, SN_RULE_TICK);
+        medium->rule(canvas, at, (sn_point){at.x - TICK_LENGTH, at.y}, SN_RULING_TICK);
         sn_canvas_write(canvas, (sn_point){at.x - medium->character_width, at.y}, SN_ALIGN_RIGHT,
                         SN_STYLE_PLAIN, tick->label, figure->label_width);
     }

@@ -10,7 +10,7 @@ typedef struct {
     sn_axis x, y;
 } sn_frame;
 
-typedef enum { SN_SPREAD_NONE, SN_SPREAD_BAND, SN_SPREAD_WHISKERS } sn_spread;
+typedef enum { SN_SPREAD_NONE, SN_SPREAD_BAND, SN_SPREAD_WHISKERS } sn_spread_style;
 
 /* The totals of the panel's series, merged. */
 sn_timeline_cell sn_panel_total(const sn_panel *panel);
@@ -19,7 +19,7 @@ sn_timeline_cell sn_panel_total(const sn_panel *panel);
 double sn_figure_next_line(sn_figure *figure);
 void sn_figure_heading(sn_figure *figure, const char *format, ...) SN_PRINTF(2, 3);
 /* Names the panel's traces, and says what its bands or whiskers show. */
-void sn_figure_legend(sn_figure *figure, const sn_panel *panel, sn_spread spread);
+void sn_figure_legend(sn_figure *figure, const sn_panel *panel, sn_spread_style spread);
 /* Makes room on the left for a label, within reason. */
 void sn_figure_fit_label(sn_figure *figure, const char *label);
 

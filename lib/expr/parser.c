@@ -25,7 +25,7 @@ static const struct {
     {"TIME", SN_TYPE_TIME},    {"TIMESTAMP", SN_TYPE_TIME}, {"DATETIME", SN_TYPE_TIME},
 };
 
-static sn_status parse_at(parser *p, sn_level level);
+static sn_status parse_at(parser *p, sn_precedence level);
 
 /* Replaces the stack from `base` up by a node like `model` that has those trees as arguments. */
 static sn_status reduce(parser *p, size_t base, sn_expr model)
@@ -185,7 +185,7 @@ static sn_status parse_operand(parser *p)
 {
     static const struct {
         const char *spelling, *name;
-        sn_level level;
+        sn_precedence level;
     } prefixes[] = {
         {"NOT", "NOT", SN_LEVEL_NOT},
         {"-", "NEGATE", SN_LEVEL_SIGN},
@@ -225,7 +225,7 @@ static sn_status parse_right_operands(parser *p, const sn_infix *infix, sn_place
 }
 
 /* An expression whose operators have at least this level. */
-static sn_status parse_at(parser *p, sn_level level)
+static sn_status parse_at(parser *p, sn_precedence level)
 {
     const size_t base = p->stack.count;
 

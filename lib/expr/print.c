@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static void print_at(sn_buffer *out, const sn_expr *expr, sn_level least);
+static void print_at(sn_buffer *out, const sn_expr *expr, sn_precedence least);
 
 static void print_quoted(sn_buffer *out, sn_bytes text, char quote)
 {
@@ -58,7 +58,7 @@ static void print_duration(sn_buffer *out, sn_duration duration)
         sn_buffer_printf(out, "%" PRId64 "%s", duration.us / units[unit].us, units[unit].name);
 }
 
-static void print_after(sn_buffer *out, const char *words, const sn_expr *expr, sn_level least)
+static void print_after(sn_buffer *out, const char *words, const sn_expr *expr, sn_precedence least)
 {
     sn_buffer_put_string(out, words);
     print_at(out, expr, least);
@@ -87,7 +87,7 @@ static void print_case(sn_buffer *out, const sn_expr *expr)
     sn_buffer_put_string(out, " END");
 }
 
-static void print_infix(sn_buffer *out, const sn_expr *expr, sn_level level)
+static void print_infix(sn_buffer *out, const sn_expr *expr, sn_precedence level)
 {
     print_at(out, expr->args[0], level);
     sn_buffer_printf(out, " %s ", expr->name);
@@ -120,7 +120,7 @@ static void print_operator(sn_buffer *out, const sn_expr *expr)
     }
 }
 
-static sn_level level_of(const sn_expr *expr)
+static sn_precedence level_of(const sn_expr *expr)
 {
     /* A literal may have a sign of its own, and two minus signs start a comment. */
     if (expr->kind == SN_EXPR_LITERAL || sn_expr_is_operator(expr, "NEGATE"))
@@ -131,7 +131,7 @@ static sn_level level_of(const sn_expr *expr)
     return infix != NULL ? infix->level : SN_LEVEL_PRIMARY;
 }
 
-static void print_at(sn_buffer *out, const sn_expr *expr, sn_level least)
+static void print_at(sn_buffer *out, const sn_expr *expr, sn_precedence least)
 {
     const bool bracketed = level_of(expr) < least;
 

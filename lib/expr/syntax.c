@@ -39,7 +39,7 @@ static const sn_infix infixes[] = {
     {"||", "||", .level = SN_LEVEL_CONCATENATION},
 };
 
-const sn_infix *sn_infix_accept(sn_lexer *lexer, sn_level level)
+const sn_infix *sn_infix_accept(sn_lexer *lexer, sn_precedence level)
 {
     for (size_t i = 0; i < SN_COUNT(infixes); i++)
         if (infixes[i].level >= level && sn_lexer_accept(lexer, infixes[i].spelling))

@@ -17,18 +17,18 @@ typedef enum {
     SN_LEVEL_CONCATENATION,
     SN_LEVEL_SIGN,
     SN_LEVEL_PRIMARY,
-} sn_level;
+} sn_precedence;
 
 typedef struct {
     const char *spelling;
     const char *name; /* in the tree */
-    sn_level level;
+    sn_precedence level;
     bool negated;      /* it is NOT (the operator) */
     bool implies_null; /* the right operand is not written, and is NULL */
 } sn_infix;
 
 /* Takes the next operator if it has at least this level; else NULL. */
-const sn_infix *sn_infix_accept(sn_lexer *lexer, sn_level level);
+const sn_infix *sn_infix_accept(sn_lexer *lexer, sn_precedence level);
 /* The operator with this name in the tree, or NULL. */
 const sn_infix *sn_infix_find(const char *name);
 

@@ -162,7 +162,7 @@ static void try_method(search *s, sn_cutter *cut, bool refines)
 
 static bool goes_on(const search *s)
 {
-    const sn_effort *effort = s->task.effort;
+    const sn_cut_effort *effort = s->task.effort;
 
     return effort->steps < effort->budget && sn_cut_is_better((sn_cut_cost){0}, s->cost);
 }
@@ -179,7 +179,7 @@ void sn_allocate(const sn_allocation_problem *problem, sn_allocation_settings se
     const uint64_t budget =
         (uint64_t)fmin((double)STEPS_A_VERTEX * problem->vertex_count, STEPS_MAX);
     const bool refines = !settings.unrefined;
-    sn_effort effort = {{settings.seed}, 0, refines ? budget / 4 * 3 : budget};
+    sn_cut_effort effort = {{settings.seed}, 0, refines ? budget / 4 * 3 : budget};
     sn_mesh mesh = sn_mesh_of(problem);
     double *limits = set_limits(problem, &mesh);
     search s = {.task = {&mesh, limits, problem->node_count, &effort},

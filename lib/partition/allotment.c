@@ -60,7 +60,7 @@ static sn_status name_nodes(sn_allotment *a, const char *text, sn_error *err)
 
 static sn_plan_vertex *weigh_plan(sn_allotment *a, double move_price)
 {
-    const sn_outline *outline = a->survey->outline;
+    const sn_outline *outline = a->evidence->outline;
     sn_plan_vertex *vertices = sn_alloc(outline->count, sizeof *vertices);
     size_t capacity = outline->count;
     sn_plan_edge *edges = sn_alloc(capacity, sizeof *edges);
@@ -88,7 +88,7 @@ static size_t take_present(const sn_allotment *a, const sn_batch *batch, uint32_
     size_t known = 0;
 
     for (uint32_t row = 0; row < batch->rows; row++) {
-        const uint32_t index = sn_dict_find(a->survey->ids, sn_batch_device(batch, row));
+        const uint32_t index = sn_dict_find(a->evidence->ids, sn_batch_device(batch, row));
         const sn_value name = sn_vector_get(batch->columns[node_column], row);
         const uint32_t node = name.is_null || name.type != SN_TYPE_TEXT
                                   ? SN_DICT_ABSENT
@@ -105,7 +105,7 @@ static size_t take_present(const sn_allotment *a, const sn_batch *batch, uint32_
 static sn_status read_present(const sn_allotment *a, const char *path, sn_plan_vertex *vertices,
                               sn_error *err)
 {
-    const sn_log *log = &a->survey->run->log;
+    const sn_log *log = &a->evidence->run->log;
     sn_csv_table table;
     size_t known = 0;
 
@@ -133,13 +133,14 @@ static sn_status pin(const sn_allotment *a, const char *text, sn_plan_vertex *ve
     sn_bytes name;
     sn_bytes value;
 
-    SN_TRY(sn_survey_split(a->survey, text, &name, &value, err));
+    SN_TRY(sn_evidence_split(a->evidence, text, &name, &value, err));
 
     const uint32_t node = sn_dict_find(a->names, value);
     if (node == SN_DICT_ABSENT)
         return SN_FAIL(err, SN_ECONFIG, "there is no node '%.*s'; the first is '%.*s'",
                        SN_BYTES_ARG(value), SN_BYTES_ARG(sn_dict_text(a->names, 0)));
-    for (uint32_t i = 0; (i = sn_survey_find(a->survey, name, i)) < a->problem.vertex_count; i++) {
+    for (uint32_t i = 0; (i = sn_evidence_find(a->evidence, name, i)) < a->problem.vertex_count;
+         i++) {
         if (vertices[i].pinned && vertices[i].present != node)
             return SN_FAIL(err, SN_ECONFIG, "operator %u is already pinned elsewhere", i + 1);
         vertices[i].present = node;
@@ -194,15 +195,15 @@ static void add_up(sn_allotment *a)
             a->totals[node].load / load / sn_allocation_share(problem, node) - 1;
 }
 
-sn_status sn_allotment_make(sn_allotment *out, const sn_survey *survey,
+sn_status sn_allotment_make(sn_allotment *out, const sn_evidence *evidence,
                             const sn_operator_estimate *estimates,
                             const sn_allotment_settings *settings, sn_error *err)
 {
-    *out = (sn_allotment){.survey = survey,
+    *out = (sn_allotment){.evidence = evidence,
                           .estimates = estimates,
                           .names = sn_dict_new(),
                           .problem.imbalance = settings->imbalance,
-                          .nodes = sn_alloc(survey->outline->count, sizeof *out->nodes)};
+                          .nodes = sn_alloc(evidence->outline->count, sizeof *out->nodes)};
     SN_TRY(name_nodes(out, settings->nodes, err));
 
     sn_plan_vertex *vertices = weigh_plan(out, settings->move_price);
@@ -211,7 +212,7 @@ sn_status sn_allotment_make(sn_allotment *out, const sn_survey *survey,
     SN_TRY(allocate_pinned(out, settings, err));
     add_up(out);
     if (out->score.imbalance > settings->imbalance + 1e-9)
-        sn_warn(&survey->run->log,
+        sn_warn(&evidence->run->log,
                 "the imbalance is %.1f%%, not %g%%: no more even assignment of whole operators was"
                 " found",
                 100 * out->score.imbalance, 100 * settings->imbalance);

@@ -3,7 +3,7 @@
 #define SN_PARTITION_ALLOTMENT_H
 
 #include "partition/allocate.h"
-#include "partition/survey.h"
+#include "partition/evidence.h"
 
 /* The texts are the arguments of snplan's options. All but `nodes` may be NULL. */
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
 } sn_allotment_settings;
 
 typedef struct {
-    const sn_survey *survey;
+    const sn_evidence *evidence;
     const sn_operator_estimate *estimates;
     sn_dict *names; /* of the nodes */
     sn_allocation_problem problem;
@@ -30,9 +30,9 @@ typedef struct {
     sn_allocation_score score;
 } sn_allotment;
 
-/* Allocates, and warns if the imbalance is more than was asked. Borrows the survey and the
+/* Allocates, and warns if the imbalance is more than was asked. Borrows the evidence and the
  * estimates. SN_ECONFIG for a bad setting. Free *out even on failure. */
-SN_MUST_USE sn_status sn_allotment_make(sn_allotment *out, const sn_survey *survey,
+SN_MUST_USE sn_status sn_allotment_make(sn_allotment *out, const sn_evidence *evidence,
                                         const sn_operator_estimate *estimates,
                                         const sn_allotment_settings *settings, sn_error *err);
 /* Sends the streams assignment, nodes and allocation. */

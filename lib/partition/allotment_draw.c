@@ -30,7 +30,7 @@ static uint32_t seat_operators(const picture *p)
     uint32_t columns = 1;
 
     for (uint32_t i = 0; i < a->problem.vertex_count; i++) {
-        const sn_outline_operator *op = &a->survey->outline->operators[i];
+        const sn_outline_operator *op = &a->evidence->outline->operators[i];
         seat *own = &p->seats[i];
         seat *leader = NULL;
 
@@ -96,7 +96,7 @@ static void draw_edges(const picture *p, bool cut)
 
 static void draw_operator(const picture *p, uint32_t index)
 {
-    const sn_outline_operator *op = &p->allotment->survey->outline->operators[index];
+    const sn_outline_operator *op = &p->allotment->evidence->outline->operators[index];
     const sn_point at = point_of(p, index);
 
     sn_svg_medium.box(p->canvas, (sn_point){at.x - 4, at.y - 4}, (sn_point){at.x + 4, at.y + 4},
@@ -125,7 +125,8 @@ static void draw_headings(const picture *p)
         const struct sn_node_totals *totals = &a->totals[node];
         const double top = p->tops[node];
 
-        sn_svg_medium.rule(p->canvas, (sn_point){left, top}, (sn_point){right, top}, SN_RULE_GRID);
+        sn_svg_medium.rule(p->canvas, (sn_point){left, top}, (sn_point){right, top},
+                           SN_RULING_GRID);
         write_at(p, (sn_point){left, top + 16}, SN_STYLE_HEADING, right - left,
                  sn_format("%s: %.0f%% of its share; records/s in %.6g, out %.6g",
                            sn_dict_text(a->names, node).data, 100 * (1 + totals->imbalance),

@@ -44,7 +44,7 @@ static sn_value fraction(double value)
 static sn_status add_operator(const sn_allotment *a, uint32_t index, sn_builder *builder,
                               sn_error *err)
 {
-    const sn_outline_operator *op = &a->survey->outline->operators[index];
+    const sn_outline_operator *op = &a->evidence->outline->operators[index];
     sn_buffer inputs = {0};
 
     for (uint32_t port = 0; port < op->input_count; port++)
@@ -60,7 +60,7 @@ static sn_status add_operator(const sn_allotment *a, uint32_t index, sn_builder 
         sn_text(sn_bytes_of(op->label)),
     };
     const sn_status st =
-        sn_builder_add(builder, a->survey->time_us, sn_dict_text(a->survey->ids, index), values,
+        sn_builder_add(builder, a->evidence->time_us, sn_dict_text(a->evidence->ids, index), values,
                        SN_COUNT(values), err);
     sn_buffer_free(&inputs);
     return st;
@@ -78,7 +78,7 @@ static sn_status add_node(const sn_allotment *a, uint32_t node, sn_builder *buil
         figure(totals->traffic_out),
     };
 
-    return sn_builder_add(builder, a->survey->time_us, sn_dict_text(a->names, node), values,
+    return sn_builder_add(builder, a->evidence->time_us, sn_dict_text(a->names, node), values,
                           SN_COUNT(values), err);
 }
 
@@ -91,7 +91,7 @@ static sn_status add_summary(const sn_allotment *a, uint32_t row, sn_builder *bu
     };
 
     (void)row;
-    return sn_builder_add(builder, a->survey->time_us, sn_bytes_of("*"), values, SN_COUNT(values),
+    return sn_builder_add(builder, a->evidence->time_us, sn_bytes_of("*"), values, SN_COUNT(values),
                           err);
 }
 

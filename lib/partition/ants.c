@@ -153,7 +153,7 @@ static double squared(double x)
 /* Territories may be overfull at first, by less and less, or full ones could exchange nothing. */
 static double room_at(const colony *c, spot at)
 {
-    const sn_effort *effort = c->task->effort;
+    const sn_cut_effort *effort = c->task->effort;
     const uint32_t node = cell_at(c, at)->node;
     const double slack = FIRST_SLACK * (1 - 1.25 * (double)effort->steps / (double)effort->budget);
 

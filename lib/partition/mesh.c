@@ -134,7 +134,7 @@ static int compare_ranked(const void *first, const void *second)
     return (a->vertex > b->vertex) - (a->vertex < b->vertex);
 }
 
-void sn_rank_vertices(sn_ranked_vertex *ranked, uint32_t count, sn_effort *effort)
+void sn_rank_vertices(sn_ranked_vertex *ranked, uint32_t count, sn_cut_effort *effort)
 {
     qsort(ranked, count, sizeof *ranked, compare_ranked);
     effort->steps += 16 * (uint64_t)count;

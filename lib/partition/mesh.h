@@ -27,13 +27,13 @@ typedef struct {
 typedef struct {
     sn_random random;
     uint64_t steps, budget;
-} sn_effort;
+} sn_cut_effort;
 
 typedef struct {
     const sn_mesh *mesh;
     const double *limits; /* the most load that each node should get */
     uint32_t node_count;
-    sn_effort *effort;
+    sn_cut_effort *effort;
 } sn_cut_task;
 
 /* What an assignment costs: first its load beyond the limits, and then its cut. */
@@ -55,7 +55,7 @@ void sn_mesh_free(sn_mesh *mesh);
 
 double sn_sum_of(const double *values, uint32_t count);
 /* Sorts by rising key, and then by vertex. */
-void sn_rank_vertices(sn_ranked_vertex *ranked, uint32_t count, sn_effort *effort);
+void sn_rank_vertices(sn_ranked_vertex *ranked, uint32_t count, sn_cut_effort *effort);
 /* What each node can still take, which may be below 0. Vertices on SN_NO_NODE count for none. The
  * caller frees it. */
 double *sn_cut_rooms(const sn_cut_task *task, const uint32_t *nodes);

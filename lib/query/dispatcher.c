@@ -217,7 +217,7 @@ sn_status sn_dispatcher_new(sn_dispatcher **out, sn_graph *graph, sn_dispatch_se
     for (size_t i = 0; i < graph->count; i++)
         d->tasks[i] = task_of(graph->operators[i]);
     for (uint32_t i = 0; i <= graph->count; i++) {
-        d->lanes[i] = (sn_lane){.dispatcher = d, .number = i};
+        d->lanes[i] = (sn_dispatch_lane){.dispatcher = d, .number = i};
         pthread_cond_init(&d->lanes[i].wake, NULL);
     }
     return SN_OK;

@@ -25,7 +25,7 @@ static bool may_begin(const sn_dispatcher *d, size_t index)
                              d->tasks[index].reader_count == 0);
 }
 
-size_t sn_lane_choose(const sn_dispatcher *d, const sn_lane *l)
+size_t sn_lane_choose(const sn_dispatcher *d, const sn_dispatch_lane *l)
 {
     const sn_station *stations = d->backlog.stations;
     size_t best = SN_NO_OPERATOR;
@@ -39,7 +39,7 @@ size_t sn_lane_choose(const sn_dispatcher *d, const sn_lane *l)
     return best;
 }
 
-void sn_lane_rouse(sn_dispatcher *d, sn_lane *l)
+void sn_lane_rouse(sn_dispatcher *d, sn_dispatch_lane *l)
 {
     if (l->asleep)
         pthread_cond_signal(&l->wake);
@@ -48,7 +48,7 @@ void sn_lane_rouse(sn_dispatcher *d, sn_lane *l)
     l->asleep = false;
 }
 
-static void sleep_in(sn_lane *l)
+static void sleep_in(sn_dispatch_lane *l)
 {
     l->asleep = true;
     pthread_cond_wait(&l->wake, &l->dispatcher->lock);
@@ -70,7 +70,7 @@ void sn_lanes_announce(sn_dispatcher *d)
 
 static void relay(void *context, sn_operator *op, sn_parcel parcel);
 
-void sn_lane_run(sn_lane *l, size_t index)
+void sn_lane_run(sn_dispatch_lane *l, size_t index)
 {
     sn_dispatcher *d = l->dispatcher;
     sn_operator *op = d->graph->operators[index];
@@ -111,7 +111,7 @@ static bool is_crowded(const sn_dispatcher *d, const sn_operator *op)
 
 /* A lane that waits for room works for later operators meanwhile, whoever's they are. The last
  * operator that waits can thus always get on, and lanes cannot wait for each other in a circle. */
-static void make_room(sn_lane *l, sn_operator *op)
+static void make_room(sn_dispatch_lane *l, sn_operator *op)
 {
     sn_dispatcher *d = l->dispatcher;
 
@@ -131,7 +131,7 @@ static void make_room(sn_lane *l, sn_operator *op)
 
 static void relay(void *context, sn_operator *op, sn_parcel parcel)
 {
-    sn_lane *l = context;
+    sn_dispatch_lane *l = context;
     sn_dispatcher *d = l->dispatcher;
 
     pthread_mutex_lock(&d->lock);
@@ -146,7 +146,7 @@ static void relay(void *context, sn_operator *op, sn_parcel parcel)
     pthread_mutex_unlock(&d->lock);
 }
 
-void sn_lane_run_or_sleep(sn_lane *l)
+void sn_lane_run_or_sleep(sn_dispatch_lane *l)
 {
     const size_t index = sn_lane_choose(l->dispatcher, l);
 
@@ -158,7 +158,7 @@ void sn_lane_run_or_sleep(sn_lane *l)
 
 static void *serve(void *context)
 {
-    sn_lane *l = context;
+    sn_dispatch_lane *l = context;
 
     pthread_mutex_lock(&l->dispatcher->lock);
     while (!l->dispatcher->closing)
@@ -170,7 +170,7 @@ static void *serve(void *context)
 void sn_lanes_start(sn_dispatcher *d)
 {
     while (d->lanes_started < d->lanes_used) {
-        sn_lane *l = &d->lanes[d->lanes_started];
+        sn_dispatch_lane *l = &d->lanes[d->lanes_started];
         if (pthread_create(&l->thread, NULL, serve, l) != 0)
             break;
         d->lanes_started++;

@@ -19,7 +19,7 @@ typedef struct {
     pthread_cond_t wake;
     bool asleep;
     int64_t charged_ns; /* by its thread's CPU clock */
-} sn_lane;
+} sn_dispatch_lane;
 
 struct sn_dispatcher {
     sn_dispatch_settings settings;
@@ -32,7 +32,7 @@ struct sn_dispatcher {
     uint64_t rounds_seen; /* when the doorbell was last answered */
     int64_t worked_us;    /* when lane 0 last worked at its call */
 
-    sn_lane *lanes;
+    sn_dispatch_lane *lanes;
     uint32_t lanes_used, lanes_started;
     pthread_cond_t room; /* for lanes that wait in the middle of an operator's call */
     int doorbell;        /* calls lane 0 from the loop */
@@ -57,10 +57,10 @@ void sn_lanes_work_off(sn_dispatcher *d);
 void sn_lanes_stop(sn_dispatcher *d);
 
 /* The index of the operator that the lane should run now, or SN_NO_OPERATOR. */
-size_t sn_lane_choose(const sn_dispatcher *d, const sn_lane *l);
+size_t sn_lane_choose(const sn_dispatcher *d, const sn_dispatch_lane *l);
 /* Has an operator do the errand that is ready for it. */
-void sn_lane_run(sn_lane *l, size_t index);
-void sn_lane_run_or_sleep(sn_lane *l);
-void sn_lane_rouse(sn_dispatcher *d, sn_lane *l);
+void sn_lane_run(sn_dispatch_lane *l, size_t index);
+void sn_lane_run_or_sleep(sn_dispatch_lane *l);
+void sn_lane_rouse(sn_dispatcher *d, sn_dispatch_lane *l);
 
 #endif

@@ -1,4 +1,4 @@
-#include "partition/survey.h"
+#include "partition/evidence.h"
 
 #include "base/memory.h"
 #include "base/number.h"
@@ -12,24 +12,24 @@ typedef struct {
     double sum, weight;
 } mean;
 
-struct sn_survey_sums {
+struct sn_evidence_sums {
     mean rate, row_ns, selectivity;
 };
 
-sn_survey sn_survey_new(const sn_outline *outline, const sn_run *run)
+sn_evidence sn_evidence_new(const sn_outline *outline, const sn_run *run)
 {
-    const sn_survey survey = {.outline = outline,
-                              .run = run,
-                              .ids = sn_dict_new(),
-                              .facts = sn_operator_facts_new(outline),
-                              .sums = sn_alloc(outline->count, sizeof *survey.sums)};
+    const sn_evidence evidence = {.outline = outline,
+                                  .run = run,
+                                  .ids = sn_dict_new(),
+                                  .facts = sn_operator_facts_new(outline),
+                                  .sums = sn_alloc(outline->count, sizeof *evidence.sums)};
 
     for (uint32_t i = 0; i < outline->count; i++) {
         char *id = sn_format("%016" PRIx64, outline->operators[i].id);
-        sn_dict_add(survey.ids, sn_bytes_of(id));
+        sn_dict_add(evidence.ids, sn_bytes_of(id));
         free(id);
     }
-    return survey;
+    return evidence;
 }
 
 static sn_value cell_of(const sn_batch *batch, uint32_t row, const char *name)
@@ -63,80 +63,82 @@ static double mean_of(mean m)
     return m.weight > 0 ? m.sum / m.weight : (double)NAN;
 }
 
-static void take_row(sn_survey *survey, const sn_batch *batch, uint32_t row)
+static void take_row(sn_evidence *evidence, const sn_batch *batch, uint32_t row)
 {
     const sn_value id = cell_of(batch, row, "operator");
-    const uint32_t index =
-        id.is_null || id.type != SN_TYPE_TEXT ? SN_DICT_ABSENT : sn_dict_find(survey->ids, id.text);
+    const uint32_t index = id.is_null || id.type != SN_TYPE_TEXT
+                               ? SN_DICT_ABSENT
+                               : sn_dict_find(evidence->ids, id.text);
     const double rate = figure_of(batch, row, "rate");
 
     if (index == SN_DICT_ABSENT)
         return;
-    add_to(&survey->sums[index].rate, rate, 1);
-    add_to(&survey->sums[index].row_ns, 1e9 * figure_of(batch, row, "cost"), rate);
-    add_to(&survey->sums[index].selectivity, figure_of(batch, row, "selectivity"), rate);
-    if (sn_batch_time_us(batch, row) > survey->time_us)
-        survey->time_us = sn_batch_time_us(batch, row);
+    add_to(&evidence->sums[index].rate, rate, 1);
+    add_to(&evidence->sums[index].row_ns, 1e9 * figure_of(batch, row, "cost"), rate);
+    add_to(&evidence->sums[index].selectivity, figure_of(batch, row, "selectivity"), rate);
+    if (sn_batch_time_us(batch, row) > evidence->time_us)
+        evidence->time_us = sn_batch_time_us(batch, row);
 }
 
 static sn_status put(void *context, const sn_message *message, sn_error *err)
 {
-    sn_survey *survey = context;
+    sn_evidence *evidence = context;
 
     (void)err;
     if (message->kind != SN_MESSAGE_BATCH)
         return SN_OK;
-    sn_run_count(survey->run, message->schema, SN_CONSUMED, message->batch->rows);
+    sn_run_count(evidence->run, message->schema, SN_CONSUMED, message->batch->rows);
     for (uint32_t row = 0; row < message->batch->rows; row++)
-        take_row(survey, message->batch, row);
+        take_row(evidence, message->batch, row);
     return SN_OK;
 }
 
 static sn_status finish(void *context, bool whole, sn_error *err)
 {
-    sn_survey *survey = context;
-    const uint32_t count = survey->outline->count;
+    sn_evidence *evidence = context;
+    const uint32_t count = evidence->outline->count;
     uint32_t measured = 0;
 
     (void)whole;
     for (uint32_t i = 0; i < count; i++) {
-        survey->facts[i].rate = mean_of(survey->sums[i].rate);
-        survey->facts[i].row_ns = mean_of(survey->sums[i].row_ns);
-        survey->facts[i].selectivity = mean_of(survey->sums[i].selectivity);
-        measured += survey->sums[i].rate.weight > 0;
+        evidence->facts[i].rate = mean_of(evidence->sums[i].rate);
+        evidence->facts[i].row_ns = mean_of(evidence->sums[i].row_ns);
+        evidence->facts[i].selectivity = mean_of(evidence->sums[i].selectivity);
+        measured += evidence->sums[i].rate.weight > 0;
     }
     if (measured == 0)
         return SN_FAIL(err, SN_EDATA,
                        "no operator of this plan has been measured; give what snmon -o wrote while"
                        " snquery ran these statements");
     if (measured < count)
-        sn_warn(&survey->run->log, "%u of the %u operators have not been measured, and are guessed",
-                count - measured, count);
+        sn_warn(&evidence->run->log,
+                "%u of the %u operators have not been measured, and are guessed", count - measured,
+                count);
     return SN_OK;
 }
 
-sn_job sn_survey_job(sn_survey *survey)
+sn_job sn_evidence_job(sn_evidence *evidence)
 {
-    return (sn_job){.context = survey, .put = put, .finish = finish};
+    return (sn_job){.context = evidence, .put = put, .finish = finish};
 }
 
-uint32_t sn_survey_find(const sn_survey *survey, sn_bytes name, uint32_t start)
+uint32_t sn_evidence_find(const sn_evidence *evidence, sn_bytes name, uint32_t start)
 {
-    const uint32_t by_id = sn_dict_find(survey->ids, name);
+    const uint32_t by_id = sn_dict_find(evidence->ids, name);
     int64_t number = 0;
     const bool by_number = sn_parse_int(name, &number);
 
-    for (uint32_t i = start; i < survey->outline->count; i++) {
-        const char *stream = survey->outline->operators[i].stream;
+    for (uint32_t i = start; i < evidence->outline->count; i++) {
+        const char *stream = evidence->outline->operators[i].stream;
         if (i == by_id || (by_number && i + 1 == number) ||
             (stream != NULL && sn_bytes_is_word(name, stream)))
             return i;
     }
-    return survey->outline->count;
+    return evidence->outline->count;
 }
 
-sn_status sn_survey_split(const sn_survey *survey, const char *text, sn_bytes *name,
-                          sn_bytes *value, sn_error *err)
+sn_status sn_evidence_split(const sn_evidence *evidence, const char *text, sn_bytes *name,
+                            sn_bytes *value, sn_error *err)
 {
     const char *equals = strrchr(text, '=');
 
@@ -144,7 +146,7 @@ sn_status sn_survey_split(const sn_survey *survey, const char *text, sn_bytes *n
         return SN_FAIL(err, SN_ECONFIG, "expected an operator, '=' and a value");
     *name = (sn_bytes){text, (size_t)(equals - text)};
     *value = sn_bytes_of(equals + 1);
-    if (sn_survey_find(survey, *name, 0) == survey->outline->count)
+    if (sn_evidence_find(evidence, *name, 0) == evidence->outline->count)
         return SN_FAIL(err, SN_ECONFIG, "the plan has no stream or operator '%.*s'",
                        SN_BYTES_ARG(*name));
     return SN_OK;
@@ -155,7 +157,7 @@ static bool parse_figure(sn_bytes text, double least, double *figure)
     return sn_parse_float(text, figure) && *figure >= least && *figure <= FIGURE_MAX;
 }
 
-sn_status sn_survey_declare_rate(sn_survey *survey, const char *text, sn_error *err)
+sn_status sn_evidence_declare_rate(sn_evidence *evidence, const char *text, sn_error *err)
 {
     const bool named = strchr(text, '=') != NULL;
     sn_bytes name = {"", 0};
@@ -165,7 +167,7 @@ sn_status sn_survey_declare_rate(sn_survey *survey, const char *text, sn_error *
     bool applied = !named;
 
     if (named)
-        SN_TRY(sn_survey_split(survey, text, &name, &value, err));
+        SN_TRY(sn_evidence_split(evidence, text, &name, &value, err));
 
     const char *colon = strchr(value.data, ':');
     if (colon != NULL)
@@ -175,12 +177,12 @@ sn_status sn_survey_declare_rate(sn_survey *survey, const char *text, sn_error *
         return SN_FAIL(err, SN_ECONFIG,
                        "expected records a second, up to 1e12, and perhaps ':' and the number of"
                        " devices");
-    for (uint32_t i = 0; i < survey->outline->count; i++) {
-        const sn_outline_operator *op = &survey->outline->operators[i];
+    for (uint32_t i = 0; i < evidence->outline->count; i++) {
+        const sn_outline_operator *op = &evidence->outline->operators[i];
         if (strcmp(op->kind, "source") == 0 &&
-            (named ? sn_bytes_is_word(name, op->stream) : isnan(survey->facts[i].rate))) {
-            survey->facts[i].rate = rate;
-            survey->facts[i].devices = devices;
+            (named ? sn_bytes_is_word(name, op->stream) : isnan(evidence->facts[i].rate))) {
+            evidence->facts[i].rate = rate;
+            evidence->facts[i].devices = devices;
             applied = true;
         }
     }
@@ -189,23 +191,23 @@ sn_status sn_survey_declare_rate(sn_survey *survey, const char *text, sn_error *
     return SN_OK;
 }
 
-sn_status sn_survey_declare_cost(sn_survey *survey, const char *text, sn_error *err)
+sn_status sn_evidence_declare_cost(sn_evidence *evidence, const char *text, sn_error *err)
 {
     sn_bytes name;
     sn_bytes value;
     double row_ns = 0;
 
-    SN_TRY(sn_survey_split(survey, text, &name, &value, err));
+    SN_TRY(sn_evidence_split(evidence, text, &name, &value, err));
     if (!parse_figure(value, 0, &row_ns))
         return SN_FAIL(err, SN_ECONFIG, "expected nanoseconds a record, up to 1e12");
-    for (uint32_t i = 0; (i = sn_survey_find(survey, name, i)) < survey->outline->count; i++)
-        survey->facts[i].row_ns = row_ns;
+    for (uint32_t i = 0; (i = sn_evidence_find(evidence, name, i)) < evidence->outline->count; i++)
+        evidence->facts[i].row_ns = row_ns;
     return SN_OK;
 }
 
-void sn_survey_free(sn_survey *survey)
+void sn_evidence_free(sn_evidence *evidence)
 {
-    sn_dict_release(survey->ids);
-    free(survey->facts);
-    free(survey->sums);
+    sn_dict_release(evidence->ids);
+    free(evidence->facts);
+    free(evidence->sums);
 }
