@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+enum { SLICES = 4, SLICE = 256 }; /* a CRC takes four bytes a step, each through a table */
+
 #define CRC(bits, poly) .algorithm = SN_CHECKSUM_CRC, .width = (bits), .polynomial = (poly)
 
 static const struct {
@@ -43,42 +45,51 @@ static uint32_t reverse_bits(uint32_t value, uint32_t width)
     return reversed;
 }
 
-/* The register is kept at the low end of a word if reflected, and else at the high end, so that
- * one loop serves every width. */
+/* The register shifts towards its low end. Unless it is reflected, it is held at the high end of a
+ * word whose bytes are then swapped, so that one loop serves every width and both directions. */
 static uint32_t align(const sn_checksum *checksum, uint32_t value)
 {
-    if (checksum->reflect && value != 0)
-        return reverse_bits(value, checksum->width);
-    return value << (32 - checksum->width);
+    return checksum->reflect ? reverse_bits(value, checksum->width)
+                             : value << (32 - checksum->width);
 }
 
+static uint32_t orient(const sn_checksum *checksum, uint32_t value)
+{
+    return checksum->reflect ? value : __builtin_bswap32(value);
+}
+
+/* Slice n of the table gives the effect of a byte that n more follow. */
 void sn_checksum_prepare(sn_checksum *checksum)
 {
     if (checksum->algorithm != SN_CHECKSUM_CRC)
         return;
     const uint32_t polynomial = align(checksum, checksum->polynomial);
-    checksum->table = sn_alloc(256, sizeof *checksum->table);
-    for (uint32_t byte = 0; byte < 256; byte++) {
-        uint32_t crc = checksum->reflect ? byte : byte << 24U;
+    uint32_t *table = checksum->table = sn_alloc(SLICES, SLICE * sizeof *table);
+
+    checksum->start = orient(checksum, align(checksum, checksum->seed));
+    for (uint32_t byte = 0; byte < SLICE; byte++) {
+        uint32_t crc = orient(checksum, byte);
         for (int bit = 0; bit < 8; bit++)
             crc = checksum->reflect ? crc >> 1U ^ (crc & 1U) * polynomial
                                     : crc << 1U ^ (crc >> 31U) * polynomial;
-        checksum->table[byte] = crc;
+        table[byte] = orient(checksum, crc);
     }
+    for (uint32_t i = SLICE; i < SLICES * SLICE; i++)
+        table[i] = table[i - SLICE] >> 8U ^ table[table[i - SLICE] & 0xFFU];
 }
 
 static uint32_t compute_crc(const sn_checksum *checksum, const uint8_t *data, size_t size)
 {
-    uint32_t crc = align(checksum, checksum->seed);
+    const uint32_t *table = checksum->table;
+    uint32_t crc = checksum->start;
 
-    if (checksum->reflect) {
-        for (size_t i = 0; i < size; i++)
-            crc = crc >> 8U ^ checksum->table[(crc ^ data[i]) & 0xFFU];
-        return crc;
-    }
+    for (; size >= SLICES; size -= SLICES, data += SLICES)
+        crc = table[3 * SLICE + ((crc ^ data[0]) & 0xFFU)] ^
+              table[2 * SLICE + ((crc >> 8U ^ data[1]) & 0xFFU)] ^
+              table[SLICE + ((crc >> 16U ^ data[2]) & 0xFFU)] ^ table[crc >> 24U ^ data[3]];
     for (size_t i = 0; i < size; i++)
-        crc = crc << 8U ^ checksum->table[crc >> 24U ^ data[i]];
-    return crc >> (32 - checksum->width);
+        crc = crc >> 8U ^ table[(crc ^ data[i]) & 0xFFU];
+    return checksum->reflect ? crc : __builtin_bswap32(crc) >> (32 - checksum->width);
 }
 
 static uint32_t compute_xor(const sn_checksum *checksum, const uint8_t *data, size_t size)

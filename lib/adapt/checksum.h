@@ -20,7 +20,8 @@ typedef struct {
     bool little_endian; /* of words */
     bool reflect;       /* CRC: least significant bit first, in and out */
     uint32_t polynomial;
-    uint32_t *table; /* CRC: made by sn_checksum_prepare */
+    uint32_t *table; /* CRC: this and `start` are made by sn_checksum_prepare */
+    uint32_t start;
 } sn_checksum;
 
 /* The parameters of a method such as "sum8" or "crc16-modbus". False if there is none. */

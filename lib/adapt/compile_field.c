@@ -199,8 +199,9 @@ sn_status sn_compile_field(sn_compiler *c, sn_element *element, sn_context conte
     SN_TRY(compile_marks(c, element, field, err));
     if (strcmp(field->name, "*") != 0) {
         SN_TRY(compile_variables(c, element, context, field, err));
+        SN_TRY(compile_role(c, element, context, field, err));
         field->is_quick = sn_quick_suits(field);
-        return compile_role(c, element, context, field, err);
+        return SN_OK;
     }
     if (context.nested || !context.has_columns || field->formula != NULL || field->has_interval ||
         field->raw.place.kind != SN_AT_WHOLE || sn_coding_is_binary(field->raw.coding))

@@ -2,6 +2,7 @@
 #include "adapt/compiler.h"
 
 #include "adapt/hex.h"
+#include "adapt/strip.h"
 #include "adapt/time_format.h"
 
 enum { LAYOUTS_MAX = 256, TERMINATED_BYTES_DEFAULT = 4096 };
@@ -274,11 +275,13 @@ sn_status sn_model_compile(void **program, sn_element *adapter, const sn_adapter
 
     c->model.basics = basics;
     const sn_status st = compile_adapter(c, adapter, err);
-    if (st == SN_OK)
-        *program = &c->model;
-    else
+    if (st != SN_OK) {
         sn_model_free(c);
-    return st;
+        return st;
+    }
+    sn_strips_plan(&c->model, &c->arena);
+    *program = &c->model;
+    return SN_OK;
 }
 
 void sn_model_free(void *program)

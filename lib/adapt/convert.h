@@ -17,6 +17,9 @@ static inline uint64_t sn_read_word(const sn_raw *raw, sn_bytes bytes)
     const uint8_t *data = (const uint8_t *)bytes.data;
     uint64_t word = 0;
 
+    if (bytes.size == 2)
+        return raw->little_endian ? data[0] | (uint32_t)data[1] << 8U
+                                  : data[1] | (uint32_t)data[0] << 8U;
     if (raw->little_endian)
         for (size_t i = bytes.size; i-- > 0;)
             word = word << 8U | data[i];

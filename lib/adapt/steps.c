@@ -5,6 +5,7 @@
 #include "adapt/explain.h"
 #include "adapt/locate.h"
 #include "adapt/quick.h"
+#include "adapt/strip.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -85,12 +86,17 @@ static sn_value calculate(sn_machine *m, uint32_t step, const sn_formula *formul
     return value;
 }
 
+static inline bool is_time_or_device(const sn_machine *m, const sn_field *field)
+{
+    return field->variable == m->layout->time_variable ||
+           field->variable == m->layout->device_variable;
+}
+
 static inline sn_outcome read_field(sn_machine *m, uint32_t step, const sn_scope *scope,
                                     sn_bytes *raw, sn_value *value)
 {
     const sn_field *field = &m->model->steps[step].field;
-    const bool is_own = field->variable == m->layout->time_variable ||
-                        field->variable == m->layout->device_variable;
+    const bool is_own = is_time_or_device(m, field);
 
     m->claims = is_own || !field->hidden;
     sn_outcome outcome = sn_locate(m, &field->raw.place, scope, raw);
@@ -139,15 +145,12 @@ static inline bool run_field_quickly(sn_machine *m, uint32_t step, const sn_fiel
     sn_value *value = &m->values[field->variable];
     sn_bytes raw;
 
-    m->claims = !field->hidden;
+    m->claims = !field->hidden || is_time_or_device(m, field);
     if (!sn_locate_span(m, &field->raw.place, scope, &raw) || !sn_quick_read(field, raw, value))
         return false;
-    if (!field->hidden) {
-        sn_value *cell = add_cell(m->open_cells, step, field->numbered != NULL ? scope->number : 0);
-        cell->type = field->type;
-        cell->is_null = false;
-        cell->integer = value->integer;
-    }
+    if (!field->hidden)
+        sn_quick_copy(add_cell(m->open_cells, step, field->numbered != NULL ? scope->number : 0),
+                      value);
     return true;
 }
 
@@ -366,10 +369,15 @@ static sn_outcome run_steps(sn_machine *m, uint32_t first, uint32_t end, const s
         [SN_STEP_NAMES] = run_heading, [SN_STEP_UNITS] = run_heading,
     };
     const sn_step *steps = m->model->steps;
+    const bool may_hurry = m->setup->on_explain == NULL;
 
-    for (uint32_t i = first; i < end; i = steps[i].end) {
-        if (steps[i].kind == SN_STEP_FIELD && steps[i].field.is_quick &&
-            m->setup->on_explain == NULL && run_field_quickly(m, i, &steps[i].field, scope))
+    for (uint32_t i = first, next; i < end; i = next) {
+        if (may_hurry && steps[i].strip != NULL &&
+            (next = sn_strip_run(steps[i].strip, m, scope->bytes)) > 0)
+            continue;
+        next = steps[i].end;
+        if (may_hurry && steps[i].kind == SN_STEP_FIELD && steps[i].field.is_quick &&
+            run_field_quickly(m, i, &steps[i].field, scope))
             continue;
         const sn_outcome outcome = runners[steps[i].kind](m, i, scope);
         if (outcome != SN_DECODED)

@@ -146,17 +146,25 @@ static void forget_columns(sn_table *table)
     }
 }
 
+static bool find_columns(sn_table *table, const sn_decoded_cell *cell, size_t count)
+{
+    for (const column_map *maps = table->maps; count > 0; count--, cell++) {
+        const column_map *map = &maps[cell->step];
+        if ((cell->number >= map->capacity || map->columns[cell->number] == 0) &&
+            !find_column(table, cell->step, cell->number))
+            return false;
+    }
+    return true;
+}
+
 sn_status sn_table_prepare(sn_table *table, const sn_decoded_cell *cells, size_t count, bool *fits,
                            sn_error *err)
 {
     if (table->heading_version != table->machine->heading.version)
         forget_columns(table);
     table->heading_version = table->machine->heading.version;
-    for (size_t i = 0; i < count && *fits; i++) {
-        const column_map *map = &table->maps[cells[i].step];
-        if (cells[i].number >= map->capacity || map->columns[cells[i].number] == 0)
-            *fits = find_column(table, cells[i].step, cells[i].number);
-    }
+    if (*fits)
+        *fits = find_columns(table, cells, count);
     if (!has_changes(table))
         return SN_OK;
     SN_TRY(sn_table_flush(table, err));
@@ -169,14 +177,14 @@ sn_status sn_table_add(sn_table *table, int64_t time_us, sn_bytes device,
                        const sn_decoded_cell *cells, size_t count, sn_error *err)
 {
     sn_builder *builder = table->builder;
+    const column_map *maps = table->maps;
 
-    sn_builder_set(builder, SN_COLUMN_TIME, sn_time(time_us));
-    sn_builder_set(builder, SN_COLUMN_DEVICE, sn_text(device));
+    sn_builder_put(builder, SN_COLUMN_TIME, &(sn_value){SN_TYPE_TIME, .integer = time_us});
+    sn_builder_put(builder, SN_COLUMN_DEVICE, &(sn_value){SN_TYPE_TEXT, .text = device});
     if (table->machine->arrival_us != SN_NO_ARRIVAL)
         sn_builder_set(builder, SN_COLUMN_ARRIVAL, sn_time(table->machine->arrival_us));
-    for (size_t i = 0; i < count; i++)
-        sn_builder_set(builder, table->maps[cells[i].step].columns[cells[i].number],
-                       cells[i].value);
+    for (const sn_decoded_cell *cell = cells; count > 0; count--, cell++)
+        sn_builder_put(builder, maps[cell->step].columns[cell->number], &cell->value);
     return sn_builder_end_row(builder, err);
 }
 

@@ -186,7 +186,11 @@ static bool read_directive(reader *r, char letter, const char *next)
 
 static bool is_numeric(char letter)
 {
-    return letter != '\0' && strchr("YymdjHIMSf", letter) != NULL;
+    static const bool numeric[UINT8_MAX + 1] = {
+        ['Y'] = true, ['y'] = true, ['m'] = true, ['d'] = true, ['j'] = true,
+        ['H'] = true, ['I'] = true, ['M'] = true, ['S'] = true, ['f'] = true};
+
+    return numeric[(uint8_t)letter];
 }
 
 static bool read_format(reader *r, const char *format)

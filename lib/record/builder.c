@@ -43,28 +43,45 @@ static void fill_defaults(sn_builder *builder, uint32_t column)
         sn_vector_set(builder->vectors[column], row, sn_batch_default(builder->schema, column));
 }
 
-void sn_builder_set(sn_builder *builder, uint32_t column, sn_value value)
+/* Not inlined, so that the common case need save no registers. */
+__attribute__((noinline)) static void put_any(sn_builder *builder, uint32_t column,
+                                              const sn_value *value)
 {
-    sn_vector *usual = builder->vectors[column];
-
-    /* Most calls add a number to a column that has one in every row. */
-    if (usual != NULL && usual->type == value.type && value.type != SN_TYPE_TEXT &&
-        !value.is_null && usual->nulls == NULL && builder->filled[column] == builder->rows) {
-        memcpy(&usual->ints[builder->filled[column]++], &value.integer, sizeof value.integer);
-        return;
-    }
     if (builder->vectors[column] == NULL)
         builder->vectors[column] =
             sn_vector_new(sn_schema_column(builder->schema, column)->type, builder->capacity);
 
     sn_vector *vector = builder->vectors[column];
-    if (value.type != vector->type)
-        value = sn_value_widen(value, vector->type, &builder->scratch);
-    if (value.type == SN_TYPE_TEXT && !value.is_null)
-        builder->text_bytes += value.text.size;
+    sn_value widened;
+    if (value->type != vector->type) {
+        widened = sn_value_widen(*value, vector->type, &builder->scratch);
+        value = &widened;
+    }
+    if (value->type == SN_TYPE_TEXT && !value->is_null)
+        builder->text_bytes += value->text.size;
     fill_defaults(builder, column);
-    sn_vector_set(vector, builder->rows, value);
+    sn_vector_set(vector, builder->rows, *value);
     builder->filled[column] = builder->rows + 1;
+}
+
+void sn_builder_put(sn_builder *builder, uint32_t column, const sn_value *value)
+{
+    const sn_vector *vector = builder->vectors[column];
+    const uint32_t row = builder->rows;
+
+    /* Most calls add a number to a column that lacks no row. Its null flag starts clear. */
+    if (vector != NULL && vector->type == value->type && value->type != SN_TYPE_TEXT &&
+        !value->is_null && builder->filled[column] == row) {
+        builder->filled[column] = row + 1;
+        memcpy(&vector->ints[row], &value->integer, sizeof value->integer);
+    } else {
+        put_any(builder, column, value);
+    }
+}
+
+void sn_builder_set(sn_builder *builder, uint32_t column, sn_value value)
+{
+    sn_builder_put(builder, column, &value);
 }
 
 void sn_builder_copy(sn_builder *builder, const sn_batch *batch, uint32_t row)
@@ -92,7 +109,7 @@ sn_status sn_builder_add(sn_builder *builder, int64_t time_us, sn_bytes device,
     sn_builder_set(builder, SN_COLUMN_TIME, sn_time(time_us));
     sn_builder_set(builder, SN_COLUMN_DEVICE, sn_text(device));
     for (uint32_t i = 0; i < count; i++)
-        sn_builder_set(builder, SN_OWN_COLUMNS + i, values[i]);
+        sn_builder_put(builder, SN_OWN_COLUMNS + i, &values[i]);
     return sn_builder_end_row(builder, err);
 }
 

@@ -12,6 +12,8 @@ const sn_schema *sn_builder_schema(const sn_builder *builder);
 /* Sets a column of the open row, widening `value` to the column's type, which must hold it.
  * A column that is not set gets its default (sn_batch_default). */
 void sn_builder_set(sn_builder *builder, uint32_t column, sn_value value);
+/* The same, without the cost of copying the value to pass it. */
+void sn_builder_put(sn_builder *builder, uint32_t column, const sn_value *value);
 /* Sets every column from a row of a batch that has the builder's columns. */
 void sn_builder_copy(sn_builder *builder, const sn_batch *batch, uint32_t row);
 SN_MUST_USE sn_status sn_builder_end_row(sn_builder *builder, sn_error *err);

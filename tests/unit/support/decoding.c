@@ -59,12 +59,19 @@ static void note_warning(void *context, const char *topic, const char *text)
 
 void decoding_start(decoding *d, const sn_adapter *adapter)
 {
+    decoding_start_explained(d, adapter, NULL);
+}
+
+void decoding_start_explained(decoding *d, const sn_adapter *adapter,
+                              sn_status (*on_explain)(void *d, sn_bytes text, sn_error *err))
+{
     const sn_parser_setup setup = {.source = "in",
                                    .sink = {d, put},
                                    .account = &d->account,
                                    .log = {.context = d, .warn = note_warning},
                                    .context = d,
-                                   .on_reject = note_reject};
+                                   .on_reject = note_reject,
+                                   .on_explain = on_explain};
     sn_error err;
 
     *d = (decoding){.streams = sn_dict_new()};

@@ -21,6 +21,8 @@ typedef struct {
 sn_status compile_body(sn_adapter **out, const char *body, const char *setting, sn_error *err);
 
 void decoding_start(decoding *d, const sn_adapter *adapter);
+void decoding_start_explained(decoding *d, const sn_adapter *adapter,
+                              sn_status (*on_explain)(void *d, sn_bytes text, sn_error *err));
 /* Feeds `input` in reads of `read_size`, each from memory of just that size. */
 void decoding_feed(decoding *d, sn_bytes input, size_t read_size, int64_t arrival_us);
 /* Ends the input, checks the counts, and returns the records and then the remarks. With several

@@ -1,0 +1,143 @@
+#include "adapt/strip.h"
+
+#include "adapt/quick.h"
+
+enum { SLOTS_MAX = 1 << 14 }; /* in a model, so that repeats cannot use up memory */
+
+/* A field, in one turn of its repeat. */
+typedef struct {
+    const sn_field *field;
+    size_t offset;
+    uint32_t step, number; /* as in its cell */
+} slot;
+
+struct sn_strip {
+    uint32_t end, count;
+    size_t reach; /* bytes that the frame must have */
+    slot slots[];
+};
+
+typedef struct {
+    sn_step *steps;
+    sn_arena *arena;
+    size_t room; /* for slots */
+} planner;
+
+static bool is_fixed(const sn_step *step)
+{
+    const sn_locator *place = &step->field.raw.place;
+
+    return step->kind == SN_STEP_FIELD && step->field.is_quick && place->kind == SN_AT_OFFSET &&
+           place->offset >= 0 && place->size > 0;
+}
+
+/* 0 if the step cannot be part of a strip. */
+static size_t count_slots(const sn_step *steps, uint32_t step)
+{
+    const sn_repeat *repeat = &steps[step].repeat;
+
+    if (steps[step].kind != SN_STEP_REPEAT)
+        return is_fixed(&steps[step]);
+    if (repeat->stream != SN_NO_VARIABLE || repeat->count.variable != SN_NO_VARIABLE ||
+        repeat->count.constant < 0 || repeat->count.constant > SN_REPEAT_MAX)
+        return 0;
+    for (uint32_t i = step + 1; i < steps[step].end; i++)
+        if (!is_fixed(&steps[i]))
+            return 0;
+    return (size_t)repeat->count.constant * (steps[step].end - step - 1);
+}
+
+static void add_slot(sn_strip *strip, const sn_step *steps, uint32_t step, uint32_t turn,
+                     uint32_t number)
+{
+    const sn_field *field = &steps[step].field;
+    const sn_locator *place = &field->raw.place;
+    const size_t offset = (size_t)place->offset + (size_t)turn * place->stride;
+
+    strip->slots[strip->count++] =
+        (slot){field, offset, step, field->numbered != NULL ? number : 0};
+    if (offset + place->size > strip->reach)
+        strip->reach = offset + place->size;
+}
+
+static void add_slots(sn_strip *strip, const sn_step *steps, uint32_t step)
+{
+    const sn_repeat *repeat = &steps[step].repeat;
+
+    if (steps[step].kind == SN_STEP_FIELD) {
+        add_slot(strip, steps, step, 0, 0);
+        return;
+    }
+    for (uint32_t turn = 0; turn < repeat->count.constant; turn++)
+        for (uint32_t i = step + 1; i < steps[step].end; i++)
+            add_slot(strip, steps, i, turn, repeat->first + turn);
+}
+
+/* Makes the longest strip that starts at `first`, and returns the step after it, or `first`. */
+static uint32_t plan_one(planner *p, uint32_t first, uint32_t end)
+{
+    uint32_t after = first;
+    size_t count = 0;
+
+    for (; after < end; after = p->steps[after].end) {
+        const size_t more = count_slots(p->steps, after);
+        if (more == 0 || count + more > p->room)
+            break;
+        count += more;
+    }
+    if (count == 0)
+        return first;
+
+    sn_strip *strip = sn_arena_take(p->arena, sizeof *strip + count * sizeof(slot));
+    *strip = (sn_strip){.end = after};
+    for (uint32_t step = first; step < after; step = p->steps[step].end)
+        add_slots(strip, p->steps, step);
+    p->steps[first].strip = strip;
+    p->room -= count;
+    return after;
+}
+
+static void plan(planner *p, uint32_t step, uint32_t end)
+{
+    while ((step = plan_one(p, step, end)) < end) {
+        if (p->steps[step].kind == SN_STEP_PART)
+            plan(p, step + 1, p->steps[step].end);
+        step = p->steps[step].end;
+    }
+}
+
+void sn_strips_plan(sn_model *model, sn_arena *arena)
+{
+    planner p = {model->steps, arena, SLOTS_MAX};
+
+    for (uint32_t i = 0; i < model->layout_count; i++)
+        plan(&p, model->layouts[i].first_step, model->layouts[i].end_step);
+}
+
+uint32_t sn_strip_run(const sn_strip *strip, sn_machine *m, sn_bytes bytes)
+{
+    sn_decoded_cells *cells = &m->cells;
+    sn_value *values = m->values;
+
+    if (bytes.size < strip->reach)
+        return 0;
+    if (cells->count + strip->count > cells->capacity)
+        cells->items = sn_grow(cells->items, &cells->capacity, cells->count + strip->count,
+                               sizeof *cells->items);
+
+    sn_decoded_cell *cell = cells->items + cells->count;
+    for (const slot *s = strip->slots, *end = s + strip->count; s < end; s++) {
+        const sn_field *field = s->field;
+        sn_value *value = &values[field->variable];
+
+        if (!sn_quick_read(field, (sn_bytes){bytes.data + s->offset, field->raw.place.size}, value))
+            return 0;
+        if (field->hidden)
+            continue;
+        cell->step = s->step;
+        cell->number = s->number;
+        sn_quick_copy(&cell++->value, value);
+    }
+    cells->count = (size_t)(cell - cells->items);
+    return strip->end;
+}

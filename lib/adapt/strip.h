@@ -1,0 +1,16 @@
+/* strip.h - steps that only read ordinary fields at fixed offsets, unrolled into one flat list.
+ *
+ * That is most of a binary frame. A strip is a short cut and no more: where it declines, the steps
+ * themselves are run. */
+#ifndef SN_ADAPT_STRIP_H
+#define SN_ADAPT_STRIP_H
+
+#include "adapt/machine.h"
+
+/* Gives a strip, which `arena` owns, to each step of a finished model that starts one. */
+void sn_strips_plan(sn_model *model, sn_arena *arena);
+/* Does what the strip's steps would do outside a repeat, and returns the step after them. Returns
+ * 0, having added no cell, unless every field is there and ordinary. */
+uint32_t sn_strip_run(const sn_strip *strip, sn_machine *m, sn_bytes bytes);
+
+#endif
