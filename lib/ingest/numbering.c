@@ -27,10 +27,14 @@ sn_numbering *sn_numbering_new(void)
 
 static void clear_places(sn_numbering *numbering, const sn_batch *batch)
 {
-    const uint32_t *codes = batch->columns[SN_COLUMN_DEVICE]->codes;
+    const sn_vector *devices = batch->columns[SN_COLUMN_DEVICE];
+    const uint32_t codes = sn_dict_count(devices->dict);
 
-    for (uint32_t row = 0; row < batch->rows; row++)
-        numbering->places[codes[row]] = 0;
+    if (codes <= batch->rows)
+        memset(numbering->places, 0, codes * sizeof *numbering->places);
+    else
+        for (uint32_t row = 0; row < batch->rows; row++)
+            numbering->places[devices->codes[row]] = 0;
 }
 
 static uint32_t find_run(sn_numbering *numbering, const sn_batch *batch, uint32_t row)
@@ -68,15 +72,17 @@ const sn_vector *sn_numbering_next(sn_numbering *numbering, const sn_batch *batc
     sn_vector *numbers = sn_vector_new(SN_TYPE_INT, rows);
     uint32_t *places = numbering->places = sn_grow(numbering->places, &numbering->place_capacity,
                                                    sn_dict_count(devices->dict), sizeof *places);
+    const uint32_t *codes = devices->codes;
+    int64_t *results = numbers->ints;
 
     for (uint32_t row = 0; row < rows; row++) {
-        const uint32_t code = devices->codes[row];
+        const uint32_t code = codes[row];
         if (places[code] == 0)
             places[code] = find_run(numbering, batch, row) + 1;
         run *current = &numbering->runs[places[code] - 1];
         const int64_t number = current->time_us == times[row] ? current->count : 0;
         *current = (run){times[row], number + 1};
-        numbers->ints[row] = number;
+        results[row] = number;
     }
     clear_places(numbering, batch);
     return numbers;

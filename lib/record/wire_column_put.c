@@ -70,7 +70,8 @@ static void put_narrow(sn_buffer *out, const int64_t *values, uint32_t rows, col
     const size_t size = (size_t)rows * head.width;
     char *at = sn_buffer_reserve(out, size + sizeof(uint64_t));
 
-    for (uint32_t row = 0; row < rows && size > 0; row++, at += head.width) {
+#pragma GCC unroll 4
+    for (uint32_t row = 0; row < rows; row++, at += head.width) {
         const uint64_t distance = (uint64_t)values[row] - (uint64_t)head.base;
         memcpy(at, &distance, sizeof distance);
     }
@@ -82,6 +83,7 @@ static void put_ints(sn_buffer *out, const sn_vector *vector, uint32_t rows)
 {
     int64_t least = vector->ints[0], most = least;
 
+#pragma GCC unroll 4
     for (uint32_t row = 1; row < rows; row++) {
         least = vector->ints[row] < least ? vector->ints[row] : least;
         most = vector->ints[row] > most ? vector->ints[row] : most;
@@ -91,6 +93,19 @@ static void put_ints(sn_buffer *out, const sn_vector *vector, uint32_t rows)
     head.base = head.width < sizeof(int64_t) ? least : 0;
     put_head(out, head, vector->nulls, rows);
     put_narrow(out, vector->ints, rows, head);
+}
+
+/* The same for values of 32 bits, which a kernel takes. */
+static void put_packed(sn_buffer *out, const int32_t *values, uint32_t rows, column_head head)
+{
+    const size_t size = (size_t)rows * head.width;
+
+    if (size == 0)
+        return;
+    sn_best_scaler()->pack(values, rows, (int32_t)head.base, head.width,
+                           sn_buffer_reserve(out, size));
+    out->size += size;
+    sn_buffer_fill(out, 0, sn_wire_padding(size));
 }
 
 /* The encoding of scaled floats is 1 more than their number of decimals. */
@@ -108,12 +123,9 @@ static void put_floats(sn_buffer *out, const sn_vector *vector, uint32_t rows)
     const column_head head = {.width = width_for((uint64_t)((int64_t)range.most - range.least)),
                               .encoding = (uint16_t)(decimals + 1),
                               .base = range.least};
-    const size_t size = (size_t)rows * head.width;
 
     put_head(out, head, vector->nulls, rows);
-    sn_best_scaler()->pack(scaled, rows, range.least, head.width, sn_buffer_reserve(out, size));
-    out->size += size;
-    sn_buffer_fill(out, 0, sn_wire_padding(size));
+    put_packed(out, scaled, rows, head);
 }
 
 /* Sends only the dictionary's entries that are used, numbered in order of first use. */
@@ -121,7 +133,7 @@ static void put_text(sn_buffer *out, const sn_vector *vector, uint32_t rows)
 {
     uint16_t *renumbered = sn_alloc(sn_dict_count(vector->dict), sizeof *renumbered); /* plus 1 */
     uint32_t used[SN_BATCH_ROWS];
-    int64_t codes[SN_BATCH_ROWS];
+    int32_t codes[SN_BATCH_ROWS];
     column_head head = {0};
 
     for (uint32_t row = 0; row < rows; row++) {
@@ -139,7 +151,7 @@ static void put_text(sn_buffer *out, const sn_vector *vector, uint32_t rows)
     free(renumbered);
     head.width = width_for(head.entries > 0 ? head.entries - 1 : 0);
     put_head(out, head, vector->nulls, rows);
-    put_narrow(out, codes, rows, head);
+    put_packed(out, codes, rows, head);
 
     const size_t start = out->size;
     for (uint32_t i = 0; i < head.entries; i++)

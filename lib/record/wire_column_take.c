@@ -52,6 +52,7 @@ static inline void widen(const column *c, size_t width, char *restrict out)
     const uint64_t base = c->base;
     const size_t rows = c->rows;
 
+#pragma GCC unroll 4
     for (size_t row = 0; row < rows; row++) {
         uint64_t word = 0;
 
@@ -96,6 +97,7 @@ static bool all_within(const int64_t *values, uint32_t count, int64_t least, int
 {
     const uint64_t range = (uint64_t)most - (uint64_t)least;
 
+#pragma GCC unroll 4
     for (uint32_t i = 0; i < count; i++)
         if ((uint64_t)values[i] - (uint64_t)least > range)
             return false;

@@ -1,4 +1,4 @@
-/* The twin of sn_portable_scaler that takes four values a step, and leaves it the rest. */
+/* The twin of sn_portable_scaler that takes four or eight values a step, and leaves it the rest. */
 #include "record/wire_scale.h"
 
 #include <stddef.h>
@@ -43,17 +43,18 @@ KERNEL static void pack(const int32_t *scaled, uint32_t count, int32_t base, uin
 {
     uint32_t done = 0;
 
-    for (; done + LANES <= count; done += LANES, out += (size_t)LANES * width) {
-        const __m128i distances =
-            _mm_sub_epi32(_mm_loadu_si128((const void *)(scaled + done)), _mm_set1_epi32(base));
-        const __m128i halves = _mm_packus_epi32(distances, distances);
+    for (; done + 2 * LANES <= count; done += 2 * LANES, out += (size_t)2 * LANES * width) {
+        const __m256i distances = _mm256_sub_epi32(
+            _mm256_loadu_si256((const void *)(scaled + done)), _mm256_set1_epi32(base));
+        const __m128i halves = _mm_packus_epi32(_mm256_castsi256_si128(distances),
+                                                _mm256_extracti128_si256(distances, 1));
 
         if (width == 1)
-            _mm_storeu_si32(out, _mm_packus_epi16(halves, halves));
+            _mm_storeu_si64(out, _mm_packus_epi16(halves, halves));
         else if (width == 2)
-            _mm_storeu_si64(out, halves);
+            _mm_storeu_si128((void *)out, halves);
         else
-            _mm_storeu_si128((void *)out, distances);
+            _mm256_storeu_si256((void *)out, distances);
     }
     sn_portable_scaler.pack(scaled + done, count - done, base, width, out);
 }

@@ -139,15 +139,34 @@ static bool read_iso(sn_csv_clock *clock, sn_bytes raw)
     return true;
 }
 
+/* Gives the latest stamp to the rows after `row` that spell it too, and returns the last. */
+static uint32_t repeat_stamp(const sn_csv_clock *clock, sn_csv_rows rows, uint32_t row,
+                             sn_csv_stamp *restrict stamps)
+{
+    const sn_csv_stamp latest = clock->latest;
+    const size_t size = clock->latest_size;
+    const uint32_t cell = clock->cells[0];
+
+    for (; row + 1 < rows.count; row++) {
+        const sn_bytes raw = sn_csv_raw_cell(rows, row + 1, cell);
+        if (raw.size != size || !same_stamp(raw.data, clock->latest_text, size))
+            break;
+        stamps[row + 1] = latest;
+    }
+    return row;
+}
+
 uint32_t sn_csv_clock_fill(sn_csv_clock *clock, sn_csv_spelling *spelling, sn_csv_rows rows,
                            sn_csv_stamp *stamps)
 {
     for (uint32_t row = 0; row < rows.count; row++) {
         if (clock->cell_count == 1 &&
-            read_iso(clock, sn_csv_inside_quotes(sn_csv_raw_cell(rows, row, clock->cells[0]))))
+            read_iso(clock, sn_csv_inside_quotes(sn_csv_raw_cell(rows, row, clock->cells[0])))) {
             stamps[row] = clock->latest;
-        else if (sn_csv_clock_read(clock, spelling, rows, row, &stamps[row]) != SN_CELL_FITS)
+            row = repeat_stamp(clock, rows, row, stamps);
+        } else if (sn_csv_clock_read(clock, spelling, rows, row, &stamps[row]) != SN_CELL_FITS) {
             return row;
+        }
     }
     return rows.count;
 }

@@ -2,11 +2,15 @@
  * loaded from the 8 bytes that end with it, so its last character is the top byte. */
 #include "text/csv_digits.h"
 
+#include "base/number.h"
+
 #ifdef __x86_64__
 #include <immintrin.h>
 
 #define KERNEL __attribute__((target("avx2")))
 #define STEP KERNEL __attribute__((always_inline)) static inline
+
+#define ODD_LANE INT64_C(0x0808080808080808) /* a shuffle counts bytes from the lane before */
 
 enum { LANES = 4 };
 
@@ -139,6 +143,80 @@ STEP uint32_t step_start(sn_csv_rows rows, uint32_t done)
     return done + LANES <= rows.count ? done : rows.count - LANES;
 }
 
+/* The look of one cell, with the separator or line end before it, as a lane holds it. */
+typedef struct {
+    uint64_t zeros; /* its bytes, with 0 for each digit */
+    uint64_t slack; /* how far a byte may differ: 9 for a digit, 0, or 255 before the separator */
+    uint64_t order; /* the shuffle that leaves only the digits, at the top */
+    double divisor; /* negative for a negative number */
+} form;
+
+/* False unless the cell is a short number that leaves room for its separator. */
+static bool find_form(sn_bytes cell, char mark, form *out)
+{
+    uint32_t digits = 0, decimals = 0;
+    bool has_mark = false;
+
+    if (cell.size == 0 || cell.size >= SN_CSV_SHORT_MAX)
+        return false;
+    *out = (form){.slack = UINT64_MAX, .order = UINT64_C(0x8080808080808080)};
+    for (const char *at = cell.data - 1; at < cell.data + cell.size; at++) {
+        const bool is_digit = sn_is_digit(*at);
+
+        out->zeros = out->zeros >> 8U | (uint64_t)(is_digit ? '0' : (uint8_t)*at) << 56U;
+        out->slack = out->slack >> 8U | (uint64_t)(is_digit ? 9 : 0) << 56U;
+        if (is_digit) {
+            out->order = out->order >> 8U |
+                         (uint64_t)(at - cell.data + SN_CSV_SHORT_MAX - (ptrdiff_t)cell.size)
+                             << 56U;
+            digits++;
+            decimals += has_mark;
+        } else if (at >= cell.data && *at == mark && !has_mark) {
+            has_mark = true;
+        } else if (at > cell.data || (at == cell.data && *at != '-')) {
+            return false;
+        }
+    }
+    out->divisor = cell.data[0] == '-' ? -sn_powers_of_ten[decimals] : sn_powers_of_ten[decimals];
+    return digits > 0;
+}
+
+/* Instruments print a reading with the same digits row after row, and then most of the work above
+ * can be done once. Reads cells for as long as they look like the second, and returns how many.
+ * The first is no model, as it may start the text. */
+KERNEL static uint32_t read_alike(sn_csv_rows rows, uint32_t cell, char mark, double *values)
+{
+    const char *base = rows.text - SN_CSV_SHORT_MAX;
+    const int32_t *ends = rows.marks + cell + 1;
+    form model;
+
+    if (!find_form(sn_csv_raw_cell(rows, 1, cell), mark, &model))
+        return 0;
+
+    const __m256i zeros = lanes_of((int64_t)model.zeros), slack = lanes_of((int64_t)model.slack);
+    const __m256i order = _mm256_add_epi8(lanes_of((int64_t)model.order),
+                                          _mm256_setr_epi64x(0, ODD_LANE, 0, ODD_LANE));
+    const __m256d divisor = _mm256_set1_pd(model.divisor);
+    uint32_t done = 0;
+
+    for (const sn_csv_row *at = rows.rows; done + LANES <= rows.count; done += LANES, at += LANES) {
+        const __m256i digits =
+            _mm256_xor_si256(load_lanes(base + ends[at[0].first], base + ends[at[1].first],
+                                        base + ends[at[2].first], base + ends[at[3].first]),
+                             zeros);
+        const __m256i excess = _mm256_subs_epu8(digits, slack);
+        if (!_mm256_testz_si256(excess, excess))
+            break;
+
+        const __m256i halves = halves_of(_mm256_shuffle_epi8(digits, order));
+        const __m128i wholes = _mm_madd_epi16(
+            _mm_packus_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)),
+            _mm_set1_epi32(0x00012710));
+        _mm256_storeu_pd(values + done, _mm256_div_pd(_mm256_cvtepi32_pd(wholes), divisor));
+    }
+    return done;
+}
+
 KERNEL static uint32_t read_floats(sn_csv_rows rows, uint32_t cell, char mark, double *values,
                                    uint32_t *misses)
 {
@@ -146,7 +224,7 @@ KERNEL static uint32_t read_floats(sn_csv_rows rows, uint32_t cell, char mark, d
 
     if (rows.count < LANES)
         return sn_csv_portable_digits.floats(rows, cell, mark, values, misses);
-    for (uint32_t done = 0; done < rows.count; done += LANES) {
+    for (uint32_t done = read_alike(rows, cell, mark, values); done < rows.count; done += LANES) {
         const uint32_t row = step_start(rows, done);
         const uint32_t bits = four_floats(load_cells(rows.text, rows.marks + cell, rows.rows + row),
                                           mark, values + row);

@@ -6,7 +6,7 @@
 
 #define KERNEL __attribute__((target("avx2,bmi,bmi2,popcnt")))
 
-enum { STEP = 64, USUAL_MARKS = 12 };
+enum { STEP = 64, USUAL_MARKS = 12, MORE_MARKS = 4 };
 
 KERNEL static inline __m256i where(__m256i bytes, char c)
 {
@@ -25,18 +25,24 @@ KERNEL static inline uint64_t bits_of(__m256i low, __m256i high)
                                                      << 32U;
 }
 
+/* Returns the bits that are left. */
+KERNEL static inline uint64_t put_some(int32_t *marks, int count, uint64_t bits, int32_t base)
+{
+#pragma GCC unroll 16
+    for (int i = 0; i < count; i++) {
+        /* Volatile stops the compiler gathering these into vectors, which is slower. */
+        ((volatile int32_t *)marks)[i] = base + (int32_t)_tzcnt_u64(bits);
+        bits = _blsr_u64(bits);
+    }
+    return bits;
+}
+
 /* Writes a fixed number of offsets, wanted or not, as a varying count would mispredict. */
 KERNEL static inline void put_marks(int32_t *marks, uint64_t bits, int32_t base)
 {
-    do {
-#pragma GCC unroll 12
-        for (int i = 0; i < USUAL_MARKS; i++) {
-            /* Volatile stops the compiler gathering these into vectors, which is slower. */
-            ((volatile int32_t *)marks)[i] = base + (int32_t)_tzcnt_u64(bits);
-            bits = _blsr_u64(bits);
-        }
-        marks += USUAL_MARKS;
-    } while (bits != 0);
+    bits = put_some(marks, USUAL_MARKS, bits, base);
+    for (marks += USUAL_MARKS; bits != 0; marks += MORE_MARKS)
+        bits = put_some(marks, MORE_MARKS, bits, base);
 }
 
 KERNEL static inline void put_breaks(uint32_t *breaks, uint64_t bits, uint64_t mark_bits,

@@ -18,6 +18,7 @@ typedef struct {
     const uint32_t *breaks;
     uint32_t break_count;
     uint32_t next_break;
+    uint32_t first; /* the mark before the next row */
     uint32_t lines;
     bool awaits_quote;
 } walk;
@@ -102,27 +103,57 @@ static bool walk_quoted_row(walk *w, sn_csv_row *row)
     return false;
 }
 
+/* Takes rows up to the first that has a quote. The walk's state is kept in registers meanwhile. */
+static void find_plain_rows(sn_csv_splitter *s, walk *w, uint32_t end_break)
+{
+    const char *text = w->text;
+    const int32_t *marks = w->marks;
+    const uint32_t *next = w->breaks + w->next_break, *last = w->breaks + end_break;
+    sn_csv_row *row = s->rows + s->found.count;
+    uint32_t first = w->first, lines = w->lines;
+
+    for (; next < last && text[marks[*next]] != '"'; next++) {
+        const uint32_t end = *next;
+        const int32_t at = marks[end];
+        const bool is_empty = at == marks[first] + 1;
+
+        *row = (sn_csv_row){first, end - first, lines, SN_CSV_SOUND};
+        row += !is_empty;
+        lines += is_empty ? sn_csv_lines_ended_by(text + at) : 1;
+        first = end;
+    }
+    s->found.count = (uint32_t)(row - s->rows);
+    w->next_break = (uint32_t)(next - w->breaks);
+    w->first = first;
+    w->lines = lines;
+}
+
+/* False if the row does not end within the text. */
+static bool find_quoted_row(sn_csv_splitter *s, walk *w)
+{
+    sn_csv_row row = {w->first, 0, w->lines, SN_CSV_SOUND};
+
+    if (!walk_quoted_row(w, &row))
+        return false;
+    s->rows[s->found.count++] = row;
+    w->first = w->breaks[w->next_break++];
+    w->lines += sn_csv_lines_ended_by(w->text + w->marks[w->first]);
+    return true;
+}
+
 static void find_rows(sn_csv_splitter *s, walk *w, bool first_only)
 {
-    uint32_t first = 0;
-    uint32_t count = 0;
-
+    s->found = (sn_csv_rows){w->text, w->marks, s->rows, 0};
     while (w->next_break < w->break_count) {
-        sn_csv_row row = {first, w->breaks[w->next_break] - first, w->lines, SN_CSV_SOUND};
-
-        if (char_at(w, w->breaks[w->next_break]) == '"' && !walk_quoted_row(w, &row))
+        if (char_at(w, w->breaks[w->next_break]) != '"')
+            find_plain_rows(s, w, first_only ? w->next_break + 1 : w->break_count);
+        else if (!find_quoted_row(s, w))
             break;
-        const uint32_t end = w->breaks[w->next_break++];
-        if (w->marks[end] > w->marks[first] + 1)
-            s->rows[count++] = row;
-        w->lines += sn_csv_lines_ended_by(w->text + w->marks[end]);
         s->lines = w->lines;
-        s->used = (size_t)w->marks[end] + 1;
-        first = end;
+        s->used = (size_t)w->marks[w->first] + 1;
         if (first_only)
             break;
     }
-    s->found = (sn_csv_rows){w->text, w->marks, s->rows, count};
     s->awaits_quote = s->used == 0 && w->awaits_quote;
 }
 

@@ -1,5 +1,6 @@
 /* The vector kernels against their portable twins, and both against the C library. */
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/random.h"
 #include "support/test.h"
 #include "text/csv_digits.h"
@@ -7,7 +8,7 @@
 
 #include <regex.h>
 
-enum { ROWS_MAX = 70, TEXT_MAX = 300 };
+enum { ROWS_MAX = 70, TEXT_MAX = 300, FIRST_CELL = 4 /* bytes, with its separator */ };
 
 static void put_random(sn_buffer *out, sn_random *random, sn_bytes alphabet, uint64_t count)
 {
@@ -46,18 +47,43 @@ TEST(scanners_agree)
     }
 }
 
-/* Rows of "x;CELL", where the cell is often a short number and often nearly one. */
+/* The last line again with other digits, and now and then with one character changed. */
+static void put_alike(sn_buffer *text, size_t size, sn_random *random)
+{
+    char *line = sn_buffer_reserve(text, size);
+
+    memcpy(line, line - size, size);
+    text->size += size;
+    for (size_t at = FIRST_CELL; at + 1 < size; at++) {
+        if (sn_random_below(random, 100) == 0)
+            line[at] = "0.-+/: \xB0"[sn_random_below(random, 8)];
+        else if (sn_is_digit(line[at]))
+            line[at] = (char)('0' + sn_random_below(random, 10));
+    }
+}
+
+/* Rows of "x;CELL", where the cell is often a short number and often nearly one. In half of the
+ * texts, most rows look like the one before. */
 static sn_csv_rows make_rows(sn_csv_pending *pending, sn_csv_splitter *splitter, sn_random *random)
 {
     static const char *const alphabets[] = {"0123456789", "00112345678899.",
                                             "0123456789..--+,e /:\xB0\xAE"};
+    const bool are_alike = sn_random_below(random, 2) == 0;
     sn_buffer text = {0};
+    size_t line_size = 0;
 
     for (uint64_t rows = 1 + sn_random_below(random, ROWS_MAX); rows > 0; rows--) {
+        const size_t start = text.size;
+
+        if (are_alike && start > 0 && sn_random_below(random, 20) > 0) {
+            put_alike(&text, line_size, random);
+            continue;
+        }
         sn_buffer_put_string(&text, sn_random_below(random, 3) == 0 ? "-.9;-" : "-.9;");
         put_random(&text, random, sn_bytes_of(alphabets[sn_random_below(random, 3)]),
                    sn_random_below(random, 11));
         sn_buffer_put_char(&text, '\n');
+        line_size = text.size - start;
     }
     sn_csv_pending_consume(pending, sn_csv_pending_text(pending).size);
     sn_csv_pending_add(pending, sn_buffer_bytes(&text));
