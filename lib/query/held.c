@@ -29,11 +29,9 @@ static sn_held *assemble(sn_beat beat, sn_bytes values, sn_bytes key)
 sn_held *sn_held_with_key(sn_beat beat, const sn_batch *rows, uint32_t row, sn_bytes key,
                           sn_buffer *scratch)
 {
-    const uint32_t columns = (beat.role & SN_BEAT_ROW) != 0 ? sn_schema_count(rows->schema) : 0;
-
     scratch->size = 0;
-    for (uint32_t i = 0; i < columns; i++)
-        sn_packed_put(scratch, sn_vector_get(rows->columns[i], row));
+    if ((beat.role & SN_BEAT_ROW) != 0)
+        sn_packed_put_row(scratch, rows, row);
     return assemble(beat, sn_buffer_bytes(scratch), key);
 }
 

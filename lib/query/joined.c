@@ -1,7 +1,6 @@
 #include "query/joined.h"
 
 #include "base/memory.h"
-#include "query/packed.h"
 
 static sn_status add_right_column(sn_schema *schema, const char *alias, sn_column column,
                                   struct sn_joined_place *place, sn_error *err)
@@ -78,12 +77,13 @@ sn_status sn_joined_bind(sn_joined *layout, sn_operator *op, const sn_from *from
     return SN_OK;
 }
 
-static void multiply_weight(sn_operator *op, double factor)
+static void multiply_weight(sn_operator *op, uint32_t column)
 {
     const sn_batch *rows = op->open.rows;
+    const sn_value factor = sn_vector_get(rows->columns[column], rows->rows - 1);
 
-    sn_emit_value(op, SN_COLUMN_WEIGHT,
-                  sn_float(rows->columns[SN_COLUMN_WEIGHT]->floats[rows->rows - 1] * factor));
+    if (!factor.is_null)
+        rows->columns[SN_COLUMN_WEIGHT]->floats[rows->rows - 1] *= factor.real;
 }
 
 void sn_joined_emit(const sn_joined *layout, sn_operator *op, const sn_held *left,
@@ -100,13 +100,12 @@ void sn_joined_emit(const sn_joined *layout, sn_operator *op, const sn_held *lef
     values = (sn_cursor){.rest = right != NULL ? right->values : sn_bytes_of("")};
     for (uint32_t i = 0; i < layout->right_count; i++) {
         const struct sn_joined_place place = layout->places[i];
-        const sn_type type = op->open.rows->columns[place.qualified]->type;
-        const sn_value value = sn_packed_take(&values, type, &op->scratch);
+        sn_cursor again = values;
 
-        sn_emit_value(op, place.qualified, value);
+        sn_emit_packed(op, place.qualified, 1, &values);
         if (place.plain != SN_COLUMN_ABSENT)
-            sn_emit_value(op, place.plain, value);
-        if (i == SN_COLUMN_WEIGHT && weighs_right && !value.is_null)
-            multiply_weight(op, value.real);
+            sn_emit_packed(op, place.plain, 1, &again);
+        if (i == SN_COLUMN_WEIGHT && weighs_right)
+            multiply_weight(op, place.qualified);
     }
 }

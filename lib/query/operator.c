@@ -142,20 +142,19 @@ static sn_batch *empty_batch(const sn_schema *schema, uint32_t capacity)
     return batch;
 }
 
-static void set_last(sn_batch *batch, uint32_t column, sn_value value)
-{
-    sn_vector_set(sn_unconst(batch->columns[column]), batch->rows - 1, value);
-}
-
 static void append(sn_batch *batch, sn_beat beat)
 {
-    batch->rows++;
-    set_last(batch, SN_COLUMN_TIME, sn_time(beat.time_us));
-    set_last(batch, SN_COLUMN_DEVICE, sn_text(beat.device));
-    set_last(batch, SN_COLUMN_SEQ, sn_int(0));
-    set_last(batch, SN_COLUMN_ARRIVAL,
-             beat.arrival_us == SN_NO_TIME ? sn_null(SN_TYPE_TIME) : sn_time(beat.arrival_us));
-    set_last(batch, SN_COLUMN_WEIGHT, sn_float(1));
+    const sn_vector *const *columns = batch->columns;
+    const uint32_t row = batch->rows++;
+
+    columns[SN_COLUMN_TIME]->ints[row] = beat.time_us;
+    columns[SN_COLUMN_DEVICE]->codes[row] =
+        sn_dict_add(columns[SN_COLUMN_DEVICE]->dict, beat.device);
+    columns[SN_COLUMN_SEQ]->ints[row] = 0;
+    columns[SN_COLUMN_ARRIVAL]->ints[row] = beat.arrival_us == SN_NO_TIME ? 0 : beat.arrival_us;
+    columns[SN_COLUMN_WEIGHT]->floats[row] = 1;
+    if (beat.arrival_us == SN_NO_TIME)
+        sn_vector_make_nulls(sn_unconst(columns[SN_COLUMN_ARRIVAL]))[row] = 1;
 }
 
 static int64_t valid_time(int64_t time_us)
@@ -191,22 +190,12 @@ void sn_emit_beat(sn_operator *op, sn_beat beat)
 
 void sn_emit_value(sn_operator *op, uint32_t column, sn_value value)
 {
-    set_last(op->open.rows, column, value);
-}
-
-static void unpack_last(sn_batch *batch, uint32_t first, uint32_t count, sn_cursor *values,
-                        sn_buffer *scratch)
-{
-    for (uint32_t column = first; column < first + count; column++) {
-        const sn_value value = sn_packed_take(values, batch->columns[column]->type, scratch);
-        if (!value.is_null || column >= SN_OWN_COLUMNS || column == SN_COLUMN_ARRIVAL)
-            set_last(batch, column, value);
-    }
+    sn_vector_set(sn_unconst(op->open.rows->columns[column]), op->open.rows->rows - 1, value);
 }
 
 void sn_emit_packed(sn_operator *op, uint32_t column, uint32_t count, sn_cursor *values)
 {
-    unpack_last(op->open.rows, column, count, values, &op->scratch);
+    sn_packed_take_last(values, op->open.rows, column, count, &op->scratch);
 }
 
 void sn_emit_held(sn_operator *op, sn_beat beat, const sn_held *held)
@@ -230,7 +219,7 @@ sn_status sn_operator_late(sn_operator *op, uint32_t port, const sn_held *held, 
     sn_batch *batch = empty_batch(schema, 1);
     sn_cursor values = {.rest = held->values};
     append(batch, held->beat);
-    unpack_last(batch, 0, sn_schema_count(schema), &values, &op->scratch);
+    sn_packed_take_last(&values, batch, 0, sn_schema_count(schema), &op->scratch);
 
     const sn_status st = sn_send_batch(op->context->late, batch, err);
     sn_batch_release(batch);

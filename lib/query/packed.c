@@ -4,12 +4,33 @@
 #include "base/time.h"
 #include "query/flow.h"
 
+#include <math.h>
+
 /* These numbers are in saved state. */
 enum { TAG_NULL, TAG_INTEGER, TAG_REAL, TAG_TEXT };
+enum { NUMBER_SIZE = 9 };
 
 static bool is_integral(double real)
 {
     return real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real;
+}
+
+/* A tag, then 8 bytes of an int or a float. */
+static inline void put_number(sn_buffer *out, char tag, const void *number)
+{
+    char *room = sn_buffer_reserve(out, NUMBER_SIZE);
+
+    out->size += NUMBER_SIZE;
+    room[0] = tag;
+    memcpy(room + 1, number, NUMBER_SIZE - 1);
+}
+
+static inline void put_real(sn_buffer *out, double real)
+{
+    if (is_integral(real))
+        put_number(out, TAG_INTEGER, &(int64_t){(int64_t)real});
+    else
+        put_number(out, TAG_REAL, &real);
 }
 
 void sn_packed_put(sn_buffer *out, sn_value value)
@@ -19,12 +40,26 @@ void sn_packed_put(sn_buffer *out, sn_value value)
     } else if (value.type == SN_TYPE_TEXT) {
         sn_buffer_put_char(out, TAG_TEXT);
         sn_buffer_put_sized(out, value.text);
-    } else if (value.type == SN_TYPE_FLOAT && !is_integral(value.real)) {
-        sn_buffer_put_char(out, TAG_REAL);
-        sn_buffer_put_f64(out, value.real);
+    } else if (value.type == SN_TYPE_FLOAT) {
+        put_real(out, value.real);
     } else {
-        sn_buffer_put_char(out, TAG_INTEGER);
-        sn_buffer_put_i64(out, value.type == SN_TYPE_FLOAT ? (int64_t)value.real : value.integer);
+        put_number(out, TAG_INTEGER, &value.integer);
+    }
+}
+
+void sn_packed_put_row(sn_buffer *out, const sn_batch *batch, uint32_t row)
+{
+    for (uint32_t i = 0, count = sn_schema_count(batch->schema); i < count; i++) {
+        const sn_vector *vector = batch->columns[i];
+
+        if (sn_vector_is_null(vector, row))
+            sn_buffer_put_char(out, TAG_NULL);
+        else if (vector->type == SN_TYPE_TEXT)
+            sn_packed_put(out, sn_vector_get(vector, row));
+        else if (vector->type == SN_TYPE_FLOAT)
+            put_real(out, vector->floats[row]);
+        else
+            put_number(out, TAG_INTEGER, &vector->ints[row]);
     }
 }
 
@@ -60,6 +95,48 @@ sn_value sn_packed_take(sn_cursor *in, sn_type type, sn_buffer *scratch)
     if (type == SN_TYPE_FLOAT)
         return sn_float(as_real(value));
     return type == SN_TYPE_BOOL ? sn_bool(value.integer != 0) : sn_time(value.integer);
+}
+
+/* The usual case of sn_packed_take, without a value in between. False for any other. */
+static inline bool take_number(sn_cursor *in, sn_vector *vector, uint32_t row)
+{
+    int64_t integer;
+    double real;
+
+    if (in->rest.size < NUMBER_SIZE || in->failed)
+        return false;
+    memcpy(&integer, in->rest.data + 1, sizeof integer);
+    memcpy(&real, in->rest.data + 1, sizeof real);
+
+    const char tag = in->rest.data[0];
+    if (vector->type == SN_TYPE_FLOAT && (tag == TAG_INTEGER || (tag == TAG_REAL && !isnan(real))))
+        vector->floats[row] = tag == TAG_REAL ? real : (double)integer;
+    else if (tag == TAG_INTEGER && (vector->type == SN_TYPE_INT ||
+                                    (vector->type == SN_TYPE_BOOL && (uint64_t)integer <= 1) ||
+                                    (vector->type == SN_TYPE_TIME && sn_time_is_valid(integer))))
+        vector->ints[row] = integer;
+    else
+        return false;
+    if (vector->nulls != NULL)
+        vector->nulls[row] = 0;
+    in->rest = sn_bytes_after(in->rest, NUMBER_SIZE);
+    return true;
+}
+
+void sn_packed_take_last(sn_cursor *in, sn_batch *batch, uint32_t first, uint32_t count,
+                         sn_buffer *scratch)
+{
+    const uint32_t row = batch->rows - 1;
+
+    for (uint32_t column = first; column < first + count; column++) {
+        sn_vector *vector = sn_unconst(batch->columns[column]);
+        if (take_number(in, vector, row))
+            continue;
+
+        const sn_value value = sn_packed_take(in, vector->type, scratch);
+        if (!value.is_null || column >= SN_OWN_COLUMNS || column == SN_COLUMN_ARRIVAL)
+            sn_vector_set(vector, row, value);
+    }
 }
 
 static int rank(sn_value value)

@@ -5,14 +5,19 @@
 #define SN_QUERY_PACKED_H
 
 #include "base/cursor.h"
-#include "record/schema.h"
+#include "record/batch.h"
 
 void sn_packed_put(sn_buffer *out, sn_value value);
+void sn_packed_put_row(sn_buffer *out, const sn_batch *batch, uint32_t row);
 /* The next value: null, an int, a float, or text that is borrowed from the cursor. */
 sn_value sn_packed_take_any(sn_cursor *in);
 /* The next value, as `type`. Text is borrowed from the cursor, or from `scratch` where a number
  * had to be printed. A value that `type` cannot hold gives null. */
 sn_value sn_packed_take(sn_cursor *in, sn_type type, sn_buffer *scratch);
+/* Takes `count` values so, into the last row of a batch that is not yet shared, from its column
+ * `first` on. An own column that may not be null keeps what it has instead. */
+void sn_packed_take_last(sn_cursor *in, sn_batch *batch, uint32_t first, uint32_t count,
+                         sn_buffer *scratch);
 /* Orders two runs of packed values, as strcmp would: nulls, then numbers, then text. */
 int sn_packed_compare(sn_bytes a, sn_bytes b);
 

@@ -58,18 +58,6 @@ uint8_t *sn_vector_make_nulls(sn_vector *vector)
     return vector->nulls;
 }
 
-void sn_vector_set(sn_vector *vector, uint32_t row, sn_value value)
-{
-    if (value.is_null || vector->nulls != NULL)
-        sn_vector_make_nulls(vector)[row] = value.is_null;
-    if (vector->type == SN_TYPE_TEXT)
-        vector->codes[row] = value.is_null ? 0 : sn_dict_add(vector->dict, value.text);
-    else if (vector->type == SN_TYPE_FLOAT)
-        vector->floats[row] = value.is_null ? 0 : value.real;
-    else
-        vector->ints[row] = value.is_null ? 0 : value.integer;
-}
-
 sn_vector *sn_vector_take(const sn_vector *vector, const uint32_t *rows, uint32_t count)
 {
     const bool is_text = vector->type == SN_TYPE_TEXT;

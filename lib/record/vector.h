@@ -30,8 +30,6 @@ SN_MUST_USE sn_vector *sn_vector_grow(sn_vector *vector, uint32_t capacity);
 sn_vector *sn_vector_constant(sn_value value, uint32_t rows);
 /* The null flags, created clear if there were none. */
 uint8_t *sn_vector_make_nulls(sn_vector *vector);
-/* `value` is null or has the vector's type. Text is copied. */
-void sn_vector_set(sn_vector *vector, uint32_t row, sn_value value);
 /* The given rows, in the given order. Text shares the dictionary. */
 sn_vector *sn_vector_take(const sn_vector *vector, const uint32_t *rows, uint32_t count);
 /* The first `rows` as `type`, which is the same or wider (sn_type_widest). */
@@ -43,6 +41,21 @@ void sn_vector_release(const sn_vector *vector); /* accepts NULL */
 static inline bool sn_vector_is_null(const sn_vector *vector, uint32_t row)
 {
     return vector->nulls != NULL && vector->nulls[row] != 0;
+}
+
+/* `value` is null or has the vector's type. Text is copied. */
+static inline void sn_vector_set(sn_vector *vector, uint32_t row, sn_value value)
+{
+    if (vector->nulls != NULL)
+        vector->nulls[row] = value.is_null;
+    else if (value.is_null)
+        sn_vector_make_nulls(vector)[row] = 1;
+    if (vector->type == SN_TYPE_TEXT)
+        vector->codes[row] = value.is_null ? 0 : sn_dict_add(vector->dict, value.text);
+    else if (vector->type == SN_TYPE_FLOAT)
+        vector->floats[row] = value.is_null ? 0 : value.real;
+    else
+        vector->ints[row] = value.is_null ? 0 : value.integer;
 }
 
 /* Text is borrowed from the vector. */
