@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import random
 import shlex
 import struct
@@ -53,6 +54,25 @@ BEGIN { OFS = ","; print "time,device,v,i,t" }
 }
 """
 
+# It finds the supervisor's records among the chatter, checks them, and reads their numbers.
+DCL_SCRIPT = r"""
+import datetime, re, sys
+record = re.compile(rb"(\S+ \S+) DAT SUPERV (dcl: .*) (\w+)$")
+chatter = re.compile(rb"\S+ \S+ (?:MSG|DAT|ALM|ERR|WNG)(?: |$)(?!.* gf \w+ .* ld .* p1 )")
+for line in open(sys.argv[1], "rb"):
+    if found := record.match(line):
+        if sum(found[2]) & 0xFFFF == int(found[3], 16):
+            time = datetime.datetime.fromisoformat(found[1].decode().replace("/", "-"))
+            words = found[2].split()
+            flags = int(words.pop(3), 16)
+            values = [float(word) for word in words if not word[:1].isalpha()]
+            print(f"{values[0]:g}")
+    elif not chatter.match(line):
+        sys.exit("a line is neither a record nor chatter")
+"""
+
+SHARED = Path(os.environ.get("SN_SHARED", Path(__file__).resolve().parents[3] / "shared"))
+DCL_LOG = SHARED / "seadata/ooi-dcl-syslog/20140915-am.syslog.log"
 BLOCK_ROWS = 10_000
 
 
@@ -106,6 +126,23 @@ def log(bench: Bench, rng: random.Random) -> None:
     verdict("ahead of mawk", f"{speed:.1f}x", speed > 1)
 
 
+def dcl(bench: Bench) -> None:
+    if not DCL_LOG.exists():
+        print(f"\n{DCL_LOG} is absent, so only the made-up log is measured")
+        return
+    block = DCL_LOG.read_bytes()
+    write_repeated(bench.work / "dcl.log", block, 40 * ROWS // len(block))
+    ours = "snadapt --strict -a ooi-dcl-syslog dcl.log"
+    theirs = f"python3 -c {shlex.quote(DCL_SCRIPT)} dcl.log"
+    volts = bench.output(f"{ours} -f csv | tail -n +2 | cut -d, -f3 | cksum")
+    if volts != bench.output(f"{theirs} | cksum"):
+        raise SystemExit("snadapt and Python find different records in the DCL log")
+    timings = bench.race({"snadapt": f"{ours} >/dev/null", "Python re": f"{theirs} >/dev/null"})
+    report(f"A mooring's DCL log, repeated to {40 * ROWS // 10**6} MB", timings)
+    speed = ratio(timings["Python re"], timings["snadapt"])
+    verdict("ahead of Python", f"{speed:.1f}x", speed > 1)
+
+
 def noise(bench: Bench, rng: random.Random) -> None:
     """Random bytes thick with false syncs, and with no line end."""
     block = b"".join(b"\xa5\x5a\x20\x7f\x7f" + rng.randbytes(11) for _ in range(BLOCK_ROWS))
@@ -130,4 +167,5 @@ def run(bench: Bench) -> None:
     rng = random.Random(1)
     frames(bench, rng)
     log(bench, rng)
+    dcl(bench)
     noise(bench, rng)

@@ -1,11 +1,14 @@
-"""snquery alone: a thousand rules on one stream, and sliding windows of a minute and of a day."""
+"""snquery: a thousand rules, sliding windows of a minute and of a day, and the example plant."""
 
 from __future__ import annotations
 
 import statistics
+from pathlib import Path
+from shlex import quote
 
 from harness import DEVICES, ROWS, Bench, report, verdict
 
+FAULTS = Path(__file__).resolve().parents[2] / "adapters/seafloor/faults.sql"
 RULES = 1000
 RULE_ROWS = min(ROWS, 500_000)
 RULES_TARGET_MB = 64.0
@@ -64,6 +67,17 @@ def sliding_windows(bench: Bench) -> None:
         verdict(target, f"{cost:.2f}x", cost <= WINDOW_TARGET)
 
 
+def plant(bench: Bench) -> None:
+    bench.output(f"snsim -d {ROWS // 250}s > plant.raw; snadapt -a seafloor plant.raw > plant.sn")
+    records = int(bench.output("sncat -f jsonl plant.sn | wc -l"))
+    commands = {
+        "snadapt": "snadapt -a seafloor plant.raw > /dev/null",
+        "snquery": f"snquery --pass -q {quote(str(FAULTS))} plant.sn > /dev/null",
+    }
+    report(f"The example plant's {records:,} frames, and its rules with joins", bench.race(commands))
+
+
 def run(bench: Bench) -> None:
     many_rules(bench)
     sliding_windows(bench)
+    plant(bench)
