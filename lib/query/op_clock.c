@@ -52,11 +52,12 @@ static int64_t jump_us(const clocks *c, const device_clock *d)
 static bool jumps(const clocks *c, const device_clock *d, int64_t time_us)
 {
     const int64_t away_us = c->clocked ? c->now_us - d->heard_us : 0;
+    const int64_t step_us = time_us - d->time_us - away_us;
 
-    return d->records > 0 && time_us - d->time_us - away_us > jump_us(c, d);
+    return d->records > 0 && step_us > JUMP_MIN_US && step_us > jump_us(c, d);
 }
 
-static void advance(clocks *c, device_clock *d, int64_t time_us)
+static inline void advance(clocks *c, device_clock *d, int64_t time_us)
 {
     if (d->records++ == 0) {
         d->time_us = time_us;
@@ -71,7 +72,7 @@ static void advance(clocks *c, device_clock *d, int64_t time_us)
     d->floor_us = sn_later(d->floor_us, d->time_us - c->op.context->lateness_us);
 }
 
-static void hear(clocks *c, uint32_t id)
+static inline void hear(clocks *c, uint32_t id)
 {
     device_at(c, id)->heard_us = c->now_us;
     if (c->clocked || c->op.context->idle_chosen)

@@ -142,19 +142,28 @@ static sn_batch *empty_batch(const sn_schema *schema, uint32_t capacity)
     return batch;
 }
 
-static void append(sn_batch *batch, sn_beat beat)
+/* `device` is the code of the beat's device in the batch. */
+static void append(sn_batch *batch, sn_beat beat, uint32_t device)
 {
     const sn_vector *const *columns = batch->columns;
     const uint32_t row = batch->rows++;
 
     columns[SN_COLUMN_TIME]->ints[row] = beat.time_us;
-    columns[SN_COLUMN_DEVICE]->codes[row] =
-        sn_dict_add(columns[SN_COLUMN_DEVICE]->dict, beat.device);
+    columns[SN_COLUMN_DEVICE]->codes[row] = device;
     columns[SN_COLUMN_SEQ]->ints[row] = 0;
     columns[SN_COLUMN_ARRIVAL]->ints[row] = beat.arrival_us == SN_NO_TIME ? 0 : beat.arrival_us;
     columns[SN_COLUMN_WEIGHT]->floats[row] = 1;
     if (beat.arrival_us == SN_NO_TIME)
         sn_vector_make_nulls(sn_unconst(columns[SN_COLUMN_ARRIVAL]))[row] = 1;
+}
+
+/* Rows and beats are sent together, so one dictionary can serve both. */
+static void share_devices(sn_batch *batch, const sn_dict *devices)
+{
+    sn_vector *column = sn_unconst(batch->columns[SN_COLUMN_DEVICE]);
+
+    sn_dict_release(column->dict);
+    column->dict = sn_dict_retain(devices);
 }
 
 static int64_t valid_time(int64_t time_us)
@@ -178,14 +187,18 @@ void sn_emit_beat(sn_operator *op, sn_beat beat)
     if (beat.arrival_us != SN_NO_TIME)
         beat.arrival_us = valid_time(beat.arrival_us);
     op->open.roles[op->open.beats->rows] = beat.role;
-    append(op->open.beats, beat);
+
+    sn_dict *devices = op->open.beats->columns[SN_COLUMN_DEVICE]->dict;
+    const uint32_t device = sn_dict_add(devices, beat.device);
+    append(op->open.beats, beat, device);
     if ((beat.role & SN_BEAT_ROW) == 0)
         return;
     if (op->open.rows == NULL) {
         op->open.rows = empty_batch(op->schema, OPEN_ROWS);
         op->open.rows->sent_us = op->sent_us;
+        share_devices(op->open.rows, devices);
     }
-    append(op->open.rows, beat);
+    append(op->open.rows, beat, device);
 }
 
 void sn_emit_value(sn_operator *op, uint32_t column, sn_value value)
@@ -218,7 +231,8 @@ sn_status sn_operator_late(sn_operator *op, uint32_t port, const sn_held *held, 
     const sn_schema *schema = op->inputs[port].schema;
     sn_batch *batch = empty_batch(schema, 1);
     sn_cursor values = {.rest = held->values};
-    append(batch, held->beat);
+    append(batch, held->beat,
+           sn_dict_add(batch->columns[SN_COLUMN_DEVICE]->dict, held->beat.device));
     sn_packed_take_last(&values, batch, 0, sn_schema_count(schema), &op->scratch);
 
     const sn_status st = sn_send_batch(op->context->late, batch, err);
