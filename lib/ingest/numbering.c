@@ -15,6 +15,7 @@ struct sn_numbering {
     sn_buffer key;
     uint32_t *places; /* by the batch's code for a device: its place in `runs` plus 1, or 0 */
     size_t place_capacity;
+    uint32_t next; /* the place after the last that was found */
 };
 
 sn_numbering *sn_numbering_new(void)
@@ -46,7 +47,11 @@ static uint32_t find_run(sn_numbering *numbering, const sn_batch *batch, uint32_
     sn_buffer_put_char(key, '\0');
     sn_buffer_put(key, sn_batch_device(batch, row));
 
-    uint32_t place = sn_dict_find(numbering->devices, sn_buffer_bytes(key));
+    /* Devices mostly report in turn, and among many a look-up by hash misses the cache. */
+    uint32_t place = numbering->next;
+    if (place >= sn_dict_count(numbering->devices) ||
+        !sn_bytes_equal(sn_dict_text(numbering->devices, place), sn_buffer_bytes(key)))
+        place = sn_dict_find(numbering->devices, sn_buffer_bytes(key));
     if (place != SN_DICT_ABSENT)
         return place;
     if (sn_dict_count(numbering->devices) == SN_NUMBERING_DEVICES_MAX ||
@@ -78,7 +83,7 @@ const sn_vector *sn_numbering_next(sn_numbering *numbering, const sn_batch *batc
     for (uint32_t row = 0; row < rows; row++) {
         const uint32_t code = codes[row];
         if (places[code] == 0)
-            places[code] = find_run(numbering, batch, row) + 1;
+            places[code] = numbering->next = find_run(numbering, batch, row) + 1;
         run *current = &numbering->runs[places[code] - 1];
         const int64_t number = current->time_us == times[row] ? current->count : 0;
         *current = (run){times[row], number + 1};
