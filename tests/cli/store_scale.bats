@@ -37,3 +37,12 @@ crowd() {
     snhist sea.db box -f csv | tail -n +2 | diff - all.csv
     [ "$(sql 'SELECT count(*) FROM sn_pages')" -le 8 ]
 }
+
+@test "a long journal is pruned up to the slowest cursor, and no further" {
+    series 2025-01-01 60 200 | store
+    sql "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 210000)
+         INSERT INTO sn_changes SELECT NULL, 1, i, i + 1, 0, 0, 0, 0 FROM n;
+         INSERT INTO sn_cursors VALUES ('slow', 205000)"
+    snrollup sea.db
+    [ "$(sql 'SELECT min(id) FROM sn_changes')" = 205001 ]
+}
