@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/time.h"
+#include "cluster/input_tally.h"
 #include "cluster/parcel.h"
-#include "cluster/tally.h"
 
 #define NOTE_MARK "pub1"
 #define LEDGER_EVERY_US (5 * SN_SECOND_US)
@@ -21,7 +21,7 @@ struct sn_courier {
     bool resumed;
     uint64_t appended; /* entries */
     label last;
-    sn_tally *tally;
+    sn_input_tally *tally;
     sn_unpacker *unpacker;
     sn_packer *packer;
     sn_buffer note;
@@ -35,7 +35,7 @@ sn_courier *sn_courier_new(const sn_courier_settings *settings)
     *courier = (sn_courier){
         .settings = *settings,
         .writer = sn_bus_writer_new(settings->bus, settings->name, 0, NULL, NULL),
-        .tally = sn_tally_new(),
+        .tally = sn_input_tally_new(),
         .unpacker = sn_unpacker_new(),
         .packer = sn_packer_new(),
     };
@@ -89,7 +89,7 @@ static sn_status resume(sn_courier *courier, uint64_t start, sn_error *err)
     const bool ours =
         sn_bytes_equal(sn_cursor_take(&note, strlen(NOTE_MARK)), sn_bytes_of(NOTE_MARK));
     courier->last = take_label(&note);
-    sn_tally_restore(courier->tally, &note);
+    sn_input_tally_restore(courier->tally, &note);
     sn_bus_reader_free(courier->reader);
     courier->reader = NULL;
     if (!ours || note.failed)
@@ -107,11 +107,12 @@ static sn_status sift(void *context, const sn_message *message, sn_error *err)
     uint32_t repeats;
 
     if (message->kind == SN_MESSAGE_TICK || message->kind == SN_MESSAGE_PROGRESS)
-        return sn_tally_is_repeating(courier->tally) ? SN_OK
-                                                     : sn_packer_put(courier->packer, message, err);
+        return sn_input_tally_is_repeating(courier->tally)
+                   ? SN_OK
+                   : sn_packer_put(courier->packer, message, err);
     if (message->kind != SN_MESSAGE_BATCH || sn_schema_is_system(message->schema))
         return sn_packer_put(courier->packer, message, err);
-    SN_TRY(sn_tally_count(courier->tally, batch, &repeats, err));
+    SN_TRY(sn_input_tally_count(courier->tally, batch, &repeats, err));
 
     sn_account *account = sn_ledger_account(run->ledger, sn_schema_stream(batch->schema));
     account->taken += courier->last.run != courier->settings.own_run ? batch->rows : 0;
@@ -147,15 +148,15 @@ static sn_status forward(sn_courier *courier, sn_error *err)
 
     SN_TRY(next_parcel(settings->spool, &parcel, &name, err));
     if (name.run != courier->last.run)
-        sn_tally_restart(courier->tally);
+        sn_input_tally_restart(courier->tally);
     if (settings->appends)
-        sn_tally_expect_no_repeats(courier->tally);
+        sn_input_tally_expect_no_repeats(courier->tally);
     courier->last = name;
     SN_TRY(sn_unpack(courier->unpacker, &parcel, (sn_sink){courier, sift}, err));
 
     /* An earlier run's end would stop the readers, just as this run has more for them. */
     const sn_parcel_ending ending = name.run == settings->own_run ? parcel.ending : SN_PARCEL_MORE;
-    if (ending == SN_PARCEL_END && sn_tally_is_repeating(courier->tally))
+    if (ending == SN_PARCEL_END && sn_input_tally_is_repeating(courier->tally))
         sn_warn(&settings->run->log,
                 "%s: the input starts as one published before, but is shorter, so it could not be "
                 "compared; if it is not a repeat, use --append",
@@ -165,7 +166,7 @@ static sn_status forward(sn_courier *courier, sn_error *err)
     sn_buffer_put_string(&courier->note, NOTE_MARK);
     sn_buffer_put_u64(&courier->note, name.run);
     sn_buffer_put_u64(&courier->note, name.number);
-    sn_tally_save(courier->tally, &courier->note);
+    sn_input_tally_save(courier->tally, &courier->note);
     sn_bus_append(courier->writer,
                   sn_packer_seal(courier->packer, ending, sn_buffer_bytes(&courier->note)));
     courier->appended++;
@@ -206,7 +207,7 @@ void sn_courier_free(sn_courier *courier)
         return;
     sn_bus_reader_free(courier->reader);
     sn_bus_writer_free(courier->writer);
-    sn_tally_free(courier->tally);
+    sn_input_tally_free(courier->tally);
     sn_unpacker_free(courier->unpacker);
     sn_packer_free(courier->packer);
     sn_buffer_free(&courier->note);

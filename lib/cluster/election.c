@@ -8,7 +8,7 @@
 
 static sn_status note_epoch(void *context, const sn_bus_item *item, sn_error *err)
 {
-    sn_members *members = context;
+    sn_membership *members = context;
     const uint64_t epoch = strtoull(item->name, NULL, 10);
     sn_cursor winner = {.rest = item->value};
 
@@ -22,7 +22,8 @@ static sn_status note_epoch(void *context, const sn_bus_item *item, sn_error *er
     return SN_OK;
 }
 
-sn_status sn_election_look_back(sn_bus *bus, const char *output, sn_members *members, sn_error *err)
+sn_status sn_election_look_back(sn_bus *bus, const char *output, sn_membership *members,
+                                sn_error *err)
 {
     char *prefix = sn_format("epoch.%s", output);
     const sn_status st = sn_bus_list(bus, prefix, note_epoch, members, err);
@@ -31,7 +32,7 @@ sn_status sn_election_look_back(sn_bus *bus, const char *output, sn_members *mem
     return st;
 }
 
-sn_status sn_election_stand(sn_bus *bus, const char *output, sn_members *members, bool *won,
+sn_status sn_election_stand(sn_bus *bus, const char *output, sn_membership *members, bool *won,
                             sn_error *err)
 {
     char *key = sn_format("epoch.%s.%" PRIu64, output, members->epoch + 1);

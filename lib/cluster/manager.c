@@ -144,7 +144,7 @@ static sn_status mark(sn_manager *m, purpose why, sn_error *err)
 
 static sn_status deal(sn_manager *m, sn_error *err)
 {
-    const sn_members *members = m->settings.members;
+    const sn_membership *members = m->settings.members;
     const sn_shift_settings settings = {m->settings.host, m->settings.node->input, m->book,
                                         m->settings.on_news, m->settings.context};
     uint64_t *nodes = sn_alloc(members->count, sizeof *nodes);
@@ -237,10 +237,10 @@ static sn_status end_save(sn_manager *m, sn_error *err)
 /* SN_OK if the plan may be running; otherwise the shift must stop. */
 static sn_status check_nodes(const sn_manager *m, sn_error *err)
 {
-    const sn_members *members = m->settings.members;
+    const sn_membership *members = m->settings.members;
 
     for (uint32_t seat = 0; seat < members->count; seat++) {
-        const sn_member *member = &members->seats[seat].member;
+        const sn_node_member *member = &members->seats[seat].member;
         const sn_trouble *trouble =
             seat == 0 ? sn_host_trouble(sn_shift_host(m->shift)) : &member->trouble;
         if (trouble->generation == m->decree.generation)

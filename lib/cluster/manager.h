@@ -13,7 +13,7 @@
 typedef struct {
     const sn_node_settings *node;
     sn_host_setting host;
-    const sn_members *members;
+    const sn_membership *members;
     uint64_t epoch;
     sn_callback on_news; /* by the loop, when there may be work */
     void *context;

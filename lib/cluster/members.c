@@ -13,7 +13,7 @@ char *sn_pulse_subject(const char *output)
 
 void sn_pulse_write(sn_buffer *out, const sn_pulse *pulse)
 {
-    const sn_member *member = &pulse->member;
+    const sn_node_member *member = &pulse->member;
 
     sn_buffer_put_u8(out, SN_NODE_PROTOCOL);
     sn_buffer_put_u64(out, member->id);
@@ -42,7 +42,7 @@ static void take_text(sn_cursor *in, char *text, size_t room)
 
 bool sn_pulse_read(sn_pulse *pulse, sn_bytes bytes)
 {
-    sn_member *member = &pulse->member;
+    sn_node_member *member = &pulse->member;
     sn_cursor in = {.rest = bytes};
 
     if (sn_cursor_u8(&in) != SN_NODE_PROTOCOL)
@@ -65,7 +65,7 @@ bool sn_pulse_read(sn_pulse *pulse, sn_bytes bytes)
            isfinite(member->speed + member->cpu + member->bandwidth);
 }
 
-uint32_t sn_members_find(const sn_members *members, uint64_t id)
+uint32_t sn_members_find(const sn_membership *members, uint64_t id)
 {
     uint32_t at = 0;
 
@@ -74,7 +74,7 @@ uint32_t sn_members_find(const sn_members *members, uint64_t id)
     return at;
 }
 
-static void unseat(sn_members *members, uint32_t at, const char *why)
+static void unseat(sn_membership *members, uint32_t at, const char *why)
 {
     sn_member_seat *seat = &members->seats[at];
 
@@ -84,7 +84,7 @@ static void unseat(sn_members *members, uint32_t at, const char *why)
     memmove(seat, seat + 1, (--members->count - at) * sizeof *seat);
 }
 
-static void hear_echo(sn_members *members, int64_t now_us)
+static void hear_echo(sn_membership *members, int64_t now_us)
 {
     const int64_t most_us = 2 * members->pulse_us;
     const int64_t gap_us = now_us - members->echoed_us;
@@ -98,10 +98,10 @@ static void hear_echo(sn_members *members, int64_t now_us)
 }
 
 /* Of two with one name, the later has replaced the other. SN_END if the newcomer is not that. */
-static sn_status make_room(sn_members *members, const sn_member *newcomer, sn_error *err)
+static sn_status make_room(sn_membership *members, const sn_node_member *newcomer, sn_error *err)
 {
     for (uint32_t at = 0; at < members->count; at++) {
-        const sn_member *seated = &members->seats[at].member;
+        const sn_node_member *seated = &members->seats[at].member;
         if (strcmp(seated->name, newcomer->name) != 0)
             continue;
         if (seated->started_us > newcomer->started_us)
@@ -114,7 +114,8 @@ static sn_status make_room(sn_members *members, const sn_member *newcomer, sn_er
     return members->count < SN_MEMBERS_MAX ? SN_OK : SN_END;
 }
 
-sn_status sn_members_hear(sn_members *members, const sn_pulse *pulse, int64_t now_us, sn_error *err)
+sn_status sn_members_hear(sn_membership *members, const sn_pulse *pulse, int64_t now_us,
+                          sn_error *err)
 {
     const uint64_t epoch = sn_generation_epoch(pulse->decree.generation);
     uint32_t at = sn_members_find(members, pulse->member.id);
@@ -138,19 +139,19 @@ sn_status sn_members_hear(sn_members *members, const sn_pulse *pulse, int64_t no
     return SN_OK;
 }
 
-void sn_members_concede(sn_members *members, uint64_t epoch)
+void sn_members_concede(sn_membership *members, uint64_t epoch)
 {
     members->epoch = epoch;
     members->manager = 0;
     members->manager_silent_us = 0;
 }
 
-bool sn_members_lack_manager(const sn_members *members)
+bool sn_members_lack_manager(const sn_membership *members)
 {
     return members->epoch == 0 || members->manager_silent_us >= members->lease_us;
 }
 
-void sn_members_free(sn_members *members)
+void sn_members_free(sn_membership *members)
 {
     free(members->seats);
 }

@@ -31,7 +31,7 @@ typedef struct {
     double speed, cpu, bandwidth;
     bool leaving;
     sn_trouble trouble;
-} sn_member;
+} sn_node_member;
 
 /* What only the manager says. */
 typedef struct {
@@ -42,7 +42,7 @@ typedef struct {
 } sn_decree;
 
 typedef struct {
-    sn_member member;
+    sn_node_member member;
     sn_decree decree;
 } sn_pulse;
 
@@ -53,7 +53,7 @@ void sn_pulse_write(sn_buffer *out, const sn_pulse *pulse);
 bool sn_pulse_read(sn_pulse *pulse, sn_bytes bytes);
 
 typedef struct {
-    sn_member member;
+    sn_node_member member;
     int64_t silent_us;
 } sn_member_seat;
 
@@ -68,17 +68,17 @@ typedef struct {
     uint64_t manager; /* its winner's id; 0 until that is heard */
     int64_t manager_silent_us;
     int64_t echoed_us;
-} sn_members;
+} sn_membership;
 
 /* Takes a pulse. SN_ECONFIG if it is from a later node with this one's name. */
-SN_MUST_USE sn_status sn_members_hear(sn_members *members, const sn_pulse *pulse, int64_t now_us,
+SN_MUST_USE sn_status sn_members_hear(sn_membership *members, const sn_pulse *pulse, int64_t now_us,
                                       sn_error *err);
 /* Notes that `epoch` has been won, and gives its winner a lease in which to be heard. */
-void sn_members_concede(sn_members *members, uint64_t epoch);
+void sn_members_concede(sn_membership *members, uint64_t epoch);
 /* Whether the manager has left, or has been silent past its lease. */
-bool sn_members_lack_manager(const sn_members *members);
+bool sn_members_lack_manager(const sn_membership *members);
 /* The index of the seat, or `count` if there is none. */
-uint32_t sn_members_find(const sn_members *members, uint64_t id);
-void sn_members_free(sn_members *members);
+uint32_t sn_members_find(const sn_membership *members, uint64_t id);
+void sn_members_free(sn_membership *members);
 
 #endif

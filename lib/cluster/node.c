@@ -20,8 +20,8 @@ struct sn_node {
     sn_node_settings settings;
     sn_host_setting shared;
     sn_buffer charter; /* to submit, if the cluster has none */
-    sn_member self;
-    sn_members members;
+    sn_node_member self;
+    sn_membership members;
     char *pulse_subject, *packet_subject;
     sn_pacemaker *pacemaker;
     sn_bus_inbox *pulses, *packets;
@@ -214,12 +214,12 @@ static sn_status beat(void *context, sn_error *err)
     return wake(node, err);
 }
 
-static sn_member introduce(const sn_node_settings *settings, int64_t now_us)
+static sn_node_member introduce(const sn_node_settings *settings, int64_t now_us)
 {
-    sn_member self = {.started_us = now_us,
-                      .speed = settings->speed,
-                      .cpu = settings->cpu,
-                      .bandwidth = (double)settings->bandwidth};
+    sn_node_member self = {.started_us = now_us,
+                           .speed = settings->speed,
+                           .cpu = settings->cpu,
+                           .bandwidth = (double)settings->bandwidth};
     char machine[SN_NODE_NAME_MAX / 2 + 1] = "";
 
     (void)gethostname(machine, sizeof machine - 1);

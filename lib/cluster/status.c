@@ -64,7 +64,7 @@ static sn_status add_nodes(const view *v, sn_error *err)
     const sn_steward *steward = v->steward;
 
     for (uint32_t seat = 0; seat < steward->members->count; seat++) {
-        const sn_member *member = &steward->members->seats[seat].member;
+        const sn_node_member *member = &steward->members->seats[seat].member;
         int64_t operators = 0;
 
         for (uint32_t at = 0; at < steward->count; at++)
@@ -88,7 +88,7 @@ static const sn_column operator_columns[] = {
 static sn_status add_operators(const view *v, sn_error *err)
 {
     for (uint32_t at = 0; at < v->steward->count; at++) {
-        const sn_charge *charge = &v->steward->charges[at];
+        const sn_steward_charge *charge = &v->steward->charges[at];
         const sn_outline_operator *op = &v->steward->outline.operators[charge->piece.op];
         const sn_value values[SN_COUNT(operator_columns)] = {
             text(charge->node_name),
@@ -100,7 +100,7 @@ static sn_status add_operators(const view *v, sn_error *err)
         };
         char name[SN_CHARGE_NAME_SIZE];
 
-        sn_charge_name(charge, name);
+        sn_steward_charge_name(charge, name);
         SN_TRY(sn_builder_add(v->builder, v->status->now_us, sn_bytes_of(name), values,
                               SN_COUNT(values), err));
     }

@@ -13,7 +13,7 @@
 enum { SHARDS_A_NODE = 3 }; /* more than one, as the devices do not divide evenly */
 enum { BYTES_A_VALUE = 8 };
 
-static const sn_member *member_at(const sn_steward *s, uint32_t seat)
+static const sn_node_member *member_at(const sn_steward *s, uint32_t seat)
 {
     return &s->members->seats[seat].member;
 }
@@ -23,7 +23,7 @@ static double capacity_at(const sn_steward *s, uint32_t seat)
     return member_at(s, seat)->speed * member_at(s, seat)->cpu;
 }
 
-static uint32_t seat_of(const sn_steward *s, const sn_charge *charge)
+static uint32_t seat_of(const sn_steward *s, const sn_steward_charge *charge)
 {
     const uint32_t seat = sn_members_find(s->members, charge->node);
 
@@ -45,7 +45,7 @@ static uint32_t *first_charges(const sn_steward *s)
     return first;
 }
 
-static void add_charge(sn_steward *s, sn_charge charge)
+static void add_charge(sn_steward *s, sn_steward_charge charge)
 {
     s->charges = sn_resize(s->charges, s->count + 1, sizeof *s->charges);
     s->charges[s->count++] = charge;
@@ -53,7 +53,7 @@ static void add_charge(sn_steward *s, sn_charge charge)
 
 void sn_steward_adopt(sn_steward *s, sn_outline outline)
 {
-    sn_charge *former = s->charges;
+    sn_steward_charge *former = s->charges;
     const uint32_t former_count = s->count;
 
     if (s->balancer == NULL) {
@@ -68,14 +68,15 @@ void sn_steward_adopt(sn_steward *s, sn_outline outline)
         const sn_piece whole = {.id = outline.operators[op].id, .shards = 1, .op = op};
         const uint32_t before = s->count;
 
-        for (sn_charge *charge = former; charge != NULL && charge < former + former_count; charge++)
+        for (sn_steward_charge *charge = former; charge != NULL && charge < former + former_count;
+             charge++)
             if (charge->piece.id == whole.id) {
                 charge->piece.op = op;
                 add_charge(s, *charge);
             }
         if (s->count == before)
             add_charge(
-                s, (sn_charge){
+                s, (sn_steward_charge){
                        .piece = whole, .work = WORK_GUESS, .keep = 1, .kept_in = 1, .kept_out = 1});
     }
     free(former);
@@ -86,7 +87,7 @@ static void trace_shedding(sn_steward *s)
 {
     uint32_t *first = first_charges(s);
 
-    for (sn_charge *charge = s->charges; charge < s->charges + s->count; charge++) {
+    for (sn_steward_charge *charge = s->charges; charge < s->charges + s->count; charge++) {
         const sn_outline_operator *op = &s->outline.operators[charge->piece.op];
 
         charge->kept_in = 1;
@@ -105,7 +106,7 @@ static void smooth(double *figure, double latest, bool measured)
 static void measure_overhead(const sn_steward *s, uint32_t seat, const sn_piece_counts *counts,
                              double seconds)
 {
-    const sn_member *member = member_at(s, seat);
+    const sn_node_member *member = member_at(s, seat);
     int64_t process_ns = 0;
     int64_t operators_ns = 0;
 
@@ -119,8 +120,8 @@ static void measure_overhead(const sn_steward *s, uint32_t seat, const sn_piece_
            fmax(0, (double)(process_ns - operators_ns) * 1e-9 * member->speed / seconds), true);
 }
 
-static void measure_charge(const sn_steward *s, sn_charge *charge, const sn_piece_counts *now,
-                           double seconds)
+static void measure_charge(const sn_steward *s, sn_steward_charge *charge,
+                           const sn_piece_counts *now, double seconds)
 {
     const sn_piece_counts *then = &charge->counts;
     const uint32_t seat = seat_of(s, charge);
@@ -155,7 +156,7 @@ bool sn_steward_is_stranded(const sn_steward *s)
 }
 
 /* A window is heavy if it alone takes more than half of what a node should do. */
-static uint32_t shards_wanted(const sn_steward *s, const sn_charge *whole)
+static uint32_t shards_wanted(const sn_steward *s, const sn_steward_charge *whole)
 {
     const uint32_t nodes = s->members->count;
     double capacity = 0;
@@ -169,7 +170,7 @@ static uint32_t shards_wanted(const sn_steward *s, const sn_charge *whole)
     return nodes * SHARDS_A_NODE < SN_SHARDS_MAX ? nodes * SHARDS_A_NODE : SN_SHARDS_MAX;
 }
 
-static void add_shards(sn_steward *s, sn_charge shard, uint32_t shards)
+static void add_shards(sn_steward *s, sn_steward_charge shard, uint32_t shards)
 {
     shard.node = 0;
     shard.work /= shards;
@@ -183,14 +184,14 @@ static void add_shards(sn_steward *s, sn_charge shard, uint32_t shards)
 
 static void split_heavy(sn_steward *s)
 {
-    sn_charge *former = s->charges;
+    sn_steward_charge *former = s->charges;
     const uint32_t former_count = s->count;
 
     s->charges = NULL;
     s->count = 0;
-    for (const sn_charge *first = former; first < former + former_count;
+    for (const sn_steward_charge *first = former; first < former + former_count;
          first += first->piece.shards) {
-        sn_charge whole = *first;
+        sn_steward_charge whole = *first;
         for (uint32_t shard = 1; shard < first->piece.shards; shard++) {
             whole.work += first[shard].work;
             whole.rate_in += first[shard].rate_in;
@@ -207,12 +208,12 @@ static void split_heavy(sn_steward *s)
     free(former);
 }
 
-static double bytes_out(const sn_charge *charge)
+static double bytes_out(const sn_steward_charge *charge)
 {
     return charge->rate_out * charge->counts.columns * BYTES_A_VALUE;
 }
 
-static sn_balance_fragment describe(const sn_steward *s, const sn_charge *charge)
+static sn_balance_fragment describe(const sn_steward *s, const sn_steward_charge *charge)
 {
     const sn_piece *piece = &charge->piece;
     const sn_outline_operator *op = &s->outline.operators[piece->op];
@@ -266,7 +267,7 @@ static void ask(sn_steward *s, sn_balance_order *orders)
     for (uint32_t at = 0; at < s->count; at++)
         fragments[at] = describe(s, &s->charges[at]);
     for (uint32_t seat = 0; seat < seats; seat++) {
-        const sn_member *member = member_at(s, seat);
+        const sn_node_member *member = member_at(s, seat);
         nodes[seat] = (sn_balance_node){member->id, capacity_at(s, seat), member->bandwidth};
         fragments[s->count + seat] = (sn_balance_fragment){
             .id = member->id, .node = seat, .work = *overhead_of(s, member->id), .pinned = true};
@@ -278,9 +279,10 @@ static void ask(sn_steward *s, sn_balance_order *orders)
     free(nodes);
 }
 
-static void move_to(sn_steward *s, sn_charge *charge, sn_balance_order order, int64_t now_us)
+static void move_to(sn_steward *s, sn_steward_charge *charge, sn_balance_order order,
+                    int64_t now_us)
 {
-    const sn_member *to = member_at(s, order.node);
+    const sn_node_member *to = member_at(s, order.node);
 
     if (charge->node_name[0] != '\0' && strcmp(charge->node_name, to->name) != 0) {
         sn_move *move = &s->moves[s->move_count++ % SN_MOVES_KEPT];
@@ -288,7 +290,7 @@ static void move_to(sn_steward *s, sn_charge *charge, sn_balance_order order, in
         move->reason = charge->node == 0                  ? "split"
                        : seat_of(s, charge) == SN_NO_NODE ? "failover"
                                                           : sn_move_reason_name(order.reason);
-        sn_charge_name(charge, move->piece);
+        sn_steward_charge_name(charge, move->piece);
         memcpy(move->from, charge->node_name, sizeof move->from);
         memcpy(move->to, to->name, sizeof move->to);
     }
@@ -305,7 +307,7 @@ bool sn_steward_decide(sn_steward *s, int64_t now_us)
     sn_balance_order *orders = sn_alloc(s->count + s->members->count, sizeof *orders);
     ask(s, orders);
     for (uint32_t at = 0; at < s->count; at++) {
-        sn_charge *charge = &s->charges[at];
+        sn_steward_charge *charge = &s->charges[at];
         if (charge->node != member_at(s, orders[at].node)->id) {
             move_to(s, charge, orders[at], now_us);
             moves = true;
@@ -327,8 +329,8 @@ void sn_steward_resume(sn_steward *s, int64_t pause_us)
 
 void sn_steward_put_keeps(const sn_steward *s, sn_buffer *out)
 {
-    for (const sn_charge *charge = s->charges; s->count > 0 && charge < s->charges + s->count;
-         charge++) {
+    for (const sn_steward_charge *charge = s->charges;
+         s->count > 0 && charge < s->charges + s->count; charge++) {
         if (!charge->counts.sheds && charge->keep == 1)
             continue;
         sn_buffer_put_u64(out, charge->piece.id);
@@ -347,7 +349,7 @@ double sn_steward_load(const sn_steward *s, uint32_t seat)
     return work / capacity_at(s, seat);
 }
 
-void sn_charge_name(const sn_charge *charge, char name[static SN_CHARGE_NAME_SIZE])
+void sn_steward_charge_name(const sn_steward_charge *charge, char name[static SN_CHARGE_NAME_SIZE])
 {
     const sn_piece *piece = &charge->piece;
 

@@ -21,7 +21,7 @@ typedef struct {
     double work, rate_in, rate_out; /* a second */
     double keep;                    /* of a drop point; otherwise 1 */
     double kept_in, kept_out;       /* the shares of those rates that shedding leaves */
-} sn_charge;
+} sn_steward_charge;
 
 typedef struct {
     int64_t time_us;
@@ -34,11 +34,11 @@ typedef struct {
 /* Set the first group and zero the rest to start. */
 typedef struct {
     sn_balance_settings settings;
-    const sn_members *members;
+    const sn_membership *members;
 
     sn_balancer *balancer;
     sn_outline outline;
-    sn_charge *charges; /* in the order of a cut's pieces */
+    sn_steward_charge *charges; /* in the order of a cut's pieces */
     uint32_t count;
     sn_map *overheads;            /* work a second outside operators, by node id */
     sn_move moves[SN_MOVES_KEPT]; /* a ring */
@@ -60,7 +60,7 @@ void sn_steward_put_keeps(const sn_steward *steward, sn_buffer *out);
 /* What the seat has to do now, as a share of its capacity. */
 double sn_steward_load(const sn_steward *steward, uint32_t seat);
 /* Its number in --explain, and its shard's: "4" or "4/2". */
-void sn_charge_name(const sn_charge *charge, char name[static SN_CHARGE_NAME_SIZE]);
+void sn_steward_charge_name(const sn_steward_charge *charge, char name[static SN_CHARGE_NAME_SIZE]);
 void sn_steward_free(sn_steward *steward);
 
 #endif

@@ -19,7 +19,7 @@ static sn_pulse pulse_of(uint64_t id, uint64_t epoch)
     return pulse;
 }
 
-static void hear(sn_members *members, sn_pulse pulse, int64_t now_us)
+static void hear(sn_membership *members, sn_pulse pulse, int64_t now_us)
 {
     sn_error err;
 
@@ -27,9 +27,9 @@ static void hear(sn_members *members, sn_pulse pulse, int64_t now_us)
 }
 
 /* This node, and a manager. */
-static sn_members pair(void)
+static sn_membership pair(void)
 {
-    sn_members members = {.lease_us = LEASE_US, .pulse_us = PULSE_US, .log = &quiet};
+    sn_membership members = {.lease_us = LEASE_US, .pulse_us = PULSE_US, .log = &quiet};
 
     hear(&members, pulse_of(SELF, 0), 0);
     assert_true(sn_members_lack_manager(&members));
@@ -40,7 +40,7 @@ static sn_members pair(void)
 
 TEST(a_manager_is_given_up_after_its_lease_whatever_a_former_one_says)
 {
-    sn_members members = pair();
+    sn_membership members = pair();
 
     for (int64_t now_us = PULSE_US; now_us <= LEASE_US; now_us += PULSE_US) {
         assert_false(sn_members_lack_manager(&members));
@@ -56,7 +56,7 @@ TEST(a_manager_is_given_up_after_its_lease_whatever_a_former_one_says)
 
 TEST(a_node_that_was_frozen_gives_up_nobody)
 {
-    sn_members members = pair();
+    sn_membership members = pair();
 
     hear(&members, pulse_of(SELF, 0), INT64_C(1000) * LEASE_US);
     assert_false(sn_members_lack_manager(&members));
@@ -66,7 +66,7 @@ TEST(a_node_that_was_frozen_gives_up_nobody)
 
 TEST(a_manager_that_leaves_needs_no_lease)
 {
-    sn_members members = pair();
+    sn_membership members = pair();
     sn_pulse last = pulse_of(OTHER, 2);
 
     last.member.leaving = true;
@@ -78,7 +78,7 @@ TEST(a_manager_that_leaves_needs_no_lease)
 
 TEST(of_two_namesakes_the_later_stays)
 {
-    sn_members members = pair();
+    sn_membership members = pair();
     sn_pulse again = pulse_of(OTHER, 0);
     sn_pulse usurper = pulse_of(SELF, 0);
     sn_error err;

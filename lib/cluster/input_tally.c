@@ -1,4 +1,4 @@
-#include "cluster/tally.h"
+#include "cluster/input_tally.h"
 
 #include "base/hash.h"
 #include "base/map.h"
@@ -15,26 +15,26 @@ typedef struct {
     series published, seen; /* the latter in this run */
 } stream_tally;
 
-struct sn_tally {
+struct sn_input_tally {
     sn_map *streams;
     uint64_t digests[SN_BATCH_ROWS];
 };
 
-sn_tally *sn_tally_new(void)
+sn_input_tally *sn_input_tally_new(void)
 {
-    sn_tally *tally = sn_alloc(1, sizeof *tally);
+    sn_input_tally *tally = sn_alloc(1, sizeof *tally);
 
     tally->streams = sn_map_new(sizeof(stream_tally));
     return tally;
 }
 
-void sn_tally_restart(sn_tally *tally)
+void sn_input_tally_restart(sn_input_tally *tally)
 {
     for (uint32_t i = 0; i < sn_map_count(tally->streams); i++)
         ((stream_tally *)sn_map_item(tally->streams, i))->seen = (series){0};
 }
 
-void sn_tally_expect_no_repeats(sn_tally *tally)
+void sn_input_tally_expect_no_repeats(sn_input_tally *tally)
 {
     for (uint32_t i = 0; i < sn_map_count(tally->streams); i++) {
         stream_tally *stream = sn_map_item(tally->streams, i);
@@ -71,7 +71,8 @@ static void digest_rows(const sn_batch *batch, uint64_t *digests)
     }
 }
 
-sn_status sn_tally_count(sn_tally *tally, const sn_batch *batch, uint32_t *repeats, sn_error *err)
+sn_status sn_input_tally_count(sn_input_tally *tally, const sn_batch *batch, uint32_t *repeats,
+                               sn_error *err)
 {
     const char *name = sn_schema_stream(batch->schema);
     stream_tally *stream = sn_map_get(tally->streams, sn_bytes_of(name));
@@ -95,7 +96,7 @@ sn_status sn_tally_count(sn_tally *tally, const sn_batch *batch, uint32_t *repea
     return SN_OK;
 }
 
-bool sn_tally_is_repeating(const sn_tally *tally)
+bool sn_input_tally_is_repeating(const sn_input_tally *tally)
 {
     for (uint32_t i = 0; i < sn_map_count(tally->streams); i++) {
         const stream_tally *stream = sn_map_item(tally->streams, i);
@@ -106,7 +107,7 @@ bool sn_tally_is_repeating(const sn_tally *tally)
     return false;
 }
 
-void sn_tally_save(const sn_tally *tally, sn_buffer *out)
+void sn_input_tally_save(const sn_input_tally *tally, sn_buffer *out)
 {
     for (uint32_t i = 0; i < sn_map_count(tally->streams); i++) {
         const stream_tally *stream = sn_map_item(tally->streams, i);
@@ -120,7 +121,7 @@ void sn_tally_save(const sn_tally *tally, sn_buffer *out)
     }
 }
 
-void sn_tally_restore(sn_tally *tally, sn_cursor *in)
+void sn_input_tally_restore(sn_input_tally *tally, sn_cursor *in)
 {
     while (in->rest.size > 0 && !in->failed) {
         stream_tally *stream = sn_map_get(tally->streams, sn_cursor_sized(in));
@@ -133,7 +134,7 @@ void sn_tally_restore(sn_tally *tally, sn_cursor *in)
     }
 }
 
-void sn_tally_free(sn_tally *tally)
+void sn_input_tally_free(sn_input_tally *tally)
 {
     if (tally == NULL)
         return;
