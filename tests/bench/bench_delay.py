@@ -64,7 +64,8 @@ def delays_us(bench: Bench, pipeline: str) -> list[float]:
                 sent.append(time.perf_counter())
                 process.stdin.write(line)
         process.communicate()
-    if [int(row["number"]) for row in csv.DictReader(output.decode().splitlines())] != list(range(RECORDS)):
+    numbers = [int(row["number"]) for row in csv.DictReader(output.decode().splitlines())]
+    if numbers != list(range(RECORDS)):
         raise SystemExit(f"{pipeline} does not give back the records that it was sent")
     return [1e6 * (end - begin) for begin, end in zip(sent, received[1:])][WARM_RECORDS:]
 
@@ -75,7 +76,8 @@ def run(bench: Bench) -> None:
         for name, pipeline in PIPELINES.items():
             rounds[name].append(statistics.quantiles(delays_us(bench, pipeline), n=100))
 
-    print(f"\nW6: the delay of one record, at {RATE:,} a second\n  {'':24}{'p50 us':>8}{'p99 us':>8}")
+    print(f"\nW6: the delay of one record, at {RATE:,} a second")
+    print(f"  {'':24}{'p50 us':>8}{'p99 us':>8}")
     for name, runs in rounds.items():
         p50, p99 = (statistics.median(run[rank - 1] for run in runs) for rank in (50, 99))
         print(f"  {name:24}{p50:8.0f}{p99:8.0f}")

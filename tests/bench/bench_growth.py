@@ -9,7 +9,8 @@ from harness import ROWS, Bench, report, verdict
 
 QUERIES = {
     "filter": "SELECT * FROM csv WHERE c0 >= 99",
-    "windows": "SELECT count(*) AS n, avg(c0), min(c0), max(c0) FROM csv [TUMBLE 1m] GROUP BY device",
+    "windows": "SELECT count(*) AS n, avg(c0), min(c0), max(c0)"
+    " FROM csv [TUMBLE 1m] GROUP BY device",
 }
 MEMORY_TARGET_MB = 16.0
 DEVICE_TARGET_KB = 1.0
@@ -44,7 +45,8 @@ class Shape:
 
     def check(self, bench: Bench) -> None:
         kept = int(bench.output(f"{self.pipeline('filter')} | tail -n +2 | wc -l"))
-        counted = bench.output(f"{self.pipeline('windows')} | mawk -F, '{{n += $3}} END {{print n}}'")
+        total = "mawk -F, '{ n += $3 } END { print n }'"
+        counted = bench.output(f"{self.pipeline('windows')} | {total}")
         if kept != sum(n * 7919 % 10000 >= 9900 for n in range(self.rows)):
             raise SystemExit(f"{self.name}: the filter keeps {kept} rows")
         if int(counted) != self.rows:
@@ -57,7 +59,8 @@ def compare(bench: Bench, shapes: dict[str, Shape], most_cost: float, most_mb: f
         shape.write(bench)
         shape.check(bench)
     for query in QUERIES:
-        timings = bench.race({name: f"{s.pipeline(query)} >/dev/null" for name, s in shapes.items()})
+        commands = {name: f"{shape.pipeline(query)} >/dev/null" for name, shape in shapes.items()}
+        timings = bench.race(commands)
         report(f"Growth of the {query}", timings)
         costs = [
             statistics.median(run.cpu_s for run in timings[name]) / (shape.rows * shape.columns)
@@ -77,7 +80,7 @@ def compare(bench: Bench, shapes: dict[str, Shape], most_cost: float, most_mb: f
 def run(bench: Bench) -> None:
     rows = {f"{count:,} rows": Shape(count) for count in (ROWS // 5, 2 * ROWS)}
     compare(bench, rows, 1.2, MEMORY_TARGET_MB)
-    columns = {f"{n} columns": Shape(10 * ROWS // 2 // n, columns=n) for n in (10, 500)}
+    columns = {f"{n} columns": Shape(5 * ROWS // n, columns=n) for n in (10, 500)}
     compare(bench, columns, 1.5, MEMORY_TARGET_MB)
     # Where every row of a batch has another device, each costs a look-up that misses the cache.
     devices = {f"{n:,} devices": Shape(ROWS // 2, devices=n) for n in (10, 1000, 100_000)}

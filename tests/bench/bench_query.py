@@ -74,7 +74,7 @@ def plant(bench: Bench) -> None:
         "snadapt": "snadapt -a seafloor plant.raw > /dev/null",
         "snquery": f"snquery --pass -q {quote(str(FAULTS))} plant.sn > /dev/null",
     }
-    report(f"The example plant's {records:,} frames, and its rules with joins", bench.race(commands))
+    report(f"The example plant's {records:,} frames, and its rules", bench.race(commands))
 
 
 def run(bench: Bench) -> None:
