@@ -100,6 +100,10 @@ static sn_status lock_store(sn_alerter *a, sn_error *err)
 
 static sn_status read_store(sn_alerter *a, int64_t now_us, sn_error *err)
 {
+    /* The book and its cursor belong to the former file. */
+    if (a->reader != NULL && sn_db_is_replaced(a->reader))
+        return SN_FAIL(err, SN_EIO, "%s: the file has been replaced, so snalert must be restarted",
+                       a->settings.path);
     SN_TRY(sn_site_refresh(a->site, now_us, err));
     SN_TRY(connect_to(a, &a->reader, SN_ACCESS_READ, err));
     sn_db_begin(a->reader);

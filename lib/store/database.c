@@ -226,6 +226,13 @@ sqlite3 *sn_db_handle(const sn_db *db)
     return db->handle;
 }
 
+bool sn_db_is_replaced(const sn_db *db)
+{
+    int moved = 0;
+    sqlite3_file_control(sn_db_handle(db), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved != 0;
+}
+
 bool sn_db_ok(const sn_db *db)
 {
     return db->status == SN_OK;

@@ -66,6 +66,19 @@ sent() {
     [ "$(logged notices.jsonl event | xargs)" = 'raised raised cleared' ]
 }
 
+@test "a store that is replaced is trouble, and not taken for a quiet one" {
+    route_to_file
+    leak_in box 1 --live
+    snalert -c routes.xml --min-free 1K sea.db 2>log 3>&- &
+    alerter=$!
+    eventually test -s notices.jsonl
+    rm sea.db*
+    leak_in box 0 --live
+    eventually grep -q 'must be restarted' log
+    kill "$alerter"
+    wait "$alerter" || [ $? = 1 ]
+}
+
 @test "a leak that no route takes draws one warning" {
     route_to_file
     sed -i 's/name="file"/& subtree="other"/' routes.xml

@@ -180,6 +180,17 @@ draft() {
     grep -q '>secondary_jbox<' page
 }
 
+@test "a store that is replaced is read afresh" {
+    snsim -d 2s -n main_jbox=1 | snadapt -a seafloor | snstore sea.db
+    start_console sea.db
+    api health
+    [ "$(columns system)" = 0 ]
+    rm sea.db*
+    cp "$BATS_FILE_TMPDIR/sea.db" .
+    api health
+    [ "$(columns system)" = 1 ]
+}
+
 @test "a draft is checked against the stored columns, and a bad one is not saved" {
     serve
     api rules
