@@ -22,6 +22,7 @@ void sn_recent_update(sn_recent *recent, sn_db *db, int64_t after)
     if (recent->series == NULL || after < recent->after) {
         sn_recent_free(recent);
         recent->series = sn_dict_new();
+        recent->spans = sn_grow(NULL, &recent->capacity, 1, sizeof(sn_spans));
         recent->after = recent->through = after;
     }
     const int64_t before = recent->through;
