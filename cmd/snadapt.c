@@ -234,9 +234,9 @@ int main(int argc, char **argv)
     };
     const sn_usage usage = {
         .name = "snadapt",
-        .synopsis = "-a ADAPTER [OPTION]... [SOURCE]...\n-c SOURCES.xml [OPTION]...\n"
-                    "[OPTION]... RECORDING...",
-        .summary = "Turns raw frames into typed records. A source is a file, a FIFO, -,\n"
+        .synopsis = "-a ADAPTER [OPTION...] [SOURCE...]\n-c SOURCES.xml [OPTION...]\n"
+                    "[OPTION...] RECORDING...",
+        .summary = "Turn raw frames into typed records. A source is a file, a FIFO, -,\n"
                    "tcp://HOST:PORT, tcp-listen://HOST:PORT, udp://HOST:PORT or serial:DEVICE.",
         .example = "snadapt -a ndbc-stdmet -d TPLM2 tplm2h2020.txt.gz | snstore sea.db",
         .options = table,

@@ -14,8 +14,8 @@ int main(int argc, char **argv)
          &settings.test},
         {"replays", 0, NULL, "notify replayed and backfilled faults too", sn_set_flag,
          &settings.replays},
-        {"stale", 0, "DURATION", "alarm if the pipeline writes nothing for this long (1m)",
-         sn_set_micros, &settings.stale_us},
+        {"stale", 0, "D", "alarm if the pipeline writes nothing for this long (1m)", sn_set_micros,
+         &settings.stale_us},
         {"min-free", 0, "SIZE", "alarm if the disk has less room than this (500M)", sn_set_size,
          &settings.least_free},
     };
@@ -30,7 +30,7 @@ int main(int argc, char **argv)
     sn_tool *tool = sn_tool_start(&usage, argc, argv);
     const sn_operands operands = sn_tool_operands(tool);
     if (settings.routes_path == NULL)
-        sn_tool_misuse(tool, "name the routes file with -c");
+        sn_tool_misuse(tool, "give the routes with -c ROUTES");
     if (operands.count > 1 || (operands.count == 0 && settings.test == NULL))
         sn_tool_misuse(tool, "name one database");
     settings.path = operands.count == 1 ? operands.items[0] : NULL;

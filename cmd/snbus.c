@@ -124,8 +124,8 @@ static void check_options(const request *r, const verb *v)
         sn_tool_misuse(r->tool, "--output is for top");
     if (r->sub.follows && r->top.once)
         sn_tool_misuse(r->tool, "give only one of --follow and --once");
-    if (r->pub.spool_size == 0 || r->top.period_us < SN_MILLISECOND_US)
-        sn_tool_misuse(r->tool, "--spool-size must be above 0, and --period 1ms or more");
+    if (r->top.period_us < SN_MILLISECOND_US)
+        sn_tool_misuse(r->tool, "--period must be 1ms or more");
 }
 
 static sn_status carry_out(request *r, const verb *v, sn_error *err)

@@ -71,8 +71,8 @@ int main(int argc, char **argv)
     request r = {0};
     const sn_option options[] = {
         {"from", 0, "TIME", "start here", sn_set_text, &r.settings.from},
-        {"to", 0, "TIME", "end before this", sn_set_text, &r.settings.to},
-        {"device", 'd', "DEVICE", "only this device; repeatable", sn_set_names, &r.devices},
+        {"to", 0, "TIME", "stop before this", sn_set_text, &r.settings.to},
+        {"device", 'd', "DEVICE", "only this device; may be repeated", sn_set_names, &r.devices},
         {"field", 0, "F,...", "only these columns", sn_set_list, &r.fields},
         {"by", 0, "UNIT", "summarise by hour, day, month, quarter, year, all, 10m...", sn_set_text,
          &r.by},

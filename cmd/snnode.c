@@ -3,9 +3,8 @@
 #include "bus_options.h"
 #include "cluster/node.h"
 #include "cluster/submit.h"
+#include "query_options.h"
 #include "tool/tool.h"
-
-#include <stdlib.h>
 
 #define SHORTEST_US (10 * SN_MILLISECOND_US)
 
@@ -40,9 +39,9 @@ static void check_settings(const sn_tool *tool, settings *s)
         (s->submit || s->queries.pass || s->queries.lateness_us > 0 || s->queries.idle_us >= 0))
         sn_tool_misuse(tool, "--submit, --pass, --lateness and --idle need -q FILE or -e TEXT");
     if (s->node.lease_us < SHORTEST_US || s->node.period_us < SHORTEST_US)
-        sn_tool_misuse(tool, "--lease and --period are at least 10ms");
+        sn_tool_misuse(tool, "--lease and --period must be 10ms or more");
     if (s->node.balance.low > s->node.balance.high)
-        sn_tool_misuse(tool, "--low is above --high");
+        sn_tool_misuse(tool, "--low may not be above --high");
 }
 
 static sn_status run(sn_tool *tool, const settings *s, sn_bus *bus, sn_error *err)
@@ -70,47 +69,41 @@ int main(int argc, char **argv)
                            .checkpoint_us = 10 * SN_SECOND_US,
                            .balance = SN_BALANCE_DEFAULTS},
                   .queries.idle_us = -1};
-    sn_list files = {0};
-    sn_list texts = {0};
+    sn_statement_options statements = {0};
     const sn_option options[] = {
         SN_BUS_OPTIONS(s.bus),
-        {"queries", 'q', "FILE", "statements, if the cluster has none; may be repeated",
-         sn_set_list, &files},
-        {"execute", 'e', "TEXT", "likewise, the statements in TEXT", sn_set_list, &texts},
-        {"pass", 0, NULL, "forward the input too", sn_set_flag, &s.queries.pass},
-        {"lateness", 0, "DURATION", "wait this long for records that are out of order (0)",
-         sn_set_micros, &s.queries.lateness_us},
-        {"idle", 0, "DURATION", "stop waiting for a device that is quiet this long", sn_set_micros,
-         &s.queries.idle_us},
+        SN_STATEMENT_OPTIONS(statements, "run"),
+        SN_QUERY_INPUT_OPTIONS(s.queries),
         {"submit", 0, NULL, "replace the cluster's statements with these, and exit", sn_set_flag,
          &s.submit},
         {"name", 0, "NAME", "this node's name (the machine's, and the process id)", sn_set_text,
          &s.node.name},
-        {"cpu", 0, "FRACTION", "the share of a core that it should use at most (1)",
-         sn_set_fraction, &s.node.cpu},
-        {"speed", 0, "FACTOR", "how fast its core is, beside the others' (1)", sn_set_positive,
+        {"cpu", 0, "F", "the share of a core that it should use at most (1)", sn_set_fraction,
+         &s.node.cpu},
+        {"speed", 0, "N", "how fast its core is, beside the others' (1)", sn_set_positive,
          &s.node.speed},
         {"bandwidth", 0, "SIZE", "the bytes a second that its network can take", sn_set_size,
          &s.node.bandwidth},
-        {"lease", 0, "DURATION", "give up on a node that is silent this long (15s)", sn_set_micros,
+        {"lease", 0, "D", "give up on a node that is silent this long (15s)", sn_set_micros,
          &s.node.lease_us},
-        {"period", 0, "DURATION", "as manager, measure and decide this often (1s)", sn_set_micros,
+        {"period", 0, "D", "as manager, measure and decide this often (1s)", sn_set_micros,
          &s.node.period_us},
-        {"checkpoint", 0, "DURATION", "as manager, store the state this often (10s)", sn_set_micros,
+        {"checkpoint", 0, "D", "as manager, store the state this often (10s)", sn_set_micros,
          &s.node.checkpoint_us},
         {"trim", 0, NULL, "as manager, let the servers forget the input that is done", sn_set_flag,
          &s.node.trims},
-        {"high", 0, "FRACTION", "the load above which a node is hot (0.8)", sn_set_fraction,
+        {"high", 0, "F", "the load above which a node is hot (0.8)", sn_set_fraction,
          &s.node.balance.high},
-        {"low", 0, "FRACTION", "the load below which it is cold (0.5)", sn_set_fraction,
+        {"low", 0, "F", "the load below which it is cold (0.5)", sn_set_fraction,
          &s.node.balance.low},
     };
     const sn_usage usage = {
         .name = "snnode",
-        .synopsis = "--server URL [-q FILE] [OPTION]... INPUT OUTPUT\n"
-                    "--server URL --submit (-q FILE | -e TEXT) [OPTION]... INPUT OUTPUT",
+        .synopsis = "--server URL [-q FILE] [OPTION...] INPUT OUTPUT\n"
+                    "--server URL --submit (-q FILE | -e TEXT) [OPTION...] INPUT OUTPUT",
         .summary =
-            "Run queries over the bus's stream INPUT into OUTPUT, together with other nodes.",
+            "Run queries over the bus's stream INPUT into OUTPUT, together with other nodes.\n"
+            "A cluster that has statements keeps them, unless --submit is given.",
         .example = "snnode --server nats://localhost:4222 -q faults.sql plant results",
         .options = options,
         .option_count = SN_COUNT(options),
@@ -119,10 +112,7 @@ int main(int argc, char **argv)
     sn_bus *bus;
     sn_error err;
 
-    s.queries.files = files.items;
-    s.queries.file_count = files.count;
-    s.queries.texts = texts.items;
-    s.queries.text_count = texts.count;
+    sn_statement_options_lend(&statements, &s.queries);
     check_settings(tool, &s);
 
     sn_status st =
@@ -130,7 +120,6 @@ int main(int argc, char **argv)
     if (st == SN_OK)
         st = run(tool, &s, bus, &err);
     sn_bus_free(bus);
-    free(files.items);
-    free(texts.items);
+    sn_statement_options_free(&statements);
     return sn_tool_finish(tool, st, &err);
 }

@@ -43,7 +43,7 @@ static void complete(const sn_tool *tool, sn_place_settings *settings, uint64_t 
     if (sensing->decay > 0 && sensing->model->usual_decay == 0)
         sn_tool_misuse(tool, "--decay needs --model exponential or gradual");
     if (sn_tool_operands(tool).count > 1)
-        sn_tool_misuse(tool, "give one file");
+        sn_tool_misuse(tool, "name one file");
     settings->sensors = sensors > 0 ? sensors : SN_PLACE_SENSORS_MAX;
     if (sensing->decay == 0)
         sensing->decay = sensing->model->usual_decay;
@@ -112,8 +112,8 @@ int main(int argc, char **argv)
     };
     const sn_usage usage = {
         .name = "snplace",
-        .synopsis = "(--sensors N | --coverage F) --radius R [OPTION]... [FILE]",
-        .summary = "Places sensors in the region of a GeoJSON file, and writes them as points.",
+        .synopsis = "(--sensors N | --coverage F) --radius R [OPTION...] [FILE]",
+        .summary = "Place sensors in the region of a GeoJSON file, and write them as points.",
         .example = "snplace --sensors 12 --radius 400 --svg map.svg bay.geojson > new.geojson",
         .options = options,
         .option_count = SN_COUNT(options),

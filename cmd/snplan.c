@@ -4,12 +4,14 @@
 #include "base/number.h"
 #include "partition/allotment.h"
 #include "partition/simulate.h"
+#include "query_options.h"
 #include "tool/tool.h"
 
 enum { CORES_DEFAULT = 4, CORES_MAX = 4096 };
 
 typedef struct {
-    sn_list files, texts, measured, rates, costs, pins;
+    sn_statement_options statements;
+    sn_list measured, rates, costs, pins;
     sn_allotment_settings allotment;
     const char *svg_path;
     bool simulate;
@@ -28,7 +30,7 @@ static void settle(const sn_tool *tool, request *r)
 {
     const sn_allotment_settings *a = &r->allotment;
 
-    if (r->files.count + r->texts.count == 0)
+    if (r->statements.files.count + r->statements.texts.count == 0)
         sn_tool_misuse(tool, "give the queries with -q FILE or -e TEXT");
     if (sn_tool_operands(tool).count > 0)
         sn_tool_misuse(tool, "expected no operands; measurements are given with --measured FILE");
@@ -40,7 +42,7 @@ static void settle(const sn_tool *tool, request *r)
     if (r->cores > 0 && !r->simulate)
         sn_tool_misuse(tool, "--cores needs --simulate");
     if (r->cores > CORES_MAX)
-        sn_tool_misuse(tool, "--cores: expected at most %d", CORES_MAX);
+        sn_tool_misuse(tool, "--cores is at most %d", CORES_MAX);
     r->allotment.pins = r->pins.items;
     r->allotment.pin_count = r->pins.count;
 }
@@ -82,21 +84,19 @@ static sn_status allocate(const request *r, const sn_evidence *evidence,
 static sn_status simulate(const request *r, const sn_evidence *evidence,
                           const sn_operator_estimate *estimates, sn_error *err)
 {
-    const sn_simulation scenario = {evidence->outline, estimates,
-                                    r->cores > 0 ? (uint32_t)r->cores : CORES_DEFAULT,
-                                    r->allotment.seed};
+    const sn_schedule_scenario scenario = {evidence->outline, estimates,
+                                           r->cores > 0 ? (uint32_t)r->cores : CORES_DEFAULT,
+                                           r->allotment.seed};
 
     return sn_simulate_schedules(&scenario, evidence->time_us, evidence->run->out, err);
 }
 
 static sn_status run(sn_tool *tool, const request *r, sn_error *err)
 {
-    const sn_query_settings settings = {.files = r->files.items,
-                                        .file_count = r->files.count,
-                                        .texts = r->texts.items,
-                                        .text_count = r->texts.count};
+    sn_query_settings settings = {0};
     sn_query *query;
 
+    sn_statement_options_lend(&r->statements, &settings);
     SN_TRY(sn_query_new(&query, &settings, sn_tool_run(tool), err));
     sn_outline outline = sn_query_outline(query);
     sn_query_free(query);
@@ -118,10 +118,7 @@ int main(int argc, char **argv)
     request r = {.allotment = {.imbalance = SN_IMBALANCE_DEFAULT, .move_price = 1}};
     sn_allotment_settings *a = &r.allotment;
     const sn_option options[] = {
-        {"queries", 'q', "FILE", "plan the statements in FILE; may be repeated", sn_set_list,
-         &r.files},
-        {"execute", 'e', "TEXT", "plan the statements in TEXT; may be repeated", sn_set_list,
-         &r.texts},
+        SN_STATEMENT_OPTIONS(r.statements, "plan"),
         {"nodes", 0, "N", "how many equal nodes, or NAME[=CAPACITY],...", sn_set_text, &a->nodes},
         {"rate", 0, "[STREAM=]R[:DEVICES]", "an input's records a second (50); may be repeated",
          sn_set_list, &r.rates},
@@ -136,8 +133,9 @@ int main(int argc, char **argv)
          &a->move_price},
         {"imbalance", 0, "F", "how far a node may be over its share (0.05)", set_amount,
          &a->imbalance},
-        {"method", 0, "NAME", "multilevel (default), scam, kls, kl, spectral, linear, scattered",
-         sn_set_text, &a->method},
+        {"method", 0, "METHOD",
+         "multilevel, scam, kls, kl, spectral, linear or scattered (multilevel)", sn_set_text,
+         &a->method},
         {"no-refine", 0, NULL, "leave the method's answer as it is", sn_set_flag, &a->unrefined},
         {"seed", 0, "N", "for the random choices (0)", sn_set_unsigned, &a->seed},
         {"svg", 0, "FILE", "draw the cut graph", sn_set_text, &r.svg_path},
@@ -146,8 +144,8 @@ int main(int argc, char **argv)
     };
     const sn_usage usage = {
         .name = "snplan",
-        .synopsis = "(-q FILE | -e TEXT) --nodes N [OPTION]...\n"
-                    "(-q FILE | -e TEXT) --simulate [OPTION]...",
+        .synopsis = "(-q FILE | -e TEXT) --nodes N [OPTION...]\n"
+                    "(-q FILE | -e TEXT) --simulate [OPTION...]",
         .summary = "Allocate the operators of a plan to nodes, or compare ways of scheduling them.",
         .example = "snplan -q faults.sql --nodes 3 --rate secondary_jbox=200 --svg plan.svg",
         .options = options,
@@ -155,12 +153,13 @@ int main(int argc, char **argv)
         .writes_records = true,
     };
     sn_tool *tool = sn_tool_start(&usage, argc, argv);
-    const sn_list *const lists[] = {&r.files, &r.texts, &r.measured, &r.rates, &r.costs, &r.pins};
+    const sn_list *const lists[] = {&r.measured, &r.rates, &r.costs, &r.pins};
     sn_error err;
 
     settle(tool, &r);
     const sn_status st = run(tool, &r, &err);
     for (size_t i = 0; i < SN_COUNT(lists); i++)
         free(lists[i]->items);
+    sn_statement_options_free(&r.statements);
     return sn_tool_finish(tool, st, &err);
 }

@@ -52,8 +52,8 @@ int main(int argc, char **argv)
     };
     const sn_usage usage = {
         .name = "snplay",
-        .synopsis = "[OPTION]... [INPUT]...",
-        .summary = "Plays raw recordings and record streams as a live stream, at their own pace.",
+        .synopsis = "[OPTION...] [INPUT...]",
+        .summary = "Play raw recordings and record streams as a live stream, at their own pace.",
         .example = "snplay --speed 60 --from -2h raw | snquery -q faults.sql",
         .options = table,
         .option_count = SN_COUNT(table),

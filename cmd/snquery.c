@@ -1,8 +1,6 @@
 /* snquery - run continuous queries and fault rules over a record stream. */
-#include "query/query.h"
+#include "query_options.h"
 #include "tool/tool.h"
-
-#include <stdlib.h>
 
 typedef struct {
     bool explain, graphviz, analyze;
@@ -47,21 +45,13 @@ int main(int argc, char **argv)
 {
     sn_query_settings settings = {
         .memory_limit = SN_QUERY_MEMORY_DEFAULT, .idle_us = -1, .publishes = true};
-    sn_list files = {0};
-    sn_list texts = {0};
+    sn_statement_options statements = {0};
     plan_options plan = {0};
     const sn_option options[] = {
-        {"queries", 'q', "FILE", "run the statements in FILE; may be repeated", sn_set_list,
-         &files},
-        {"execute", 'e', "TEXT", "run the statements in TEXT; may be repeated", sn_set_list,
-         &texts},
-        {"pass", 0, NULL, "forward the input too", sn_set_flag, &settings.pass},
-        {"lateness", 0, "DURATION", "wait this long for records that are out of order (0)",
-         sn_set_micros, &settings.lateness_us},
-        {"late", 0, "FILE", "keep the records that come later than that", sn_set_text,
+        SN_STATEMENT_OPTIONS(statements, "run"),
+        SN_QUERY_INPUT_OPTIONS(settings),
+        {"late", 0, "FILE", "keep the records that come later than --lateness", sn_set_text,
          &settings.late_path},
-        {"idle", 0, "DURATION", "stop waiting for a device that is quiet this long", sn_set_micros,
-         &settings.idle_us},
         {"devices", 0, "FILE", "the devices that SILENT rules expect to hear", sn_set_text,
          &settings.devices_path},
         {"state", 0, "FILE", "carry open windows and active faults over a restart", sn_set_text,
@@ -83,7 +73,7 @@ int main(int argc, char **argv)
     };
     const sn_usage usage = {
         .name = "snquery",
-        .synopsis = "(-q FILE | -e TEXT) [OPTION]... [INPUT]...",
+        .synopsis = "(-q FILE | -e TEXT) [OPTION...] [INPUT...]",
         .summary = "Run continuous queries and fault rules, written as in sn-query(5).",
         .example = "snadapt -a csv ctd.csv |\n"
                    "    snquery -e 'SELECT avg(temp) AS mean FROM csv [TUMBLE 1h] GROUP BY device'",
@@ -95,17 +85,13 @@ int main(int argc, char **argv)
     sn_query *query;
     sn_error err;
 
-    settings.files = files.items;
-    settings.file_count = files.count;
-    settings.texts = texts.items;
-    settings.text_count = texts.count;
+    sn_statement_options_lend(&statements, &settings);
     check_settings(tool, &settings, plan);
 
     sn_status st = sn_query_new(&query, &settings, sn_tool_run(tool), &err);
     if (st == SN_OK)
         st = run(tool, query, plan, &err);
     sn_query_free(query);
-    free(files.items);
-    free(texts.items);
+    sn_statement_options_free(&statements);
     return sn_tool_finish(tool, st, &err);
 }

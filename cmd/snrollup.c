@@ -65,7 +65,7 @@ int main(int argc, char **argv)
         {"late", 0, "CHOICE", "add, replace, discard or hold the records held aside",
          sn_set_late_choice, &r.settings.late},
         {"delete", 0, NULL, "delete a device's span", sn_set_flag, &r.deleting},
-        {"device", 'd', "DEVICE", "the device to delete or settle; repeatable", sn_set_names,
+        {"device", 'd', "DEVICE", "the device to delete or settle; may be repeated", sn_set_names,
          &r.devices},
         {"stream", 's', "STREAM", "only in this stream", sn_set_text, &r.settings.stream},
         {"from", 0, "TIME", "the start of the span to delete", sn_set_text, &r.settings.from},

@@ -250,13 +250,13 @@ int main(int argc, char **argv)
         {"latitude", 0, "DEGREES", "north", sn_set_text, &r.attributes[3]},
         {"longitude", 0, "DEGREES", "east", sn_set_text, &r.attributes[4]},
         {"depth", 0, "METRES", "below the surface", sn_set_text, &r.attributes[5]},
-        {"period", 0, "DURATION", "how often it should report", sn_set_text, &r.attributes[6]},
+        {"period", 0, "D", "how often it should report", sn_set_text, &r.attributes[6]},
         {"name", 0, "NAME", "change: its new name", sn_set_text, &r.name},
         {"replace", 0, NULL, "import: remove the devices that the file lacks", sn_set_flag,
          &r.replace},
         {"from", 0, "TIME", "start here", sn_set_text, &r.from},
-        {"to", 0, "TIME", "end before this", sn_set_text, &r.to},
-        {"for", 0, "DURATION", "end this long after the start", sn_set_duration, &r.length},
+        {"to", 0, "TIME", "stop before this", sn_set_text, &r.to},
+        {"for", 0, "D", "end this long after the start", sn_set_duration, &r.length},
         {"device", 'd', "DEVICE", "only this device's faults", sn_set_text, &r.filter.device},
         {"subtree", 0, NULL, "with all below the device", sn_set_flag, &r.filter.subtree},
         {"severity", 0, "SEVERITY", "only general, or system", set_severity, &r.filter.severity},
@@ -276,7 +276,7 @@ int main(int argc, char **argv)
                     "DB add|change|remove DEVICE [OPTION...]\n"
                     "DB list | export | import FILE\n"
                     "DB faults [OPTION...] | ack [FAULT...] | close FAULT\n"
-                    "DB maintain [DEVICE] --for DURATION | windows | cancel WINDOW",
+                    "DB maintain [DEVICE] --for D | windows | cancel WINDOW",
         .summary = "Register a plant's devices, show their states, and search their faults.",
         .example = "snsite sea.db faults --from -7d --severity system",
         .options = options,

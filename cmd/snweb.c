@@ -55,8 +55,8 @@ int main(int argc, char **argv)
          sn_set_text, &password_file},
         {"rules", 0, "FILE", "a file of snquery's, to show and edit; may be repeated", sn_set_list,
          &rules},
-        {"stale", 0, "DURATION", "warn when nothing has been stored for this long (30s)",
-         sn_set_micros, &settings.stale_us},
+        {"stale", 0, "D", "warn when nothing has been stored for this long (30s)", sn_set_micros,
+         &settings.stale_us},
     };
     const sn_usage usage = {
         .name = "snweb",

@@ -1,3 +1,4 @@
+/* Delivers a message by running a program. */
 #include "alert/delivery.h"
 
 #include "alert/envelope.h"

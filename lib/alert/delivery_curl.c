@@ -1,3 +1,4 @@
+/* Delivers a message by mail or HTTP, through libcurl. */
 #include "alert/delivery.h"
 
 #include "alert/envelope.h"

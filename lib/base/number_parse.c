@@ -1,3 +1,4 @@
+/* Reads integers and floats from text. */
 #include "base/number.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Writes integers and floats as text. */
 #include "base/number.h"
 
 #include <float.h>

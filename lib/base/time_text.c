@@ -1,3 +1,4 @@
+/* Reads and writes times as ISO 8601. */
 #include "base/time.h"
 
 /* Takes the next character if it is `one` or `other`. */

@@ -21,9 +21,7 @@ struct sn_script {
 
 sn_script *sn_script_new(const char *file, uint32_t first_line, sn_bytes text)
 {
-    const sn_bytes mark = sn_bytes_of("\xEF\xBB\xBF");
-    if (sn_bytes_starts_with(text, mark))
-        text = sn_bytes_after(text, mark.size);
+    text = sn_bytes_unmarked(text);
 
     sn_script *script = sn_alloc(1, sizeof *script);
     atomic_init(&script->references, 1);

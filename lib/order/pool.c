@@ -1,5 +1,6 @@
 #include "order/pool.h"
 
+#include "base/heap.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "record/builder.h"
@@ -34,8 +35,10 @@ sn_pool *sn_pool_new(void)
     return pool;
 }
 
-static bool goes_before(const cursor *a, const cursor *b)
+static bool goes_before(const void *left, const void *right)
 {
+    const cursor *a = left, *b = right;
+
     if (a->next.time_us == b->next.time_us && a->next.source == b->next.source)
         return a->serial < b->serial;
     return sn_pool_place_before(a->next, b->next);
@@ -43,26 +46,9 @@ static bool goes_before(const cursor *a, const cursor *b)
 
 static void push(sn_pool *pool, cursor added)
 {
-    size_t at = pool->count++;
-
-    pool->heap = sn_grow(pool->heap, &pool->capacity, pool->count, sizeof added);
-    for (; at > 0 && goes_before(&added, &pool->heap[(at - 1) / 2]); at = (at - 1) / 2)
-        pool->heap[at] = pool->heap[(at - 1) / 2];
-    pool->heap[at] = added;
+    pool->heap = sn_grow(pool->heap, &pool->capacity, pool->count + 1, sizeof added);
+    sn_heap_push(pool->heap, pool->count++, &added, sizeof added, goes_before);
     pool->memory += added.memory;
-}
-
-static void replace_top(sn_pool *pool, cursor moved)
-{
-    size_t at = 0;
-
-    for (size_t child; (child = 2 * at + 1) < pool->count; at = child) {
-        child += child + 1 < pool->count && goes_before(&pool->heap[child + 1], &pool->heap[child]);
-        if (!goes_before(&pool->heap[child], &moved))
-            break;
-        pool->heap[at] = pool->heap[child];
-    }
-    pool->heap[at] = moved;
 }
 
 static int compare_rows(const void *left, const void *right, void *batch)
@@ -150,7 +136,7 @@ static sn_status take_top(sn_pool *pool, sn_builder *builder, sn_error *err)
         pool->memory -= top.memory;
         top = pool->heap[--pool->count];
     }
-    replace_top(pool, top);
+    sn_heap_replace_top(pool->heap, pool->count, &top, sizeof top, goes_before);
     return sn_builder_end_row(builder, err);
 }
 

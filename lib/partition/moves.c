@@ -5,6 +5,7 @@
  * chains exchange vertices between full nodes, and also repair an assignment that is uneven. */
 #include "partition/methods.h"
 
+#include "base/heap.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -33,30 +34,24 @@ typedef struct {
     sn_cut_cost cost; /* less what it was at the start of the pass */
 } mover;
 
+static bool ranks_higher(const void *left, const void *right)
+{
+    return ((const sn_ranked_vertex *)left)->key > ((const sn_ranked_vertex *)right)->key;
+}
+
 static void push(heap *h, sn_ranked_vertex item)
 {
-    size_t at = h->count++;
-
-    if (h->count > h->capacity)
-        h->items = sn_grow(h->items, &h->capacity, h->count, sizeof item);
-    for (; at > 0 && h->items[(at - 1) / 2].key < item.key; at = (at - 1) / 2)
-        h->items[at] = h->items[(at - 1) / 2];
-    h->items[at] = item;
+    if (h->count == h->capacity)
+        h->items = sn_grow(h->items, &h->capacity, h->count + 1, sizeof item);
+    sn_heap_push(h->items, h->count++, &item, sizeof item, ranks_higher);
 }
 
 static sn_ranked_vertex pop(heap *h)
 {
     const sn_ranked_vertex top = h->items[0];
     const sn_ranked_vertex last = h->items[--h->count];
-    size_t at = 0;
 
-    for (size_t child = 1; child < h->count; at = child, child = 2 * at + 1) {
-        child += child + 1 < h->count && h->items[child + 1].key > h->items[child].key;
-        if (h->items[child].key <= last.key)
-            break;
-        h->items[at] = h->items[child];
-    }
-    h->items[at] = last;
+    sn_heap_replace_top(h->items, h->count, &last, sizeof last, ranks_higher);
     return top;
 }
 

@@ -31,7 +31,7 @@ typedef struct {
 } thread;
 
 typedef struct {
-    const sn_simulation *scenario;
+    const sn_schedule_scenario *scenario;
     sn_schedule schedule;
     uint32_t count;
     sn_task *tasks;
@@ -203,7 +203,7 @@ static void free_simulation(simulation *s)
     free(s->fault_delays.items);
 }
 
-sn_schedule_outcome sn_simulate_schedule(const sn_simulation *scenario, sn_schedule schedule)
+sn_schedule_outcome sn_simulate_schedule(const sn_schedule_scenario *scenario, sn_schedule schedule)
 {
     const uint32_t count = scenario->outline->count;
     simulation s = {.scenario = scenario,
@@ -213,7 +213,7 @@ sn_schedule_outcome sn_simulate_schedule(const sn_simulation *scenario, sn_sched
                     .queues = sn_alloc(count, sizeof *s.queues),
                     .threads = sn_alloc(count + 1, sizeof *s.threads)};
 
-    s.input = sn_scenario_input(scenario, &s.input_count);
+    s.input = sn_simulate_input(scenario, &s.input_count);
     for (uint32_t lane = 0; lane <= count; lane++)
         s.threads[lane].task = NONE;
     do
@@ -233,7 +233,7 @@ static sn_value milliseconds(double seconds)
     return isnan(seconds) ? sn_null(SN_TYPE_FLOAT) : sn_float(round(seconds * 1e6) / 1e3);
 }
 
-sn_status sn_simulate_schedules(const sn_simulation *scenario, int64_t time_us, sn_sink out,
+sn_status sn_simulate_schedules(const sn_schedule_scenario *scenario, int64_t time_us, sn_sink out,
                                 sn_error *err)
 {
     static const sn_column columns[] = {

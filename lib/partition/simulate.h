@@ -15,7 +15,7 @@ typedef struct {
     const sn_operator_estimate *estimates; /* as the outline's operators */
     uint32_t cores;
     uint64_t seed;
-} sn_simulation;
+} sn_schedule_scenario;
 
 /* A delay runs from a record's arrival until an output has dealt with all that it led to. It is
  * NAN if there is no such output. Queues are in records, and include input that is not yet read. */
@@ -26,9 +26,10 @@ typedef struct {
     uint64_t wakeups; /* of threads that had run out of work */
 } sn_schedule_outcome;
 
-sn_schedule_outcome sn_simulate_schedule(const sn_simulation *scenario, sn_schedule schedule);
+sn_schedule_outcome sn_simulate_schedule(const sn_schedule_scenario *scenario,
+                                         sn_schedule schedule);
 /* Simulates each schedule, and sends a record for it on the stream "schedules". */
-SN_MUST_USE sn_status sn_simulate_schedules(const sn_simulation *scenario, int64_t time_us,
+SN_MUST_USE sn_status sn_simulate_schedules(const sn_schedule_scenario *scenario, int64_t time_us,
                                             sn_sink out, sn_error *err);
 
 #endif

@@ -9,14 +9,14 @@
 
 enum { BATCHES = 2000, BURST_FIRST = BATCHES / 10, BURST_END = 2 * BATCHES / 10 };
 
-static double source_rate(const sn_simulation *scenario, uint32_t index)
+static double source_rate(const sn_schedule_scenario *scenario, uint32_t index)
 {
     return scenario->outline->operators[index].input_count == 0 ? scenario->estimates[index].rate
                                                                 : 0;
 }
 
 /* `share` falls in one source's part of the total rate. */
-static uint32_t source_at(const sn_simulation *scenario, double share)
+static uint32_t source_at(const sn_schedule_scenario *scenario, double share)
 {
     uint32_t source = 0;
 
@@ -27,7 +27,7 @@ static uint32_t source_at(const sn_simulation *scenario, double share)
     return source;
 }
 
-sn_modelled_batch *sn_scenario_input(const sn_simulation *scenario, size_t *count)
+sn_modelled_batch *sn_simulate_input(const sn_schedule_scenario *scenario, size_t *count)
 {
     sn_modelled_batch *input = sn_alloc(BATCHES, sizeof *input);
     sn_random random = {scenario->seed};

@@ -10,7 +10,7 @@ typedef struct {
 } sn_modelled_batch;
 
 /* The input, in order of time: the same for every schedule. The caller frees it. */
-sn_modelled_batch *sn_scenario_input(const sn_simulation *scenario, size_t *count);
+sn_modelled_batch *sn_simulate_input(const sn_schedule_scenario *scenario, size_t *count);
 
 /* Zero it to start, and free `items`. */
 typedef struct {

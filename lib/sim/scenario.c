@@ -213,14 +213,11 @@ sn_status sn_scenario_add(sn_scenario *scenario, sn_bytes line, sn_error *err)
 
 sn_status sn_scenario_read(sn_scenario *scenario, const char *path, sn_error *err)
 {
-    const sn_bytes byte_order_mark = sn_bytes_of("\xEF\xBB\xBF");
     sn_buffer file = {0};
     sn_status st = sn_file_read(path, SN_SCENARIO_BYTES_MAX, &file, err);
-    sn_bytes rest = sn_buffer_bytes(&file), line;
+    sn_bytes rest = sn_bytes_unmarked(sn_buffer_bytes(&file)), line;
     const char line_end = memchr(rest.data, '\n', rest.size) != NULL ? '\n' : '\r';
 
-    if (sn_bytes_starts_with(rest, byte_order_mark))
-        rest = sn_bytes_after(rest, byte_order_mark.size);
     for (size_t number = 1; st == SN_OK && sn_bytes_split(&rest, line_end, &line); number++)
         if ((st = sn_scenario_add(scenario, line, err)) != SN_OK)
             sn_error_prefix(err, "%s: line %zu", path, number);

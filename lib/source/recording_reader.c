@@ -1,3 +1,4 @@
+/* Turns the bytes of sn-recording(5) into events. */
 #include "source/recording.h"
 
 #include "base/crc32.h"

@@ -1,3 +1,4 @@
+/* Turns events into the bytes of sn-recording(5). */
 #include "source/recording.h"
 
 #include "base/crc32.h"

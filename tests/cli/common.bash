@@ -47,7 +47,11 @@ numbered_records() {
     }'
 }
 
+is_sanitized() {
+    [[ $(readelf -d "$BUILD/bin/sncat") == *lib[at]san* ]]
+}
+
 # needs_plain_build REASON: skips the test in a build with sanitizers.
 needs_plain_build() {
-    [[ $(readelf -d "$BUILD/bin/sncat") != *lib[at]san* ]] || skip "sanitized: $1"
+    ! is_sanitized || skip "sanitized: $1"
 }

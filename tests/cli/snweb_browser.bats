@@ -14,10 +14,6 @@ plant() {
     snstore "$1" load.sn
 }
 
-is_sanitized() {
-    [[ $(readelf -d "$BUILD/bin/snweb") == *libasan* ]]
-}
-
 setup_file() {
     is_sanitized && return
     cd "$BATS_FILE_TMPDIR" || return
@@ -45,7 +41,7 @@ teardown() {
 
 # browse STEPS [DB]: runs them against a console of its own.
 browse() {
-    is_sanitized && skip "the browser is costly, and snweb.bats covers the server when sanitized"
+    needs_plain_build "the browser is costly, and snweb.bats covers the server"
     cp "$BATS_FILE_TMPDIR/${2:-small.db}" sea.db
     cp "$ROOT/adapters/seafloor/faults.sql" .
     SNWEB_PASSWORD=$PASSWORD start_console --stale 1h --rules faults.sql sea.db

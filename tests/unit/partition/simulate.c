@@ -25,7 +25,8 @@ static sn_schedule_outcome simulate(sn_schedule schedule, double costly_row_ns, 
     };
 
     return sn_simulate_schedule(
-        &(sn_simulation){&(sn_outline){operators, OPERATORS}, estimates, cores, 1}, schedule);
+        &(sn_schedule_scenario){&(sn_outline){operators, OPERATORS}, estimates, cores, 1},
+        schedule);
 }
 
 static void assert_near(double found, double expected, double share)
