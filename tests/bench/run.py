@@ -2,6 +2,8 @@
 
 import importlib
 import sys
+import time
+import traceback
 from pathlib import Path
 
 from harness import Bench
@@ -12,8 +14,17 @@ def main() -> None:
     names = sys.argv[2:] or known
     if unknown := set(names) - set(known):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are {', '.join(known)}")
+    failed = []
     for name in names:
-        importlib.import_module(f"bench_{name}").run(Bench(Path(sys.argv[1]).resolve()))
+        start = time.monotonic()
+        try:
+            importlib.import_module(f"bench_{name}").run(Bench(Path(sys.argv[1]).resolve()))
+        except Exception:  # one failure must not cost the other figures
+            traceback.print_exc()
+            failed.append(name)
+        print(f"  ({name} took {time.monotonic() - start:.0f} s)", flush=True)
+    if failed:
+        sys.exit(f"failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
