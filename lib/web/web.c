@@ -41,11 +41,16 @@ sn_status sn_web_open(sn_web **out, const sn_web_settings *settings, const sn_lo
     };
     const sn_status st = sn_db_check(db, err);
     sn_db_close(db);
-    if (st == SN_OK)
-        *out = web;
-    else
+    if (st != SN_OK) {
         sn_web_close(web);
-    return st;
+        return st;
+    }
+    /* Reading years of faults would otherwise fall on the first request. */
+    if (sn_site_refresh(web->site, settings->clock->wall_us(settings->clock->context), err) !=
+        SN_OK)
+        sn_warn(log, "%s", err->text);
+    *out = web;
+    return SN_OK;
 }
 
 void sn_web_close(sn_web *web)
