@@ -9,7 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HEAD_BYTES = 64 };
+enum {
+    HEAD_BYTES = 64,
+    TAIL_BYTES = 1 << 20, /* as a rule, several chapters */
+};
 
 /* The first bytes of a regular file. A FIFO is not even opened, for its writer would notice. */
 static sn_bytes read_head(const char *path, char room[static HEAD_BYTES])
@@ -116,6 +119,52 @@ sn_status sn_archive_list(sn_archive *archive, const char *const *operands, size
             append(archive, sn_strdup(operands[i]));
     }
     return SN_OK;
+}
+
+static int64_t last_arrival_in(sn_bytes tail)
+{
+    sn_recording_reader *reader = sn_recording_reader_new(false);
+    int64_t last_us = INT64_MIN;
+    sn_event event;
+    sn_error unused;
+
+    /* The reader takes a start within a chapter for damage, and goes on at the next. */
+    sn_recording_feed(reader, tail);
+    sn_recording_close_file(reader);
+    for (sn_status st; (st = sn_recording_next(reader, &event, &unused)) != SN_END;)
+        if (st == SN_OK && event.arrival_us > last_us)
+            last_us = event.arrival_us;
+    sn_recording_reader_free(reader);
+    return last_us;
+}
+
+static sn_bytes read_tail(const char *path, char room[static TAIL_BYTES])
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    if (fd < 0)
+        return (sn_bytes){room, 0};
+    const off_t end = lseek(fd, 0, SEEK_END);
+    const ssize_t size = pread(fd, room, TAIL_BYTES, end > TAIL_BYTES ? end - TAIL_BYTES : 0);
+    close(fd);
+    return (sn_bytes){room, size > 0 ? (size_t)size : 0};
+}
+
+int64_t sn_archive_last_arrival_us(const char *folder)
+{
+    sn_archive archive = {0};
+    char *room = sn_alloc(TAIL_BYTES, 1);
+    int64_t last_us = INT64_MIN;
+    sn_error unused;
+
+    /* A power cut can leave the newest files empty. */
+    if (add_folder(&archive, folder, INT64_MIN, &unused) == SN_OK)
+        for (size_t i = archive.count;
+             last_us == INT64_MIN && i-- > 0 && !is_gzipped_recording(archive.paths[i]);)
+            last_us = last_arrival_in(read_tail(archive.paths[i], room));
+    sn_archive_free(&archive);
+    free(room);
+    return last_us;
 }
 
 void sn_archive_free(sn_archive *archive)

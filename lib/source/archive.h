@@ -20,6 +20,8 @@ bool sn_archive_recognises(const char *path);
  * time, without the runs that were over by `from_us`. Free the list whatever the result. */
 SN_MUST_USE sn_status sn_archive_list(sn_archive *archive, const char *const *operands,
                                       size_t count, int64_t from_us, sn_error *err);
+/* The last arrival in a folder of recordings, or INT64_MIN. It reads only the end of a file. */
+int64_t sn_archive_last_arrival_us(const char *folder);
 void sn_archive_free(sn_archive *archive);
 
 #endif

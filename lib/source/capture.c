@@ -1,6 +1,7 @@
 #include "source/capture.h"
 
 #include "base/memory.h"
+#include "source/archive.h"
 
 /* While nothing else is recorded, the time is, so that a replay shows a silence before a crash. */
 #define HEARTBEAT_US (10 * SN_SECOND_US)
@@ -142,10 +143,28 @@ static sn_status tell_time(void *context, sn_error *err)
     return sn_capture_put(context, (sn_event){.kind = SN_EVENT_CLOCK}, err);
 }
 
+/* A clock that was set back while nothing ran must not put a recording's runs out of order. But one
+ * that was once far ahead must not slow all arrivals for years. */
+static int64_t first_arrival_us(const char *directory, const sn_run *run)
+{
+    const int64_t wall_us = sn_loop_wall_us(run->loop);
+    const int64_t last_us = directory != NULL ? sn_archive_last_arrival_us(directory) : INT64_MIN;
+
+    if (last_us < wall_us)
+        return wall_us;
+    if (last_us < wall_us + SN_DAY_US)
+        return last_us + 1;
+    sn_warn(&run->log,
+            "%s: it goes on until %s, so the clock is wrong, or was; its files will be"
+            " out of order",
+            directory, sn_time_text(last_us).text);
+    return wall_us;
+}
+
 sn_status sn_capture_new(sn_capture **out, const sn_recorder_settings *recording, const sn_run *run,
                          sn_event_sink sink, sn_error *err)
 {
-    const int64_t now_us = sn_loop_wall_us(run->loop);
+    const int64_t now_us = first_arrival_us(recording->directory, run);
     sn_recorder *recorder = NULL;
 
     *out = NULL;
