@@ -6,7 +6,7 @@ enum { DEFAULT_BATCH = 50000 };
 
 int main(int argc, char **argv)
 {
-    sn_loader_settings settings = {.flush_us = SN_SECOND_US, .sample = 1};
+    sn_loader_settings settings = {.flush_us = SN_SECOND_US, .sample = 1, .arrivals = SN_NO_TIME};
     const sn_option options[] = {
         {"batch", 0, "N", "commit after N records (50000; with --pack, as memory allows)",
          sn_set_count, &settings.batch},
@@ -19,6 +19,12 @@ int main(int argc, char **argv)
         {"pack", 0, NULL, "write straight to compressed pages", sn_set_flag, &settings.pack},
         {"replace", 0, NULL, "swap the input in for the stored records of its devices and span",
          sn_set_flag, &settings.replace},
+        {"supersede", 0, NULL, "swap a replay's results and faults in for those of the live run",
+         sn_set_flag, &settings.supersede},
+        {"from", 0, "TIME", "supersede what arrived from this time (the input's first arrival)",
+         sn_set_time, &settings.arrivals.start_us},
+        {"to", 0, "TIME", "supersede what arrived before this time (the input's last arrival)",
+         sn_set_time, &settings.arrivals.end_us},
         {"late", 0, "CHOICE", "add, replace, discard or hold records for expired periods",
          sn_set_late_choice, &settings.late},
     };
@@ -34,6 +40,11 @@ int main(int argc, char **argv)
     const sn_operands operands = sn_tool_operands(tool);
     if (operands.count == 0 || strcmp(operands.items[0], "-") == 0)
         sn_tool_misuse(tool, "name the database to write");
+    if (settings.supersede && settings.replace)
+        sn_tool_misuse(tool, "give --replace or --supersede, not both");
+    if (!settings.supersede && (settings.arrivals.start_us != SN_NO_TIME.start_us ||
+                                settings.arrivals.end_us != SN_NO_TIME.end_us))
+        sn_tool_misuse(tool, "--from and --to go with --supersede");
     settings.path = operands.items[0];
     if (settings.batch == 0 && !settings.pack && !settings.replace)
         settings.batch = DEFAULT_BATCH;

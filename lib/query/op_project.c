@@ -167,6 +167,7 @@ static sn_status bind(sn_operator *op, uint32_t port, const sn_schema *input, sn
     SN_TRY(sn_formulas_bind(&op->formulas, input, err));
 
     sn_schema *schema = sn_schema_like(input, p->stream);
+    sn_schema_set_flags(schema, sn_schema_flags(schema) | SN_STREAM_RESULT);
     if ((sn_schema_flags(schema) & SN_STREAM_SAMPLED) != 0)
         sn_schema_set_flags(schema, sn_schema_flags(schema) | SN_STREAM_DERIVED);
 

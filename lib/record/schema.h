@@ -36,6 +36,7 @@ enum {
     SN_STREAM_LIVE = 4,     /* it is arriving now, and may be shed for load */
     SN_STREAM_SAMPLED = 8,  /* it has passed a drop point, so its weights matter */
     SN_STREAM_DERIVED = 16, /* a query made it from a sample, whose draws its records lack */
+    SN_STREAM_RESULT = 32,  /* a query made it, so a replay can make it again */
 };
 
 typedef struct {

@@ -161,8 +161,8 @@ sn_status sn_db_open(sn_db **out, const char *path, sn_access access, const sn_l
     return sn_db_open_impatient(out, path, access, 0, log, err);
 }
 
-sn_status sn_db_open_impatient(sn_db **out, const char *path, sn_access access, int32_t patience_ms,
-                               const sn_log *log, sn_error *err)
+/* The connection may have failed. */
+static sn_db *connect_to(const char *path, sn_access access, int32_t patience_ms, const sn_log *log)
 {
     sn_db *db = wrap(path, log);
     db->patience_ms = patience_ms;
@@ -183,7 +183,21 @@ sn_status sn_db_open_impatient(sn_db **out, const char *path, sn_access access, 
                  !db->writes);
     sn_layout_open(db, access);
     db->page_bytes = sn_db_int(db, sn_db_prepare(db, "PRAGMA page_size"), 0);
-    return hand_over(out, db, err);
+    return db;
+}
+
+sn_status sn_db_open_impatient(sn_db **out, const char *path, sn_access access, int32_t patience_ms,
+                               const sn_log *log, sn_error *err)
+{
+    return hand_over(out, connect_to(path, access, patience_ms, log), err);
+}
+
+sn_status sn_db_open_if_room(sn_db **out, const char *path, const sn_log *log, sn_error *err)
+{
+    sn_db *db = connect_to(path, SN_ACCESS_CREATE, 0, log);
+    const bool full = !sn_db_ok(db) && db->full;
+    const sn_status status = hand_over(out, db, err);
+    return full ? SN_AGAIN : status;
 }
 
 sn_status sn_db_borrow(sn_db **out, sqlite3 *handle, sn_error *err)

@@ -27,6 +27,9 @@ SN_MUST_USE sn_status sn_db_borrow(sn_db **out, sqlite3 *handle, sn_error *err);
 /* The same as sn_db_open, but whatever has waited `patience_ms` for a lock fails. */
 SN_MUST_USE sn_status sn_db_open_impatient(sn_db **out, const char *path, sn_access access,
                                            int32_t patience_ms, const sn_log *log, sn_error *err);
+/* The same as sn_db_open to create, but SN_AGAIN, with `err` set, if the disk is too full. */
+SN_MUST_USE sn_status sn_db_open_if_room(sn_db **out, const char *path, const sn_log *log,
+                                         sn_error *err);
 void sn_db_close(sn_db *db); /* accepts NULL; rolls back what was not committed */
 const char *sn_db_path(const sn_db *db);
 const sn_log *sn_db_log(const sn_db *db);

@@ -8,6 +8,7 @@
 #include "store/equidistant.h"
 #include "store/erase.h"
 #include "store/journal.h"
+#include "store/supersede.h"
 
 #define HEARTBEAT_US (5 * SN_SECOND_US)
 #define FAULT_SPACING_US \
@@ -27,14 +28,16 @@ typedef struct {
     sn_equidistant sampler;
     uint64_t fates[SN_FATES]; /* in the open transaction */
     sn_dict *late_devices;    /* those for which this run has set records aside */
+    bool staged;              /* until the input has ended whole */
     bool refused;
 } stream_state;
 
 struct sn_loader {
     sn_loader_settings settings;
     const sn_run *run;
-    sn_db *db;
+    sn_db *db; /* NULL while the disk is too full to open it */
     sn_deposit_terms terms;
+    sn_coverage coverage;
     sn_map *streams; /* of stream_state */
     uint64_t queued_records;
     size_t queued_bytes;
@@ -52,6 +55,15 @@ static stream_state *state_of(sn_loader *loader, const char *stream)
     stream_state *state = sn_map_get(loader->streams, sn_bytes_of(stream));
     if (state->late_devices == NULL)
         state->late_devices = sn_dict_new();
+    return state;
+}
+
+static stream_state *state_for(sn_loader *loader, const sn_schema *schema)
+{
+    stream_state *state = state_of(loader, sn_schema_stream(schema));
+    state->staged |= loader->settings.replace
+                         ? state != sn_map_item(loader->streams, LEDGER)
+                         : loader->settings.supersede && sn_is_supersedable(schema);
     return state;
 }
 
@@ -94,20 +106,27 @@ static void write_stream(sn_loader *loader, uint32_t code, ending end)
 {
     stream_state *stream = state_at(loader, code);
     sn_deposit_terms terms = loader->terms;
-    terms.stage &= code != LEDGER;
+    terms.stage = stream->staged;
     terms.late_devices = stream->late_devices;
     memset(stream->fates, 0, sizeof stream->fates);
     sn_deposit(loader->db, stream->queue.batches, stream->queue.batch_count, &terms, stream->fates);
-    if (end == SWAP_AND_FINISH && terms.stage) {
-        const uint64_t late =
-            (uint64_t)sn_swap_in(loader->db, sn_map_key(loader->streams, code).data, &terms);
+    if (end != SWAP_AND_FINISH || !terms.stage)
+        return;
+    const char *name = sn_map_key(loader->streams, code).data;
+    if (loader->settings.supersede) {
+        sn_supersede(loader->db, name, &loader->coverage, &terms, stream->fates);
+    } else {
+        const uint64_t late = (uint64_t)sn_swap_in(loader->db, name, &terms);
         stream->fates[SN_PASSED] -= late;
         stream->fates[SN_LATE] += late;
     }
 }
 
+/* SN_AGAIN, with `err` set, if the disk is full. */
 static sn_status try_commit(sn_loader *loader, ending end, sn_error *err)
 {
+    if (loader->db == NULL)
+        SN_TRY(sn_db_open_if_room(&loader->db, loader->settings.path, &loader->run->log, err));
     sn_db *db = loader->db;
     const int64_t load_before = loader->terms.load;
     sn_db_begin(db);
@@ -129,7 +148,7 @@ static sn_status try_commit(sn_loader *loader, ending end, sn_error *err)
         book_fates(loader, true);
         loader->terms.load = load_before;
     }
-    return status;
+    return status != SN_OK && sn_db_was_full(db) ? SN_AGAIN : status;
 }
 
 static void arm(sn_loader *loader)
@@ -143,11 +162,18 @@ static sn_status commit(sn_loader *loader, ending end, sn_error *err)
 {
     const int64_t started_us = sn_loop_steady_us(loader->run->loop);
     sn_status status;
-    while ((status = try_commit(loader, end, err)) != SN_OK && loader->terms.live &&
-           sn_db_was_full(loader->db) && !sn_signals_stopping()) {
+    while ((status = try_commit(loader, end, err)) == SN_AGAIN && loader->terms.live &&
+           !sn_signals_stopping()) {
         sn_warn(&loader->run->log, "%s; waiting to try again", err->text);
-        sn_db_checkpoint(loader->db);
+        if (loader->db != NULL)
+            sn_db_checkpoint(loader->db);
         sqlite3_sleep(FULL_DISK_NAP_MS);
+    }
+    /* Only the tools' own records wait, as before a live plant is first heard. They can keep. */
+    if (status == SN_AGAIN && end == GO_ON && loader->queued_records == 0 &&
+        loader->queued_bytes < QUEUE_BYTES) {
+        loader->armed = false;
+        return SN_OK;
     }
     for (uint32_t code = 0; code < sn_map_count(loader->streams); code++)
         sn_pile_clear(&state_at(loader, code)->queue);
@@ -160,10 +186,10 @@ static sn_status commit(sn_loader *loader, ending end, sn_error *err)
     loader->queued_records = loader->queued_bytes = 0;
     loader->armed = false;
     sn_watch_pause(loader->timer, true);
-    if (sn_db_is_pinned(loader->db) && !sn_db_checkpoint(loader->db))
+    if (loader->db != NULL && sn_db_is_pinned(loader->db) && !sn_db_checkpoint(loader->db))
         arm(loader);
     /* To the feed, SN_EDATA would mean only that one input is bad. */
-    return status == SN_EDATA ? SN_EIO : status;
+    return status == SN_EDATA || status == SN_AGAIN ? SN_EIO : status;
 }
 
 static sn_status on_timer(void *context, sn_error *err)
@@ -235,7 +261,7 @@ static size_t memory_to_store(const sn_batch *batch)
 static sn_status enqueue(sn_loader *loader, const sn_batch *batch, sn_account *account,
                          sn_error *err)
 {
-    stream_state *stream = state_of(loader, sn_schema_stream(batch->schema));
+    stream_state *stream = state_for(loader, batch->schema);
     const sn_batch *kept = shed_for_load(loader, batch);
     if (loader->settings.sample < 1 && sn_sampler_applies(batch->schema)) {
         sn_batch *sample;
@@ -253,8 +279,8 @@ static sn_status enqueue(sn_loader *loader, const sn_batch *batch, sn_account *a
         loader->queued_records += kept->rows;
     }
     if (kept->rows > 0) {
-        const sn_batch *queued = loader->terms.pack || loader->terms.stage ? grouped_by_device(kept)
-                                                                           : sn_batch_retain(kept);
+        const sn_batch *queued =
+            loader->terms.pack || stream->staged ? grouped_by_device(kept) : sn_batch_retain(kept);
         sn_pile_keep(&stream->queue, queued);
         sn_batch_release(queued);
         loader->queued_bytes += memory_to_store(kept);
@@ -277,7 +303,6 @@ static sn_status put_batch(sn_loader *loader, const sn_batch *batch, sn_error *e
         sn_run_count(loader->run, batch->schema, SN_REJECTED, batch->rows);
         return SN_OK;
     }
-    loader->terms.live |= (sn_schema_flags(batch->schema) & SN_STREAM_LIVE) != 0;
     if (sn_schema_is_system(batch->schema))
         return enqueue(loader, batch, NULL, err);
     sn_account *account = sn_ledger_account(loader->run->ledger, name);
@@ -301,7 +326,7 @@ static void put_schema(sn_loader *loader, const sn_schema *schema)
         return;
     sn_batch *empty = sn_batch_new(schema, 0);
     sn_batch_complete(empty);
-    sn_pile_keep(&state_of(loader, sn_schema_stream(schema))->queue, empty);
+    sn_pile_keep(&state_for(loader, schema)->queue, empty);
     sn_batch_release(empty);
     arm(loader);
 }
@@ -309,6 +334,10 @@ static void put_schema(sn_loader *loader, const sn_schema *schema)
 static sn_status put(void *context, const sn_message *message, sn_error *err)
 {
     sn_loader *loader = context;
+    if (message->schema != NULL)
+        loader->terms.live |= (sn_schema_flags(message->schema) & SN_STREAM_LIVE) != 0;
+    if (loader->settings.supersede)
+        sn_coverage_extend(&loader->coverage, message);
     if (message->kind == SN_MESSAGE_BATCH)
         return put_batch(loader, message->batch, err);
     if (message->kind == SN_MESSAGE_SCHEMA)
@@ -346,7 +375,7 @@ static sn_status give_up_replacing(sn_loader *loader, sn_error *err)
     SN_TRY(commit(loader, GO_ON, err));
     for (uint32_t code = 0; code < sn_map_count(loader->streams); code++) {
         sn_account *account = account_of(loader, code);
-        if (account != NULL) {
+        if (account != NULL && state_at(loader, code)->staged) {
             account->fates[SN_REJECTED] += account->fates[SN_PASSED];
             account->fates[SN_PASSED] = 0;
         }
@@ -360,8 +389,12 @@ static sn_status finish(void *context, bool whole, sn_error *err)
 {
     sn_loader *loader = context;
     const bool complete = whole && !sn_signals_stopping();
-    if (loader->settings.replace && !complete)
+    if (loader->terms.stage && !complete)
         return give_up_replacing(loader, err);
+    if (loader->settings.arrivals.start_us != SN_NO_TIME.start_us)
+        loader->coverage.arrivals.start_us = loader->settings.arrivals.start_us;
+    if (loader->settings.arrivals.end_us != SN_NO_TIME.end_us)
+        loader->coverage.arrivals.end_us = loader->settings.arrivals.end_us;
     SN_TRY(commit(loader, complete ? SWAP_AND_FINISH : FINISH, err));
     bool refused = false;
     for (uint32_t code = 0; code < sn_map_count(loader->streams); code++) {
@@ -391,15 +424,18 @@ sn_status sn_loader_new(sn_loader **out, const sn_loader_settings *settings, con
 {
     sn_db *db;
     *out = NULL;
-    SN_TRY(sn_db_open(&db, settings->path, SN_ACCESS_CREATE, &run->log, err));
+    const sn_status status = sn_db_open_if_room(&db, settings->path, &run->log, err);
+    if (status != SN_OK && status != SN_AGAIN)
+        return status;
     sn_loader *loader = *out = sn_alloc(1, sizeof *loader);
     *loader = (sn_loader){
         .settings = *settings,
         .run = run,
         .db = db,
         .terms = {.pack = settings->pack,
-                  .stage = settings->replace,
+                  .stage = settings->replace || settings->supersede,
                   .equidistant = settings->sample < 1},
+        .coverage = sn_coverage_new(),
         .streams = sn_map_new(sizeof(stream_state)),
         .timer = sn_loop_timer(run->loop, on_timer, loader),
         .committed_us = sn_loop_steady_us(run->loop) - HEARTBEAT_US,
@@ -430,6 +466,7 @@ void sn_loader_free(sn_loader *loader)
     if (loader == NULL)
         return;
     sn_map_free(loader->streams, free_state);
+    sn_dict_release(loader->coverage.devices);
     sn_watch_remove(loader->timer);
     sn_db_close(loader->db);
     free(loader);
