@@ -159,6 +159,18 @@ bool sn_book_has_handled(sn_db *db, const char *id)
            sn_db_int(db, SN_SQL_VALUES(db, sql, sn_sql_string(id)), 0) != 0;
 }
 
+bool sn_book_has_handled_within(sn_db *db, const sn_episode *episode)
+{
+    static const char sql[] = "SELECT 1 FROM sn_alerts WHERE done AND device = ? AND rule = ?"
+                              " AND raised_us BETWEEN ? AND ?";
+    return sn_layout_has_annex(db, &annex) &&
+           sn_db_int(db,
+                     SN_SQL_VALUES(db, sql, sn_sql_string(episode->device),
+                                   sn_sql_string(episode->rule), sn_int(episode->since_us),
+                                   sn_int(episode->cleared_us)),
+                     0) != 0;
+}
+
 bool sn_book_has_changed(const sn_book *book)
 {
     bool changed = false;

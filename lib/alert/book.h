@@ -53,9 +53,11 @@ typedef struct {
     size_t letter_count, letter_capacity;
 } sn_book;
 
-/* These two read within the caller's transaction. Loading adds to what the book holds. */
+/* These three read within the caller's transaction. Loading adds to what the book holds. */
 void sn_book_load(sn_book *book, sn_db *db);
 bool sn_book_has_handled(sn_db *db, const char *id);
+/* The same under any id, as when a recovery has moved the raise. It reads every past alarm. */
+bool sn_book_has_handled_within(sn_db *db, const sn_episode *episode);
 /* Whether anything but the cursor has changed since it was saved. */
 bool sn_book_has_changed(const sn_book *book);
 /* Writes what has changed in one transaction, and then forgets what is over. */

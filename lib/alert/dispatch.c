@@ -225,11 +225,28 @@ static void assess_own(const dispatcher *d, standing *s)
  * raised it afresh. That is news only if it came live, and so is followed already. */
 static void retire(const dispatcher *d, sn_followed *alarm, const sn_episode *heir)
 {
-    if (heir == NULL)
-        sn_warn(d->log, "fault %s of '%s' is no longer in the store", alarm->id, alarm->device);
-    else if (heir->raised_us < alarm->raised_us || sn_book_find(d->book, heir->id) == NULL)
+    if (heir->raised_us < alarm->raised_us || sn_book_find(d->book, heir->id) == NULL)
         hand_over(alarm, sn_book_follow(d->book, heir, d->now_us));
     alarm->done = alarm->changed = true;
+}
+
+/* A recovery has removed its raise. If that was only moved on, the open episode stands for it.
+ * Otherwise just those who were told of it hear that it is over, as after an acknowledgement. */
+static void withdraw(const dispatcher *d, standing *s)
+{
+    sn_followed *alarm = s->alarm;
+    const sn_episode *open = sn_site_episode_at(d->site, alarm->device, alarm->rule, SN_NEVER_US);
+    if (open != NULL) {
+        hand_over(alarm, sn_book_follow(d->book, open, d->now_us));
+        alarm->done = alarm->changed = true;
+        return;
+    }
+    sn_warn(d->log, "fault %s of '%s' is no longer in the store", alarm->id, alarm->device);
+    s->episode = own_episode(alarm->rule, "withdrawn: no longer in the store", alarm->raised_us);
+    s->episode.device = alarm->device;
+    s->episode.is_system = false;
+    s->episode.cleared_us = s->episode.acknowledged_us = d->now_us;
+    memcpy(s->episode.id, alarm->id, sizeof alarm->id);
 }
 
 static void assess(const dispatcher *d, standing *s)
@@ -239,7 +256,11 @@ static void assess(const dispatcher *d, standing *s)
         sn_site_episode_at(d->site, alarm->device, alarm->rule, alarm->raised_us);
     if (episode != NULL && episode->is_superseded)
         episode = sn_site_episode_at(d->site, alarm->device, alarm->rule, episode->cleared_us);
-    if (episode == NULL || strcmp(episode->id, alarm->id) != 0) {
+    if (episode == NULL) {
+        withdraw(d, s);
+        return;
+    }
+    if (strcmp(episode->id, alarm->id) != 0) {
         retire(d, alarm, episode);
         return;
     }

@@ -7,6 +7,8 @@
  * however long, so an arrival is compared not with the present, but with when its load took over:
  * the last sign of life of the live load before, or else its own start. */
 #define ARRIVAL_MARGIN_US (10 * SN_MINUTE_US)
+/* Arrivals never go back, so they are ahead of a wall clock that has been set back. */
+#define ARRIVAL_LEAD_US SN_DAY_US
 /* A new alerter does not bring up what was over before this. */
 #define NEWS_US SN_HOUR_US
 
@@ -34,7 +36,7 @@ static const char changes_sql[] =
 static bool arrived_then(sqlite3_stmt *change, sqlite3_stmt *raise)
 {
     const sn_span plausible = {sqlite3_column_int64(change, TOOK_OVER) - ARRIVAL_MARGIN_US,
-                               sqlite3_column_int64(change, WRITTEN) + ARRIVAL_MARGIN_US};
+                               sqlite3_column_int64(change, WRITTEN) + ARRIVAL_LEAD_US};
     return sqlite3_column_type(raise, 2) == SQLITE_NULL ||
            sn_span_holds(plausible, sqlite3_column_int64(raise, 2));
 }
@@ -63,6 +65,34 @@ static void take_change(intake *in, sqlite3_stmt *change)
     }
 }
 
+/* A raise that the live pipeline lost in a crash comes only with the recovery. All that was not
+ * live is read in one go, so that a large backfill delays nothing. */
+static void take_missed(intake *in, sn_span changed)
+{
+    sqlite3_stmt *raise =
+        sn_rows_statement(&in->faults,
+                          "SELECT device, rule, time, EXISTS (SELECT 1 FROM sn_loads WHERE live"
+                          " AND _arrival BETWEEN started_us - ?3 AND heartbeat_us + ?3) FROM",
+                          "WHERE time >= ?1 AND time < ?2 AND state LIKE 'raised'");
+    sn_sql_bind(raise, 1, sn_int(changed.start_us), false);
+    sn_sql_bind(raise, 2, sn_int(changed.end_us), false);
+    sn_sql_bind(raise, 3, sn_int(ARRIVAL_MARGIN_US), false);
+    while (sn_db_next(in->db, raise)) {
+        if (sqlite3_column_int(raise, 3) == 0) {
+            in->passed_over = true;
+            continue;
+        }
+        const sn_episode *episode =
+            sn_site_episode_at(in->site, sn_sql_text(raise, 0).data, sn_sql_text(raise, 1).data,
+                               sqlite3_column_int64(raise, 2));
+        if (episode != NULL &&
+            (sn_episode_is_open(episode) || episode->arrival_us > in->now_us - NEWS_US) &&
+            !sn_book_has_handled(in->db, episode->id) &&
+            !sn_book_has_handled_within(in->db, episode))
+            sn_book_follow(in->book, episode, in->now_us);
+    }
+}
+
 /* For a fault whose change has been pruned, all that can be known is whether it may be live. */
 static void take_open(intake *in)
 {
@@ -88,12 +118,16 @@ bool sn_intake_faults(sn_book *book, sn_db *db, sn_site *site, bool replays, int
             take_open(&in);
         sqlite3_stmt *change =
             SN_SQL(db, changes_sql, book->cursor, until, in.faults.id, SN_MINUTE_US);
+        sn_span not_live = SN_NO_TIME;
         while (sn_db_next(db, change)) {
             if (replays || sqlite3_column_int(change, LIVE) != 0)
                 take_change(&in, change);
             else
-                in.passed_over = true;
+                not_live = sn_span_hull(not_live, (sn_span){sqlite3_column_int64(change, START),
+                                                            sqlite3_column_int64(change, END)});
         }
+        if (!sn_span_is_empty(not_live))
+            take_missed(&in, not_live);
     }
     sn_stream_free(&in.faults);
     if (sn_db_ok(db)) {

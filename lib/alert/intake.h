@@ -5,8 +5,8 @@
 #include "alert/book.h"
 
 /* Follows the episodes that were raised between the book's cursor and the site's last refresh, if
- * they came live or `replays` are wanted, and moves the cursor. It reads within the caller's
- * transaction, and returns whether it passed any over. */
+ * they came live, were missed by a live pipeline, or `replays` are wanted, and moves the cursor. It
+ * reads within the caller's transaction, and returns whether it passed any over. */
 bool sn_intake_faults(sn_book *book, sn_db *db, sn_site *site, bool replays, int64_t now_us);
 
 #endif
