@@ -202,8 +202,10 @@ static sn_status conclude(sn_csv_head *head, const sn_csv_setup *setup, sn_error
         head->best = head->previous;
     if (head->best.names > 0)
         return SN_OK;
-    return SN_FAIL(err, SN_EDATA, "no header was found in the first %llu lines%s",
-                   (unsigned long long)head->lines,
+    const bool by_size = head->offset > SEARCHED_BYTES;
+    return SN_FAIL(err, SN_EDATA, "no header was found in the first %llu %s%s",
+                   by_size ? SEARCHED_BYTES : (unsigned long long)head->lines,
+                   by_size ? "bytes" : "lines",
                    setup->is_table ? ""
                                    : "; give its line with --set header=N, or name the columns "
                                      "with --set columns=time,NAME,...");
