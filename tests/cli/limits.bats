@@ -39,17 +39,16 @@ plant() {
 }
 report() { plant "<class name='c' platform='p' prefix='C'><report stream='main_jbox' period='1s'>$1</report></class>"; }
 
-# capped COMMAND: with 400 MB, unless a sanitizer needs its address space, and 10 s of CPU.
+# capped COMMAND: with 400 MB and 10 s of CPU.
 capped() {
-    [ -n "$SANITIZED" ] || ulimit -v 400000
-    ulimit -t 10
+    ulimit -v 400000 -t 10
     eval "$1"
 }
 
 # refusals: tries each row, PATTERN | COMMAND, of the table on standard input.
 refusals() {
     local pattern command status failures=0
-    SANITIZED=$(readelf -d "$BUILD/bin/sncat" | grep asan || :)
+    needs_plain_build "it needs terabytes of address space"
     printf 'time,v\n2026-01-01,1\n' | snadapt -a csv >one.sn
     while IFS='|' read -r pattern command; do
         status=0
