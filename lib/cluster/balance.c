@@ -17,6 +17,7 @@ struct sn_balancer {
     sn_map *nodes, *fragments; /* the memories of the last round, by id */
     uint64_t members;          /* a digest of the nodes and fragments at the last allocation */
     uint32_t changed_rounds;   /* for which an allocation has been due */
+    sn_balance_strain strain;
 };
 
 sn_balancer *sn_balancer_new(sn_balance_settings settings)
@@ -36,6 +37,11 @@ void sn_balancer_free(sn_balancer *balancer)
     sn_map_free(balancer->nodes, NULL);
     sn_map_free(balancer->fragments, NULL);
     free(balancer);
+}
+
+sn_balance_strain sn_balancer_strain(const sn_balancer *balancer)
+{
+    return balancer->strain;
 }
 
 const char *sn_move_reason_name(sn_move_reason reason)
@@ -99,6 +105,7 @@ static void remember(sn_balancer *balancer, sn_balance_round *round)
 {
     const sn_balance_reports *reports = round->reports;
 
+    balancer->strain = round->strain;
     sn_map_free(balancer->nodes, NULL);
     sn_map_free(balancer->fragments, NULL);
     balancer->nodes = sn_map_new(sizeof(sn_node_memory));

@@ -64,6 +64,12 @@ typedef struct {
 
 #define SN_BALANCE_DEFAULTS ((sn_balance_settings){0.8, 0.5, 3, 10})
 
+typedef enum {
+    SN_STRAIN_NONE,     /* no node is hot, or a move may yet help */
+    SN_STRAIN_SHEDDING, /* which is enough */
+    SN_STRAIN_EXCESS,   /* some node stays hot, whatever is moved or shed */
+} sn_balance_strain;
+
 /* It remembers only what keeps it from thrashing, so a new manager can start with a new one. */
 typedef struct sn_balancer sn_balancer;
 
@@ -71,6 +77,8 @@ sn_balancer *sn_balancer_new(sn_balance_settings settings);
 /* Fills in orders[fragment]. If the linear program fails, the nodes in them still hold. */
 SN_MUST_USE sn_status sn_balance(sn_balancer *balancer, const sn_balance_reports *reports,
                                  sn_balance_order *orders, sn_error *err);
+/* As the last round left it. */
+sn_balance_strain sn_balancer_strain(const sn_balancer *balancer);
 void sn_balancer_free(sn_balancer *balancer); /* accepts NULL */
 
 /* "placed", "reallocated" and so on. */

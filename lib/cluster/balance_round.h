@@ -30,8 +30,9 @@ typedef struct {
     sn_node_memory *nodes;
     sn_fragment_memory *fragments;
     sn_balance_order *orders; /* so far */
-    sn_node_demand *demands;  /* under those orders */
-    double least_price;       /* of any move, in bytes a second */
+    sn_balance_strain strain;
+    sn_node_demand *demands; /* under those orders */
+    double least_price;      /* of any move, in bytes a second */
 } sn_balance_round;
 
 typedef struct {

@@ -121,6 +121,7 @@ static sn_status decide(sn_balance_round *round, const sn_load_node *nodes, sn_e
 
     for (uint32_t f = 0; st == SN_OK && f < round->reports->fragment_count; f++)
         round->orders[f].keep = plan.keep[net.gates[f]];
+    round->strain = plan.fits ? SN_STRAIN_SHEDDING : SN_STRAIN_EXCESS;
     sn_load_plan_free(&plan);
     free(net.operators);
     free(net.gates);

@@ -24,6 +24,7 @@ struct sn_manager {
     int64_t stored_us;
     sn_buffer proposal; /* the latest charter that was submitted */
     sn_steward steward;
+    sn_balance_strain strain; /* of which the user was last told */
     sn_decree decree;
     sn_buffer keeps;
     bool has_news;
@@ -201,6 +202,23 @@ static bool store_is_due(const sn_manager *m, uint64_t position)
     return position != m->stored && steady_us(m) - m->stored_us >= m->settings.node->checkpoint_us;
 }
 
+/* A recording is taken as fast as it can be, so only live input is an overload. */
+static void report_strain(sn_manager *m, bool live)
+{
+    const sn_balance_strain strain = live ? sn_balancer_strain(m->steward.balancer) : m->strain;
+
+    if (strain == m->strain)
+        return;
+    m->strain = strain;
+    if (strain == SN_STRAIN_EXCESS)
+        sn_warn(&m->run->log, "overloaded, with nothing more to shed: all results, alarms too, "
+                              "may fall behind; add nodes, or give queries a WEIGHT or a LOSS");
+    else if (strain == SN_STRAIN_SHEDDING)
+        sn_warn(&m->run->log, "overloaded, and no move helps: shedding");
+    else
+        sn_warn(&m->run->log, "no longer overloaded");
+}
+
 static sn_status end_measure(sn_manager *m, purpose why, sn_error *err)
 {
     const sn_shift_progress progress = sn_shift_progress_of(m->shift);
@@ -211,6 +229,7 @@ static sn_status end_measure(sn_manager *m, purpose why, sn_error *err)
         sn_steward_resume(&m->steward, steady_us(m) - m->moving_us);
     else
         m->moves = sn_steward_decide(&m->steward, sn_loop_wall_us(m->run->loop));
+    report_strain(m, progress.sent_us > 0);
     m->moving_us = m->measured_us = steady_us(m);
     m->measured = progress;
     m->measure_due = false;
