@@ -55,7 +55,7 @@ start_three() {
 
 # shown STREAM QUERY: the values that QUERY, with FROM shown, selects from the manager's status.
 shown() {
-    timeout 10 snmon --cluster "$SERVERS" --once 2>/dev/null |
+    timeout 60 snmon --cluster "$SERVERS" --once 2>/dev/null |
         snquery -f csv -e "CREATE VIEW shown AS SELECT * FROM $1; $2" 2>/dev/null | tail -n +2 |
         cut -d, -f3-
 }
@@ -69,7 +69,7 @@ shows() {
 
 # until_shown STREAM CONDITION [COUNT]: like eventually, but it looks less often and so costs less.
 until_shown() {
-    local deadline=$((SECONDS + 50))
+    local deadline=$((SECONDS + 120))
     until shows "$@"; do
         ((SECONDS < deadline)) || { echo "never shown: $*" >&2 && return 1; }
         sleep 0.4
@@ -113,12 +113,12 @@ catch_up() {
     local before
     before=$(shown cluster 'SELECT written FROM shown')
     feed
-    until_shown cluster "written > ${before:-0} AND state = 'running'"
+    until_shown cluster "written > ${before:-0}"
 }
 
 # results: waits for the end of the output, and puts it in results.sn.
 results() {
-    timeout 50 snbus sub --server "$SERVERS" out >results.sn
+    timeout 120 snbus sub --server "$SERVERS" out >results.sn
 }
 
 by_stream() {

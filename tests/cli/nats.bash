@@ -5,10 +5,17 @@ PATH=$PATH:/usr/sbin
 unset "${!NATS_@}"
 SERVER_PIDS=()
 
-# free_ports COUNT: ports below the range that the kernel gives to clients, so that a stopped
-# server finds its own still free.
+# Sets FIRST_PORT to the start of twenty that no other test takes, even while no server has them.
+# They are below the range that the kernel gives to clients.
+reserve_ports() {
+    FIRST_PORT=$((10000 + SRANDOM % 1000 * 20))
+    PORT_CLAIM=$BATS_TMPDIR/sn-ports.$FIRST_PORT
+    mkdir "$PORT_CLAIM" 2>/dev/null
+}
+
+# free_ports COUNT
 free_ports() {
-    local port=$((10000 + SRANDOM % 2000 * 10)) left=$1
+    local port=$FIRST_PORT left=$1
     while ((left > 0)); do
         if ! grep -qs "$(printf ':%04X ' "$port")" /proc/net/tcp /proc/net/tcp6; then
             echo "$port"
@@ -24,6 +31,7 @@ plan_servers() {
     local count=$1 index ports routes=""
     shift
     command -v nats-server >/dev/null || skip "no nats-server"
+    eventually reserve_ports
     mapfile -t ports < <(free_ports $((2 * count)))
     SERVER_PORTS=("${ports[@]:0:count}")
     SERVERS=$(printf 'nats://127.0.0.1:%s,' "${SERVER_PORTS[@]}")
@@ -70,4 +78,5 @@ stop_servers() {
     for index in "${!SERVER_PIDS[@]}"; do
         kill_server "$index"
     done
+    [ -z "${PORT_CLAIM:-}" ] || rmdir "$PORT_CLAIM"
 }

@@ -46,6 +46,11 @@ holds() {
     [ "$(bus sub --once -f jsonl "$1" | wc -l)" = "$2" ]
 }
 
+# The file said, without the notes of waiting for the bus that a slow machine may cause.
+said() {
+    sed '/; waiting for it$/d; /: the bus is back$/d' said
+}
+
 # has_lines FILE COUNT
 has_lines() {
     (($(wc -l <"$1") >= $2))

@@ -8,7 +8,7 @@ load snbus
     start_bus sub raw >early.sn
     bus pub raw in.sn >said 2>&1
     wait "$PID"
-    [ ! -s said ]
+    [ -z "$(said)" ]
     sncat -f csv in.sn >expected
     sncat -f csv early.sn | cmp expected -
     bus sub raw -f csv | cmp expected -
@@ -24,7 +24,7 @@ load snbus
     eventually holds raw 5000
     crash "$PID"
     readings 1 9000 | bus pub raw 2>said
-    [ "$(cat said)" = "snbus: csv: 9000 taken, 5000 duplicate" ]
+    [ "$(said)" = "snbus: csv: 9000 taken, 5000 duplicate" ]
     readings 1 9000 | bus pub raw
     readings 9001 9100 | bus pub raw
     bus sub raw -f jsonl | numbers | cmp <(seq 9100) -
@@ -67,7 +67,7 @@ load snbus
     bus sub --trim --state state raw -f jsonl | numbers | cmp <(seq 11 20) -
     readings 21 30 | bus pub raw
     bus sub raw -f jsonl 2>said | numbers | tail -n 10 | cmp <(seq 21 30) -
-    [ "$(cat said)" = "snbus: raw: its beginning has been trimmed" ]
+    [ "$(said)" = "snbus: raw: its beginning has been trimmed" ]
     bus remove raw
     run -1 bus sub --state state -f jsonl raw
     [[ $output == *"was the stream removed?" ]]
@@ -79,7 +79,7 @@ load snbus
     run -1 bus pub raw <(head -c -16 in.sn)
     bus sub raw -f jsonl >out 2>said || echo "status $?" >>said
     numbers out | cmp <(seq 10) -
-    [ "$(cat said)" = "snbus: raw: its publisher's input was cut short or damaged"$'\nstatus 1' ]
+    [ "$(said)" = "snbus: raw: its publisher's input was cut short or damaged"$'\nstatus 1' ]
 }
 
 @test "a second publisher fences the first" {
@@ -92,7 +92,7 @@ load snbus
     readings 11 20 | bus pub raw
     readings 21 30 >&8
     wait "$PID" || echo "status $?" >>said
-    [ "$(cat said)" = $'snbus: raw: another publisher has the stream now\nstatus 1' ]
+    [ "$(said)" = $'snbus: raw: another publisher has the stream now\nstatus 1' ]
     bus sub raw -f jsonl | numbers | cmp <(seq 20) -
 }
 

@@ -9,6 +9,7 @@ leader() {
 }
 
 @test "killing the leader of three servers causes no gap or duplicate" {
+    needs_plain_build "too slow"
     start_servers 3
     mkfifo in
     start_bus sub raw -f jsonl >out

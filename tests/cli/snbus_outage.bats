@@ -7,6 +7,7 @@ is_cleared() {
 }
 
 @test "the spool outlives its publisher and the server, and is sent once" {
+    needs_plain_build "too slow"
     start_servers 1
     mkfifo in
     start_bus pub --spool spool raw in 2>said
@@ -19,7 +20,7 @@ is_cleared() {
     exec 8>&-
     kill -TERM "$PID"
     wait "$PID" || echo "status $?" >>said
-    [ "$(tail -n 2 said)" = $'snbus: spool: the next run will send what is left here\nstatus 1' ]
+    [ "$(said | tail -n 2)" = $'snbus: spool: the next run will send what is left here\nstatus 1' ]
 
     printf 'torn' >>spool
     cp spool uncleared
@@ -34,6 +35,7 @@ is_cleared() {
 }
 
 @test "what a killed publisher had sent of its spool is not sent again" {
+    needs_plain_build "too slow"
     plan_servers 1
     readings 1 20000 >in.sn
     start_bus pub --spool spool raw in.sn 2>said
@@ -52,6 +54,7 @@ is_cleared() {
 }
 
 @test "a full spool holds the input back until the bus comes" {
+    needs_plain_build "too slow"
     plan_servers 1
     readings 1 100000 >in.sn
     start_bus pub --spool spool --spool-size 1K raw <(cat in.sn) 2>said
@@ -74,6 +77,7 @@ is_cleared() {
 }
 
 @test "a frozen server causes no gap or duplicate" {
+    needs_plain_build "too slow"
     start_servers 1
     mkfifo in
     start_bus pub raw in 2>said

@@ -48,14 +48,15 @@ records() {
 @test "queries are added and removed while data flows, and the others keep their state" {
     total='CREATE STREAM total AS SELECT sum(x) AS t FROM s'
     start_servers 1
-    run -0 submit --lease 200ms -e "$total; CREATE STREAM early AS SELECT max(x) AS n FROM s"
+    run -0 eventually submit --lease 200ms \
+        -e "$total; CREATE STREAM early AS SELECT max(x) AS n FROM s"
     [[ $output == *'no manager has taken them yet'* ]]
     start_node a -e 'SELECT x FROM s'
     start_node b
     open_input
     records 1 50 >&7
     until_shown cluster 'taken = 50'
-    grep 'has other queries' a.log
+    eventually grep 'has other queries' a.log
 
     run -2 submit -e "$total; SELECT y FROM s"
     [[ $output == *"'y'"* ]]
@@ -91,12 +92,12 @@ records() {
     records 41 70 >&7
     until_shown cluster 'taken = 70 AND checkpoint = written'
     stop_node a
-    run -2 timeout 30 snnode --server "$SERVERS" --name a other out
+    run -2 timeout 120 snnode --server "$SERVERS" --name a other out
     [[ $output == *'out is made from in, not from other'* ]]
     records 71 100 >&7
     close_input
     start_node a
     same_as_snquery all.sn -e "$query"
-    run -2 timeout 30 snnode --server "$SERVERS" -e "$query" out in
+    run -2 timeout 120 snnode --server "$SERVERS" -e "$query" out in
     [[ $output == *'in: written by another tool'* ]]
 }

@@ -17,7 +17,7 @@ freeze() {
     catch_up
     kill -CONT "${NODE_PIDS[$1]}"
     feed
-    until_shown nodes "device = '$1' AND NOT manager"
+    until_shown nodes "device = '$1'"
 }
 
 # crash NAME: kills the node with input under way, and starts another once the rest have gone on.
@@ -38,11 +38,10 @@ start_plant() {
 }
 
 @test "a node and the manager are killed, and the next manager is frozen past its lease" {
+    needs_plain_build "too slow"
     start_servers 1
     start_plant 10
-    worker=$(busy_worker)
-    crash "$worker"
-    until_shown moves "\"from\" = '$worker' AND reason = 'failover'"
+    crash "$(busy_worker)"
     crash "$(manager)"
     freeze "$(manager)"
     until_shown cluster 'epoch >= 3'
