@@ -46,7 +46,8 @@ def losses(store: str, sent: Path) -> Iterator[str]:
     stored = {(r["device"], r["time"]) for r in records("snhist", store, stream)}
     unexplained = set(stored)
     for log in sent.iterdir():
-        keys = [(r["device"], r["time"]) for r in records("snadapt", "-a", "seafloor", "-s", stream, str(log))]
+        frames = records("snadapt", "-a", "seafloor", "-s", stream, str(log))
+        keys = [(r["device"], r["time"]) for r in frames]
         kept = [key in stored for key in keys]
         unexplained -= set(keys)
         if kept != sorted(kept, reverse=True) or (log.suffix == ".whole" and not all(kept)):
@@ -56,7 +57,8 @@ def losses(store: str, sent: Path) -> Iterator[str]:
 
 
 def imbalances(store: sqlite3.Connection) -> Iterator[str]:
-    finished = store.execute(f"SELECT device, input, taken, {FATES} FROM sn_ledger WHERE complete").fetchall()
+    query = f"SELECT device, input, taken, {FATES} FROM sn_ledger WHERE complete"
+    finished = store.execute(query).fetchall()
     for tool, source, taken, fates in finished:
         if taken != fates:
             yield f"ledger: {tool} took {taken} of {source}, and accounts for {fates}"

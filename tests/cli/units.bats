@@ -5,7 +5,7 @@ load common
 load site
 load ../chaos/station
 
-export GRACE=0.1
+export GRACE=0.1 CHAOS=.
 
 # station RUNS: a recording of so many runs of ten minutes' readings, the last of them still open.
 station() {
@@ -67,7 +67,6 @@ count() {
 }
 
 @test "a recording stays in order when the clock is set back between runs" {
-    export CHAOS=$PWD
     ln -s 3600 offset
     station 1
     ln -sfn 0 offset
@@ -79,7 +78,6 @@ count() {
 }
 
 @test "a live snstore that starts on a full disk waits for room, and any other fails" {
-    export CHAOS=$PWD
     snsim -d 2s | snadapt -a seafloor >old.sn
     snstore sea.db old.sn
     before=$(count main_jbox)
