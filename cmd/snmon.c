@@ -64,12 +64,13 @@ int main(int argc, char **argv)
     bool quiet = false, explain = false, once = false;
     const sn_option options[] = {
         {"run", 0, "DIR", "where the tools keep their counters", sn_set_text, &settings.directory},
-        {"output", 'o', "FILE", "write the streams sn_load and sn_plan here", sn_set_text, &output},
+        {"output", 'o', "FILE", "write sn_load, sn_load_detail and sn_plan here", sn_set_text,
+         &output},
         {"period", 0, "D", "time between sn_load records (1s)", sn_set_micros, &settings.period_us},
         {"quiet", 0, NULL, "show no view, and no totals at the end", sn_set_flag, &quiet},
         {"high", 0, "F", "HL: shed when a tool's load passes this (0.98)", sn_set_fraction,
          &settings.high},
-        {"low", 0, "F", "LL: keep more when the load falls below this (0.92)", sn_set_fraction,
+        {"low", 0, "F", "LL: keep more when the load falls below this (0.96)", sn_set_fraction,
          &settings.low},
         {"explain", 0, NULL, "print the linear program and its answer for each plan", sn_set_flag,
          &explain},

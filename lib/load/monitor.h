@@ -7,7 +7,7 @@
 
 /* Near 1, as snshed holds the lag meanwhile, and any room that is left costs records. */
 #define SN_MONITOR_HIGH_LOAD 0.98
-#define SN_MONITOR_LOW_LOAD 0.92
+#define SN_MONITOR_LOW_LOAD 0.96
 
 typedef struct {
     const char *directory;       /* for the control blocks; NULL for a temporary one */

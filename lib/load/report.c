@@ -159,22 +159,27 @@ void sn_load_report_free(sn_load_report *report)
     free(report->rows);
 }
 
-sn_status sn_load_send(const sn_load_report *report, int64_t now_us, sn_sink sink, sn_error *err)
+static sn_status send_stream(const sn_load_report *report, bool detailed, int64_t now_us,
+                             sn_sink sink, sn_error *err)
 {
-    const sn_schema *schema = sn_schema_of(SN_LOAD_STREAM, 0, columns, SN_COUNT(columns));
+    const size_t width = detailed ? SN_LOAD_COLUMNS : SN_LOAD_OPERATOR;
+    const sn_schema *schema =
+        sn_schema_of(detailed ? SN_LOAD_DETAIL_STREAM : SN_LOAD_STREAM, 0, columns, width);
     sn_builder *builder = sn_builder_new(schema, sink);
     sn_map *namesakes = sn_map_new(sizeof(int64_t)); /* a pipeline may hold a tool twice */
     sn_status st = sn_send_schema(sink, schema, err);
 
     for (size_t i = 0; st == SN_OK && i < report->count; i++) {
         const sn_load_row *row = &report->rows[i];
+        if (row->part != NULL && !detailed)
+            continue;
+
         char *device =
             row->part != NULL ? sn_format("%s/%s", row->tool, row->part) : sn_strdup(row->tool);
         int64_t *seen = sn_map_get(namesakes, sn_bytes_of(device));
 
         sn_builder_set(builder, SN_COLUMN_SEQ, sn_int((*seen)++));
-        st =
-            sn_builder_add(builder, now_us, sn_bytes_of(device), row->values, SN_LOAD_COLUMNS, err);
+        st = sn_builder_add(builder, now_us, sn_bytes_of(device), row->values, width, err);
         free(device);
     }
     if (st == SN_OK)
@@ -183,6 +188,12 @@ sn_status sn_load_send(const sn_load_report *report, int64_t now_us, sn_sink sin
     sn_builder_free(builder);
     sn_schema_release(schema);
     return st;
+}
+
+sn_status sn_load_send(const sn_load_report *report, int64_t now_us, sn_sink sink, sn_error *err)
+{
+    SN_TRY(send_stream(report, false, now_us, sink, err));
+    return send_stream(report, true, now_us, sink, err);
 }
 
 void sn_load_summarise(const sn_crew *crew, sn_buffer *out)

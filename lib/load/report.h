@@ -1,4 +1,4 @@
-/* report.h - snmon's figures: as the stream sn_load, for Prometheus, and for people. */
+/* report.h - snmon's figures: as streams, for Prometheus, and for people. */
 #ifndef SN_LOAD_REPORT_H
 #define SN_LOAD_REPORT_H
 
@@ -6,8 +6,9 @@
 #include "record/message.h"
 
 #define SN_LOAD_STREAM "sn_load"
+#define SN_LOAD_DETAIL_STREAM "sn_load_detail"
 
-/* The columns of the stream, after the own ones. */
+/* The columns after the own ones. sn_load has only those before SN_LOAD_OPERATOR. */
 typedef enum {
     SN_LOAD_PID,
     SN_LOAD_STAGE,
@@ -45,6 +46,7 @@ typedef struct {
 sn_load_report sn_load_report_take(const sn_crew *crew, double low);
 void sn_load_report_free(sn_load_report *report);
 
+/* Sends the tools' rows as sn_load, and all rows as sn_load_detail. */
 SN_MUST_USE sn_status sn_load_send(const sn_load_report *report, int64_t now_us, sn_sink sink,
                                    sn_error *err);
 /* Appends Prometheus's text format. */

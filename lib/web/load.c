@@ -4,6 +4,7 @@
 #include "web/widgets.h"
 
 #define LOAD_STREAM "sn_load"
+#define DETAIL_STREAM "sn_load_detail"
 #define PLAN_STREAM "sn_plan"
 #define USUAL_RANGE "1h"
 #define LATEST_US (5 * SN_SECOND_US) /* reports this near the newest are of running tools */
@@ -17,6 +18,12 @@ static bool has_column(const sn_exchange *x, const char *stream, const char *col
                        sn_schema_find(stored.schema, column) != SN_COLUMN_ABSENT;
     sn_stream_free(&stored);
     return found;
+}
+
+/* The fuller of the two, if it is stored. */
+static const char *load_stream(const sn_exchange *x)
+{
+    return has_column(x, DETAIL_STREAM, "pid") ? DETAIL_STREAM : LOAD_STREAM;
 }
 
 static sn_status send_stream(sn_exchange *x, const char *stream, sn_span span, sn_sink sink,
@@ -33,6 +40,7 @@ sn_status sn_ask_load(sn_exchange *x, sn_sink sink, sn_error *err)
     sn_span span;
     SN_TRY(sn_asked_span(x, "1m", x->now_us, &span, err));
     SN_TRY(send_stream(x, LOAD_STREAM, span, sink, err));
+    SN_TRY(send_stream(x, DETAIL_STREAM, span, sink, err));
     return send_stream(x, PLAN_STREAM, span, sink, err);
 }
 
@@ -77,11 +85,11 @@ static sn_status put_charts(sn_exchange *x, const sn_dict *tools, sn_span stored
 {
     static const char *const wanted[] = {"rate", "cpu", "lag", "backlog", "keep", "set_aside"};
     const char *fields[SN_COUNT(wanted)];
-    sn_history_settings settings = {.stream = LOAD_STREAM, .devices = tools, .fields = fields};
+    sn_history_settings settings = {.stream = load_stream(x), .devices = tools, .fields = fields};
     sn_kept curves = {0};
     sn_span span;
     for (size_t i = 0; i < SN_COUNT(wanted); i++)
-        if (has_column(x, LOAD_STREAM, wanted[i]))
+        if (has_column(x, load_stream(x), wanted[i]))
             fields[settings.field_count++] = wanted[i];
     sn_put_range_tabs(x, "/load", USUAL_RANGE);
     SN_TRY(sn_asked_history(x, USUAL_RANGE, stored, &span, err));
@@ -99,11 +107,12 @@ static sn_status put_charts(sn_exchange *x, const sn_dict *tools, sn_span stored
 
 static sn_status put_load(sn_exchange *x, sn_error *err)
 {
-    const sn_span stored = sn_stored_span(x, LOAD_STREAM, NULL);
+    const sn_span stored = sn_stored_span(x, load_stream(x), NULL);
     sn_kept reports = {0};
     sn_dict *tools = sn_dict_new();
-    sn_status st = send_stream(x, LOAD_STREAM, (sn_span){stored.end_us - LATEST_US, stored.end_us},
-                               sn_kept_sink(&reports), err);
+    sn_status st =
+        send_stream(x, load_stream(x), (sn_span){stored.end_us - LATEST_US, stored.end_us},
+                    sn_kept_sink(&reports), err);
     sn_html(&x->html, "<h1>Load</h1><section class='card' id='tools' data-live>");
     if (reports.count == 0)
         sn_html(&x->html, "<p class='empty'>No load is stored. Run the pipeline under snmon, and "

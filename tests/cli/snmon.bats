@@ -9,7 +9,7 @@ load common
     [ "$(grep ' done' said | awk '{print $1, $2, $3, $4}' | xargs)" = \
         "sncat 1000 1000 0 snshed 1000 $kept $((1000 - kept)) sncat $kept $kept 0" ]
     sncat -s sn_load -f csv load.sn >load.csv
-    [ "$(head -n 1 load.csv)" = time,device,pid,stage,state,taken,sent,set_aside,rate,cpu,backlog,lag,operator,cost,selectivity,keep,load,bottleneck ]
+    [ "$(head -n 1 load.csv)" = time,device,pid,stage,state,taken,sent,set_aside,rate,cpu,backlog,lag ]
     awk -F, '$2 == "snshed" && $4 == 2 && $5 == "done" && $9 > 0' load.csv | grep .
 }
 
@@ -18,7 +18,7 @@ load common
     mkfifo stalled
     exec 5<>stalled
     snmon -o load.csv -f csv --period 50ms -- sh -c 'sncat in.sn in.sn in.sn | snshed -f jsonl >stalled' 2>said 3>&- &
-    eventually grep -E 'snshed,[0-9]+,2,running,.*,[1-9][0-9]{4,},,.*,true$' load.csv
+    eventually grep -E 'snshed,[0-9]+,2,running,.*,[1-9][0-9]{4,},$' load.csv
     kill -KILL "$(awk -F, '$2 == "snshed" {print $3; exit}' load.csv)"
     wait $! || status=$?
     [ "$status" -eq 137 ]

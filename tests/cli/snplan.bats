@@ -56,7 +56,7 @@ write_six() {
 
 @test "measurements are averaged by the records that they stand for" {
     read -ra ids < <(pick assignment 2 -e "$MEANS" --nodes 1)
-    snadapt -a csv --set stream=sn_load >load.sn <<END
+    snadapt -a csv --set stream=sn_load_detail >load.sn <<END
 time,device,operator,rate,cost,selectivity
 2026-01-01T00:00:01Z,snquery/source,${ids[0]},100,0.001,1
 2026-01-01T00:00:01Z,snquery/filter,${ids[2]},100,0.001,0.5
