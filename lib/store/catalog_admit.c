@@ -4,7 +4,10 @@
 #include "base/memory.h"
 
 /* The flags that describe stored records; the others describe a pipe. */
-enum { STORED_FLAGS = SN_STREAM_KEYED | SN_STREAM_SAMPLED };
+enum {
+    LASTING_FLAGS = SN_STREAM_SAMPLED | SN_STREAM_DERIVED,
+    STORED_FLAGS = SN_STREAM_KEYED | LASTING_FLAGS,
+};
 
 static sn_value name_value(const char *name)
 {
@@ -172,7 +175,7 @@ static bool update_columns(const sn_stream *stream, const sn_schema *schema)
 static bool update_flags(const sn_stream *stream, const sn_schema *schema)
 {
     const uint32_t old = sn_schema_flags(stream->schema);
-    const uint32_t flags = (sn_schema_flags(schema) & STORED_FLAGS) | (old & SN_STREAM_SAMPLED);
+    const uint32_t flags = (sn_schema_flags(schema) & STORED_FLAGS) | (old & LASTING_FLAGS);
     if (flags == old)
         return false;
     const sn_schema *seeded = (old & SN_STREAM_SAMPLED) != 0 ? stream->schema : schema;

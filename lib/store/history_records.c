@@ -25,11 +25,20 @@ static bool has_lost(const sn_history *history, bool hours)
     return lost;
 }
 
+/* Whether the store has raised weights by other draws than those of the seed that it will name. */
+static bool is_redrawn(const sn_history *history)
+{
+    return history->stream.equidistant ||
+           (history->sampled && (sn_schema_flags(history->stream.schema) & SN_STREAM_SAMPLED) != 0);
+}
+
 static const sn_schema *output_schema(const sn_history *history)
 {
     const sn_schema *stored = history->stream.schema;
     const bool all = history->settings.field_count == 0;
-    sn_schema *schema = sn_schema_new(sn_schema_stream(stored), all ? sn_schema_flags(stored) : 0);
+    const uint32_t flags = sn_schema_flags(stored) & (all ? UINT32_MAX : SN_STREAM_DERIVED);
+    sn_schema *schema = sn_schema_new(sn_schema_stream(stored),
+                                      flags | (is_redrawn(history) ? SN_STREAM_DERIVED : 0));
     for (uint32_t i = 0; i < SN_OWN_COLUMNS; i++)
         sn_schema_set_marks(schema, i, sn_schema_column(stored, i)->marks);
     if ((sn_schema_flags(stored) & SN_STREAM_SAMPLED) != 0)

@@ -52,7 +52,8 @@ sheds() {
     snmon --quiet -o load.sn -- snquery -e 'SELECT v FROM box WHERE v < 25' in.sn >/dev/null
     snstore sea.db load.sn
     answers "SELECT sum(taken), sum(sent), max(selectivity), max(cost) > 0, length(operator)
-             FROM sn_load WHERE device = 'snquery/filter 2' AND state = 'done'" '100|25|0.25|1|16'
+             FROM sn_load_detail WHERE device = 'snquery/filter 2' AND state = 'done'" '100|25|0.25|1|16'
+    answers 'SELECT DISTINCT device FROM sn_load' snquery
 }
 
 @test "the store sheds within --loss, and feeding everything afterwards heals it" {
@@ -68,6 +69,21 @@ sheds() {
     tail -n +2 fed.csv | store
     snrollup sea.db
     { figures count,sum,mean,exact,error --by year && sql 'SELECT time, device, _seq, _weight, v FROM box'; } | diff - healed
+}
+
+@test "a sample that was renamed or thinned keeps its count when it is shed again" {
+    series 2025-01-01 1 8000 | adapted >in.sn
+    snshed --keep 0.5 in.sn | snquery -e 'CREATE STREAM box2 AS SELECT v FROM box' |
+        snstore renamed.db
+    snshed --keep 0.5 in.sn | snstore thinned.db
+    snrollup --now 2026-01-01 --keep rows=1d,detail=2d thinned.db
+    snstore --sample 0.5 spaced.db in.sn
+    for source in 'renamed.db box2' 'renamed.db box2 --field v' 'thinned.db box' 'spaced.db box'; do
+        read -ra words <<<"$source"
+        count=$(snhist "${words[@]}" | snshed --keep 0.25 -f csv |
+            awk -F, '{n += $3} END {print int(n)}')
+        ((count > 7200 && count < 8800))
+    done
 }
 
 @test "a drop point goes as early as it affects nothing else" {
