@@ -10,6 +10,7 @@ import signal
 import sqlite3
 import subprocess
 import time
+from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -41,18 +42,24 @@ class Trace:
     delivered: list[tuple[float, bool, float]] = field(default_factory=list)  # and its lag
     usage: list[tuple[float, float, float]] = field(default_factory=list)  # time, CPU s, MB
 
+    def came_out(self, start_s: float, end_s: float) -> list[tuple[float, bool, float]]:
+        first, end = (
+            bisect_left(self.delivered, at, key=lambda r: r[0] + r[2]) for at in (start_s, end_s)
+        )
+        return self.delivered[first:end]
+
     def lag_s(self, start_s: float, end_s: float) -> float:
         """The 99th percentile over the records that came out between these times."""
-        lags = sorted(lag for due, _, lag in self.delivered if start_s <= due + lag < end_s)
+        lags = sorted(lag for _, _, lag in self.came_out(start_s, end_s))
         return lags[len(lags) * 99 // 100] if lags else math.inf
 
     def rate(self, start_s: float, end_s: float) -> float:
-        count = sum(start_s <= due + lag < end_s for due, _, lag in self.delivered)
-        return count / (end_s - start_s)
+        return len(self.came_out(start_s, end_s)) / (end_s - start_s)
 
     def loss(self, start_s: float, end_s: float, faults: bool | None = None) -> float:
         def count(records: Sequence[tuple[float, bool] | tuple[float, bool, float]]) -> int:
-            return sum(start_s <= r[0] < end_s and faults in (None, r[1]) for r in records)
+            first, end = (bisect_left(records, at, key=lambda r: r[0]) for at in (start_s, end_s))
+            return end - first if faults is None else sum(r[1] == faults for r in records[first:end])
 
         return 1 - count(self.delivered) / max(count(self.offered), 1)
 
@@ -220,7 +227,7 @@ def big_step(bench: Bench, capacity: float) -> None:
         verdict(
             f"{name}: flat memory", f"{early_mb:.0f}, then {late_mb:.0f} MB", late_mb < 1.2 * early_mb
         )
-        verdict(f"{name}: output at least 85% of capacity", f"{output:.0%}", output >= 0.85)
+        verdict(f"{name}: output at least 85% of capacity", f"{output:.1%}", output >= 0.85)
         after = trace.loss(13, 14)
         verdict(f"{name}: nothing shed 2 s after the step", f"{after:.1%}", after == 0)
     draw(bench, traces, 14)
