@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define UNSET INT64_MIN
+
 static bool is_file(const char *path)
 {
     struct stat info;
@@ -22,6 +24,12 @@ static bool are_files(sn_operands inputs)
         if (!is_file(inputs.items[i]))
             return false;
     return inputs.count > 0 || is_file("-");
+}
+
+static bool is_fixed_sample(const sn_shed_settings *settings)
+{
+    return settings->class_count == 0 && settings->rule_count == 0 &&
+           settings->signals_path == NULL;
 }
 
 static sn_status backlog(void *tool, uint64_t *written, uint64_t *unread, sn_error *err)
@@ -40,6 +48,8 @@ static sn_status shed(sn_tool *tool, sn_shed_settings settings, sn_error *err)
     settings.pipes = (sn_pipes){tool, backlog, hold_input};
     if (are_files(sn_tool_operands(tool)))
         settings.target_us = 0;
+    else if (settings.target_us == UNSET)
+        settings.target_us = is_fixed_sample(&settings) ? 0 : SN_SHED_TARGET_DEFAULT_US;
 
     sn_shedder *shedder = sn_shedder_new(&settings, sn_tool_run(tool));
     sn_status st = sn_shedder_start(shedder, err);
@@ -53,16 +63,17 @@ int main(int argc, char **argv)
 {
     sn_shed_settings settings = {.keep = 1,
                                  .seed = SN_DEFAULT_SEED,
-                                 .target_us = SN_SHED_TARGET_DEFAULT_US,
+                                 .target_us = UNSET,
                                  .spill_bytes = SN_SHED_SPILL_DEFAULT};
-    sn_list classes = {0};
+    sn_list classes = {0}, rules = {0};
     const sn_option options[] = {
         {"keep", 0, "F", "keep at most this fraction (1)", sn_set_fraction, &settings.keep},
-        {"target", 0, "D", "hold the lag of a live input within D (1s)", sn_set_micros,
+        {"target", 0, "D", "hold the lag of a live input within D", sn_set_micros,
          &settings.target_us},
         {"class", 0, "NAME:WEIGHT:EXPR", "shed lighter records first; may be repeated", sn_set_list,
          &classes},
-        {"rules", 0, "FILE", "keep what these fault rules need", sn_set_text, &settings.rules_path},
+        {"rules", 0, "FILE", "keep what these fault rules need; may be repeated", sn_set_list,
+         &rules},
         {"signals", 0, "FIFO", "obey the sn_plan records sent here", sn_set_text,
          &settings.signals_path},
         {"spill", 0, "SIZE", "disk for what cannot be dropped (256M)", sn_set_size,
@@ -82,12 +93,15 @@ int main(int argc, char **argv)
     sn_tool *tool = sn_tool_start(&usage, argc, argv);
     sn_error err;
 
-    if (settings.target_us < SN_MILLISECOND_US)
+    if (settings.target_us != UNSET && settings.target_us < SN_MILLISECOND_US)
         sn_tool_misuse(tool, "--target: expected a duration of at least 1ms");
     settings.classes = classes.items;
     settings.class_count = classes.count;
+    settings.rules = rules.items;
+    settings.rule_count = rules.count;
 
     const sn_status st = shed(tool, settings, &err);
     free(classes.items);
+    free(rules.items);
     return sn_tool_finish(tool, st, &err);
 }

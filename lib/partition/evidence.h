@@ -15,8 +15,8 @@ typedef struct {
 } sn_evidence;
 
 sn_evidence sn_evidence_new(const sn_outline *outline, const sn_run *run);
-/* Takes the stream sn_load, and at the end makes facts of its means. SN_EDATA then, if it has
- * measured none of the operators. */
+/* Takes the stream sn_load_detail, and at the end makes facts of its means. SN_EDATA then, if it
+ * has measured none of the operators. */
 sn_job sn_evidence_job(sn_evidence *evidence);
 
 /* These take an option's argument, and give SN_ECONFIG if it is wrong. */

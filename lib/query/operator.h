@@ -165,7 +165,7 @@ SN_MUST_USE sn_status sn_operator_late_row(sn_operator *op, sn_beat beat, const 
 /* The flags that a result takes over from its input. */
 static inline uint32_t sn_pace_flags(const sn_schema *input)
 {
-    return sn_schema_flags(input) & (SN_STREAM_CLOCKED | SN_STREAM_LIVE);
+    return sn_schema_flags(input) & (SN_STREAM_CLOCKED | SN_STREAM_LIVE | SN_STREAM_PACED);
 }
 
 /* A schema with the flags, the sampling and the own columns of `input`, and no other columns. */

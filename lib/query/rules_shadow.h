@@ -23,12 +23,13 @@ typedef struct {
 
 typedef struct sn_shadow sn_shadow;
 
-/* Reads the spec, says which streams have to stay whole, and watches the file. SN_ECONFIG if it is
- * wrong. Borrows `path` and `run`. On SN_OK the caller owns *out; otherwise *out is NULL. */
-SN_MUST_USE sn_status sn_shadow_new(sn_shadow **out, const char *path, const sn_run *run,
-                                    sn_error *err);
-/* Reads the file again; for a while every record is needed. After SN_ECONFIG the former rules go
- * on. */
+/* Reads the spec, says which streams have to stay whole, and watches the files. Once they change it
+ * follows both versions, as snquery may run either. SN_ECONFIG if the spec is wrong. Borrows
+ * `paths` and `run`. On SN_OK the caller owns *out; otherwise *out is NULL. */
+SN_MUST_USE sn_status sn_shadow_new(sn_shadow **out, const char *const *paths, size_t count,
+                                    const sn_run *run, sn_error *err);
+/* Follows only what the files hold now; for a while every record is needed. After SN_ECONFIG the
+ * former rules go on. */
 SN_MUST_USE sn_status sn_shadow_reload(sn_shadow *shadow, sn_error *err);
 /* Takes each message of the input but those of sn_* streams. If the rules cannot run on it, that
  * is reported, and every record is needed until a reload. */

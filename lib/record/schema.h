@@ -35,8 +35,9 @@ enum {
     SN_STREAM_CLOCKED = 2,  /* it has arrival times and ticks */
     SN_STREAM_LIVE = 4,     /* it is arriving now, and may be shed for load */
     SN_STREAM_SAMPLED = 8,  /* it has passed a drop point, so its weights matter */
-    SN_STREAM_DERIVED = 16, /* a query made it from a sample, whose draws its records lack */
+    SN_STREAM_DERIVED = 16, /* its weights do not come from its records' own draws */
     SN_STREAM_RESULT = 32,  /* a query made it, so a replay can make it again */
+    SN_STREAM_PACED = 64,   /* snshed holds its lag, so no pipe should hide a slow reader */
 };
 
 typedef struct {

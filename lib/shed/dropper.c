@@ -9,10 +9,13 @@
 #define PATIENCE_US SN_MINUTE_US
 #define FAIR_SHARE 0.25 /* of the reader's time; if that is too little, they all wait longer */
 
-void sn_dropper_init(sn_dropper *dropper, uint64_t seed, const sn_run *run, sn_sink out)
+void sn_dropper_init(sn_dropper *dropper, uint64_t seed, bool paces, const sn_run *run, sn_sink out)
 {
-    *dropper = (sn_dropper){
-        .seed = seed, .run = run, .out = out, .sieves = sn_map_new(sizeof(sn_sieve *))};
+    *dropper = (sn_dropper){.seed = seed,
+                            .paces = paces,
+                            .run = run,
+                            .out = out,
+                            .sieves = sn_map_new(sizeof(sn_sieve *))};
     sn_classes_init(&dropper->classes, run);
 }
 
@@ -26,7 +29,8 @@ static sn_sieve *sieve_of(sn_dropper *dropper, const sn_schema *schema)
     sn_sieve **sieve = sn_map_get(dropper->sieves, sn_bytes_of(sn_schema_stream(schema)));
 
     if (*sieve == NULL)
-        *sieve = sn_sieve_new(dropper->seed, dropper->run, &dropper->classes, dropper->out);
+        *sieve = sn_sieve_new(dropper->seed, dropper->paces, dropper->run, &dropper->classes,
+                              dropper->out);
     return *sieve;
 }
 

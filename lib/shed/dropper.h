@@ -9,6 +9,7 @@
 /* Start it with sn_dropper_init. It owns the shadow, which is NULL unless there are rules. */
 typedef struct {
     uint64_t seed;
+    bool paces; /* it holds the lag of live streams */
     const sn_run *run;
     sn_sink out;
     sn_classes classes;
@@ -27,7 +28,8 @@ typedef struct {
     bool *was_short;  /* set if `share` has lowered a fraction, cleared if it was enough */
 } sn_ration;
 
-void sn_dropper_init(sn_dropper *dropper, uint64_t seed, const sn_run *run, sn_sink out);
+void sn_dropper_init(sn_dropper *dropper, uint64_t seed, bool paces, const sn_run *run,
+                     sn_sink out);
 /* Whether any record would be dropped under this ration. */
 bool sn_dropper_drops(sn_dropper *dropper, const sn_ration *ration);
 /* Progress for the records that it drops is owed until sn_dropper_send_progress. */

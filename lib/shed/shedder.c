@@ -242,7 +242,8 @@ sn_shedder *sn_shedder_new(const sn_shed_settings *settings, const sn_run *run)
     sn_pacer_init(&shedder->pacer,
                   settings->target_us > 0 ? settings->target_us : SN_SHED_TARGET_DEFAULT_US,
                   sn_loop_steady_us(run->loop));
-    sn_dropper_init(&shedder->dropper, settings->seed, run, sn_egress_sink(shedder->egress));
+    sn_dropper_init(&shedder->dropper, settings->seed, settings->target_us > 0, run,
+                    sn_egress_sink(shedder->egress));
     return shedder;
 }
 
@@ -253,8 +254,11 @@ sn_status sn_shedder_start(sn_shedder *shedder, sn_error *err)
 
     for (size_t i = 0; i < settings->class_count; i++)
         SN_TRY(sn_classes_add(&dropper->classes, settings->classes[i], err));
-    if (settings->rules_path != NULL)
-        SN_TRY(sn_shadow_new(&dropper->shadow, settings->rules_path, shedder->run, err));
+    for (size_t i = 0; i < dropper->classes.count; i++)
+        dropper->classes.items[i].slot->inert = settings->target_us == 0;
+    if (settings->rule_count > 0)
+        SN_TRY(sn_shadow_new(&dropper->shadow, settings->rules, settings->rule_count, shedder->run,
+                             err));
     if (settings->signals_path != NULL)
         SN_TRY(sn_orders_open(&shedder->orders, settings->signals_path, &dropper->classes, err));
     return SN_OK;

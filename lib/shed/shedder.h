@@ -15,8 +15,10 @@ typedef struct {
     int64_t target_us;          /* 0 if nothing is to be shed for load */
     const char *const *classes; /* each NAME:WEIGHT:EXPR */
     size_t class_count;
-    const char *rules_path, *signals_path; /* or NULL */
-    uint64_t spill_bytes;                  /* these two matter only with a target */
+    const char *const *rules; /* the files of one spec */
+    size_t rule_count;
+    const char *signals_path; /* or NULL */
+    uint64_t spill_bytes;     /* these two matter only with a target */
     sn_pipes pipes;
 } sn_shed_settings;
 

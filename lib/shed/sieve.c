@@ -29,6 +29,7 @@ typedef struct {
 
 struct sn_sieve {
     uint64_t seed;
+    bool paces;
     const sn_run *run;
     const sn_classes *classes;
     sn_sink out;
@@ -53,11 +54,13 @@ typedef struct {
     uint64_t shed;
 } sifting;
 
-sn_sieve *sn_sieve_new(uint64_t seed, const sn_run *run, const sn_classes *classes, sn_sink out)
+sn_sieve *sn_sieve_new(uint64_t seed, bool paces, const sn_run *run, const sn_classes *classes,
+                       sn_sink out)
 {
     sn_sieve *sieve = sn_alloc(1, sizeof *sieve);
 
     *sieve = (sn_sieve){.seed = seed,
+                        .paces = paces,
                         .run = run,
                         .classes = classes,
                         .out = out,
@@ -294,13 +297,23 @@ static sn_status put_as_progress(void *context, const sn_message *message, sn_er
     return sn_send(((const sn_sieve *)context)->out, &progress, err);
 }
 
+static const sn_schema *output_schema(const sn_sieve *sieve, const sn_schema *input)
+{
+    sn_schema *schema = sn_schema_copy(input, NULL);
+
+    sn_schema_set_sampled(schema, sn_sampler_seed(input, sieve->seed));
+    if (sieve->paces && (sn_schema_flags(input) & SN_STREAM_LIVE) != 0)
+        sn_schema_set_flags(schema, sn_schema_flags(schema) | SN_STREAM_PACED);
+    return schema;
+}
+
 static sn_status bind(sn_sieve *sieve, const sn_schema *schema, sn_error *err)
 {
     if (sieve->in == schema)
         return SN_OK;
     SN_TRY(sn_sieve_finish(sieve, err));
 
-    const sn_schema *sampled = sn_sampler_schema(schema, sieve->seed);
+    const sn_schema *sampled = output_schema(sieve, schema);
     const sn_schema *own = sn_schema_new(sn_schema_stream(schema), sn_schema_flags(schema));
     sn_schema_hold(&sieve->in, schema);
     sn_schema_release(sieve->sampled);

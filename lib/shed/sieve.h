@@ -19,8 +19,10 @@ typedef struct {
 
 typedef struct sn_sieve sn_sieve;
 
-/* Counts the fates in the run's ledger and the classes' slots. Borrows both. */
-sn_sieve *sn_sieve_new(uint64_t seed, const sn_run *run, const sn_classes *classes, sn_sink out);
+/* Counts the fates in the run's ledger and the classes' slots. Borrows both. If it `paces`, a live
+ * stream goes out as SN_STREAM_PACED. */
+sn_sieve *sn_sieve_new(uint64_t seed, bool paces, const sn_run *run, const sn_classes *classes,
+                       sn_sink out);
 /* Takes a schema, a batch or progress of the stream; `how` is read for the last two. */
 SN_MUST_USE sn_status sn_sieve_put(sn_sieve *sieve, const sn_message *message,
                                    const sn_sifting *how, sn_error *err);

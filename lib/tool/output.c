@@ -65,7 +65,7 @@ static sn_status put(void *context, const sn_message *message, sn_error *err)
         return SN_OK;
     if (records > 0 && (sn_schema_flags(schema) & SN_STREAM_LIVE) == 0)
         sn_outlet_deepen(output->outlet);
-    else if (records > 0 && (sn_schema_flags(schema) & SN_STREAM_SAMPLED) != 0)
+    else if (records > 0 && (sn_schema_flags(schema) & SN_STREAM_PACED) != 0)
         sn_outlet_keep_shallow(output->outlet);
     output->run->control->sent += records;
     return write_message(output, message, err);

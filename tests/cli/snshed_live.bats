@@ -38,6 +38,11 @@ EOF
         (sleep 0.2 && wc -l))" -eq 3000 ]
 }
 
+@test "without a target the sample is fixed" {
+    live 3000 | snshed --keep 0.5 -f jsonl | (sleep 1 && cat) >got
+    numbered_records 3000 1 | sn5 write | snshed --keep 0.5 -f jsonl | cmp - got
+}
+
 @test "protected records spill, then hold the input back, and none is lost" {
     snsim -d 30m | snadapt -a seafloor -s secondary_jbox |
         snquery -e 'SELECT *, 0 AS x FROM secondary_jbox' >in.sn

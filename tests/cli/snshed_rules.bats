@@ -8,9 +8,9 @@ faults() {
     snquery -q rules.sql -s faults -f csv "$@" | sort
 }
 
-# readings V...: a record a second from one device.
+# readings V...: a record a second from one device, starting at second $FROM.
 readings() {
-    local second=0 v
+    local second=${FROM:-0} v
     for v; do
         printf '{"time":%d,"v":%d}\n' $((second++)) "$v"
     done | sn5 write
@@ -24,7 +24,7 @@ readings() {
     grep 'SJ1-3,over_voltage,.*,raised' expected
     grep 'SJ2-1,silent,.*,cleared' expected
 
-    snshed --keep 0.01 --rules rules.sql in.sn >out.sn 2>said
+    snshed --keep 0.01 --rules "$PLANT/faults.sql" --rules "$PLANT/outages.sql" in.sn >out.sn 2>said
     faults out.sn | diff expected -
     run -1 grep -v 'taken, [0-9]* shed$' said
     (($(sncat -f jsonl out.sn | wc -l) * 5 < $(sncat -f jsonl in.sn | wc -l)))
@@ -90,4 +90,26 @@ EOF
     grep '"_weight":1,"v":-7}' out
     grep '"_weight":1,"v":9}' out
     run -1 grep '"v":\(-8\|10\)}' out
+}
+
+@test "the former rules are followed too until SIGHUP, as snquery may still run them" {
+    echo 'CREATE RULE high ON s WHEN v > 60;' >rules.sql
+    mkfifo in
+    snshed --keep 1e-9 --rules rules.sql -f jsonl in >out 2>said &
+    exec {feed}>in
+    readings 1 2 >&"$feed"
+    eventually grep '"v":1}' out
+
+    echo 'CREATE RULE low ON s WHEN v < 0;' >rules.sql
+    eventually grep 'the former ones are followed too' said
+    sleep 2
+    FROM=10 readings 3 4 5 70 71 6 -7 8 >&"$feed"
+    eventually grep '"v":8}' out
+    kill -HUP "$!"
+    eventually grep 'reloaded$' said
+    sleep 2
+    FROM=20 readings 11 12 13 72 14 -8 15 >&"$feed"
+    exec {feed}>&-
+    wait "$!"
+    [ "$(grep -o '"v":\(7[0-9]\|-[0-9]\)' out | cut -d: -f2 | xargs)" = '70 -7 -8' ]
 }

@@ -207,8 +207,11 @@ static void assert_within(const judge *some, const judge *all, const char *how, 
 static double compare(const char *path, uint32_t flags, uint64_t seed)
 {
     const bool live = (flags & SN_STREAM_LIVE) != 0;
-    const sn_shed_settings settings = {
-        .keep = live ? 1 : 0.05, .seed = seed, .target_us = 4 * SN_SECOND_US, .rules_path = path};
+    const sn_shed_settings settings = {.keep = live ? 1 : 0.05,
+                                       .seed = seed,
+                                       .target_us = 4 * SN_SECOND_US,
+                                       .rules = &path,
+                                       .rule_count = 1};
     plant p = {.random = {seed}, .flags = flags};
     judge unshed, shed;
     double weight = 0;
