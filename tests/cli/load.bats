@@ -129,17 +129,18 @@ sheds() {
     sncat in >between 3>&- &
     local writer=$!
     sncat -f csv between >got 2>said 3>&- &
+    local reader=$!
     exec 5>in
     head -c -16 in.sn >&5
     eventually test -s got
-    kill "$writer" $!
+    kill "$writer" "$reader"
     eventually grep -E "POSIX +ADVISORY +WRITE +$writer " /proc/locks
     kill -STOP "$writer"
     sleep 7
     cat <(tail -c 16 in.sn) in.sn >&5
     exec 5>&-
     kill -CONT "$writer"
-    wait "$writer" $!
+    wait "$writer" "$reader"
     [ "$(wc -l <got)" -eq 201 ]
     [ ! -s said ]
 }
