@@ -26,7 +26,7 @@ struct sn_node {
     sn_pacemaker *pacemaker;
     sn_bus_inbox *pulses, *packets;
     sn_watch *pulse_timer, *work_timer;
-    bool joined, reported_away, pulse_wanted;
+    bool joined, pulse_wanted;
     sn_manager *manager;
     sn_host *host; /* NULL in the manager, which has its own */
 };
@@ -198,11 +198,11 @@ static sn_status join(sn_node *node, sn_error *err)
 static sn_status beat(void *context, sn_error *err)
 {
     sn_node *node = context;
-    const sn_status st = node->joined ? SN_OK : join(node, err);
+    const bool joins = !node->joined;
+    const sn_status st = joins ? join(node, err) : SN_OK;
 
-    if (st == SN_AGAIN && !node->reported_away)
-        sn_warn(&node->shared.run->log, "waiting for the bus: %s", err->text);
-    node->reported_away |= st == SN_AGAIN;
+    if (joins && (st == SN_OK || st == SN_AGAIN))
+        sn_bus_report(node->shared.bus, st == SN_AGAIN ? err->text : NULL);
     if (st != SN_OK || node->self.leaving)
         return st == SN_AGAIN ? SN_OK : st;
     SN_TRY(send_pulse(node, err));

@@ -184,7 +184,7 @@ def moves_and_failures(bench: Bench) -> None:
             " exec snplay --by-time --speed 100 --loop cluster.sn)"
             f" | tee cluster/played.sn | snbus pub --server {cluster.url} in",
         )
-        wait_until("the windows hold state", lambda: cluster.shown("cluster")[0]["taken"] >  30_000)
+        wait_until("the windows hold state", lambda: cluster.shown("cluster")[0]["taken"] > 30_000)
         cluster.start_node("b", options)
         cluster.start_node("c", options)
         wait_until("work has moved", lambda: any(m["pause"] for m in cluster.shown("moves")))
