@@ -6,7 +6,8 @@ enum { DEFAULT_BATCH = 50000 };
 
 int main(int argc, char **argv)
 {
-    sn_loader_settings settings = {.flush_us = SN_SECOND_US, .sample = 1, .arrivals = SN_NO_TIME};
+    sn_loader_settings settings = {
+        .flush_us = SN_SECOND_US, .sample = 1, .arrivals = SN_EMPTY_SPAN};
     const sn_option options[] = {
         {"batch", 0, "N", "commit after N records (50000; with --pack, as memory allows)",
          sn_set_count, &settings.batch},
@@ -42,8 +43,8 @@ int main(int argc, char **argv)
         sn_tool_misuse(tool, "name the database to write");
     if (settings.supersede && settings.replace)
         sn_tool_misuse(tool, "give --replace or --supersede, not both");
-    if (!settings.supersede && (settings.arrivals.start_us != SN_NO_TIME.start_us ||
-                                settings.arrivals.end_us != SN_NO_TIME.end_us))
+    if (!settings.supersede && (settings.arrivals.start_us != SN_EMPTY_SPAN.start_us ||
+                                settings.arrivals.end_us != SN_EMPTY_SPAN.end_us))
         sn_tool_misuse(tool, "--from and --to go with --supersede");
     settings.path = operands.items[0];
     if (settings.batch == 0 && !settings.pack && !settings.replace)

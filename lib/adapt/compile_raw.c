@@ -27,7 +27,8 @@ static const struct {
     {"text", SN_CODING_TEXT, 0},    {"time", SN_CODING_TEXT, 0},
 };
 
-bool sn_parse_range(sn_bytes text, int64_t *first, int64_t *last)
+/* "3" or "3-5", of numbers that are not negative. */
+static bool parse_range(sn_bytes text, int64_t *first, int64_t *last)
 {
     const char *dash = memchr(text.data, '-', text.size);
     const size_t size = dash != NULL ? (size_t)(dash - text.data) : text.size;
@@ -105,7 +106,7 @@ sn_status sn_compile_split(sn_compiler *c, sn_element *element, sn_split *split,
     if (columns != NULL && split->separators.size == 0 && width == 0)
         return SN_REFUSE(element, err, "columns needs split or width");
     if (columns != NULL &&
-        (!sn_parse_range(sn_bytes_of(columns), &least, &most) || most > COLUMN_NUMBER_MAX))
+        (!parse_range(sn_bytes_of(columns), &least, &most) || most > COLUMN_NUMBER_MAX))
         return SN_REFUSE(element, err, "columns=\"%s\" is not a count such as 12 or 12-14",
                          columns);
     split->width = (uint32_t)width;
@@ -145,7 +146,7 @@ static sn_status compile_pick(sn_compiler *c, sn_element *element, sn_bytes text
     }
     if (sn_parse_int(text, &first))
         last = first;
-    else if (!sn_parse_range(text, &first, &last))
+    else if (!parse_range(text, &first, &last))
         first = 0;
     if (first == 0 || first < -COLUMN_NUMBER_MAX || last > COLUMN_NUMBER_MAX)
         return SN_REFUSE(element, err, "'%.*s' is not a column: they count from 1, or back from -1",
@@ -255,8 +256,9 @@ sn_status sn_compile_locator(sn_compiler *c, sn_element *element, sn_context con
     return sn_compile_pattern(c, element, "pattern", &place->pattern, err);
 }
 
-sn_status sn_compile_fit(const sn_compiler *c, sn_element *element, sn_context context,
-                         const sn_locator *place, sn_error *err)
+/* Refuses a value that does not lie within a frame of fixed or greatest size. */
+static sn_status check_fit(const sn_compiler *c, sn_element *element, sn_context context,
+                           const sn_locator *place, sn_error *err)
 {
     const int64_t size = c->layout->max_size;
     const int64_t start = place->offset < 0 ? size + place->offset : place->offset;
@@ -279,7 +281,7 @@ static sn_status compile_bits(sn_element *element, sn_raw *raw, sn_error *err)
         return SN_OK;
     if (sn_coding_type(raw->coding) != SN_TYPE_INT || raw->coding == SN_CODING_BCD)
         return SN_REFUSE(element, err, "bits needs an integer type");
-    if (!sn_parse_range(sn_bytes_of(bits), &low, &high) || high >= width)
+    if (!parse_range(sn_bytes_of(bits), &low, &high) || high >= width)
         return SN_REFUSE(element, err, "bits=\"%s\" is not a bit or a range within 0-%d", bits,
                          (int)width - 1);
     raw->low_bit = (uint32_t)low;
@@ -325,6 +327,6 @@ sn_status sn_compile_raw(sn_compiler *c, sn_element *element, sn_context context
     raw->little_endian = endian != NULL && strcmp(endian, "little") == 0;
     if (raw->coding == SN_CODING_TEXT && encoding != NULL && strcasecmp(encoding, "UTF-8") != 0)
         raw->encoding = sn_arena_string(&c->arena, encoding);
-    SN_TRY(sn_compile_fit(c, element, context, place, err));
+    SN_TRY(check_fit(c, element, context, place, err));
     return compile_bits(element, raw, err);
 }

@@ -76,10 +76,5 @@ SN_MUST_USE sn_status sn_compile_locator(sn_compiler *c, sn_element *element, sn
 /* `type` stands in for an absent type attribute. */
 SN_MUST_USE sn_status sn_compile_raw(sn_compiler *c, sn_element *element, sn_context context,
                                      const char *type, sn_raw *raw, sn_error *err);
-/* Refuses a value that does not lie within a frame of fixed or greatest size. */
-SN_MUST_USE sn_status sn_compile_fit(const sn_compiler *c, sn_element *element, sn_context context,
-                                     const sn_locator *place, sn_error *err);
-/* "3" or "3-5", of numbers that are not negative. */
-bool sn_parse_range(sn_bytes text, int64_t *first, int64_t *last);
 
 #endif

@@ -6,11 +6,6 @@
 
 #include <math.h>
 
-static inline double number_of(sn_value value)
-{
-    return value.type == SN_TYPE_FLOAT ? value.real : (double)value.integer;
-}
-
 static sn_bytes text_of(sn_machine *m, sn_value value)
 {
     sn_buffer printed = {0};
@@ -27,7 +22,7 @@ static inline bool is_code(const sn_code *code, sn_value raw)
 {
     if (raw.type == SN_TYPE_TEXT)
         return sn_bytes_equal(raw.text, sn_bytes_of(code->text));
-    return code->is_number && code->number == number_of(raw);
+    return code->is_number && code->number == sn_number_of(raw);
 }
 
 static sn_outcome read_time(sn_machine *m, uint32_t step, sn_value *value)
@@ -69,7 +64,7 @@ static bool find_epoch(sn_machine *m, const sn_field *field, int64_t *epoch_us)
 
 static sn_outcome count_from(sn_machine *m, int64_t epoch_us, int64_t tick_us, sn_value *value)
 {
-    const double ticks = number_of(*value), span_us = (double)(SN_TIME_MAX_US - SN_TIME_MIN_US);
+    const double ticks = sn_number_of(*value), span_us = (double)(SN_TIME_MAX_US - SN_TIME_MIN_US);
     int64_t time_us = SN_NO_TIME;
 
     if (fabs(ticks * (double)tick_us) <= span_us) {
@@ -103,7 +98,7 @@ sn_outcome sn_convert_interval(sn_machine *m, uint32_t step, sn_value *value)
         return count_from(m, epoch_us, field->interval.constant, value);
     }
     const sn_value seconds = m->values[field->interval.variable];
-    *value = sn_float(seconds.is_null || index == 0 ? 0 : (double)index * number_of(seconds));
+    *value = sn_float(seconds.is_null || index == 0 ? 0 : (double)index * sn_number_of(seconds));
     return count_from(m, epoch_us, SN_SECOND_US, value);
 }
 
@@ -112,11 +107,11 @@ static sn_outcome change_type(sn_machine *m, sn_type type, sn_value *value)
     if (type == SN_TYPE_TEXT)
         *value = sn_text(text_of(m, *value));
     else if (type == SN_TYPE_FLOAT)
-        *value = sn_float(number_of(*value));
+        *value = sn_float(sn_number_of(*value));
     else if (type == SN_TYPE_BOOL)
-        *value = sn_bool(number_of(*value) != 0);
-    else if (fabs(number_of(*value)) < 0x1p63)
-        *value = sn_int(llround(number_of(*value)));
+        *value = sn_bool(sn_number_of(*value) != 0);
+    else if (fabs(sn_number_of(*value)) < 0x1p63)
+        *value = sn_int(llround(sn_number_of(*value)));
     else
         return SN_DECLINE(m, SN_INVALID, "%g is too large for an int; use as=\"float\"",
                           value->real);
@@ -125,12 +120,12 @@ static sn_outcome change_type(sn_machine *m, sn_type type, sn_value *value)
 
 static inline sn_outcome convert_number(sn_machine *m, const sn_field *field, sn_value *value)
 {
-    double number = number_of(*value);
+    double number = sn_number_of(*value);
     int64_t epoch_us;
 
     if (field->missing_variable != SN_NO_VARIABLE) {
         const sn_value missing = m->values[field->missing_variable];
-        if (!missing.is_null && number_of(missing) == number) {
+        if (!missing.is_null && sn_number_of(missing) == number) {
             *value = sn_null(field->type);
             return SN_DECODED;
         }

@@ -3,8 +3,6 @@
 #include "adapt/hex.h"
 #include "adapt/scanner.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 /* The lines so far of a record that has several. */
 typedef struct {
     const sn_layout *layout; /* NULL if there is none */
@@ -205,12 +203,9 @@ static sn_status choose_layout(sn_lines *lines, sn_bytes line, sn_bytes text, sn
 
 sn_status sn_lines_take(sn_lines *lines, sn_bytes line, sn_position position, sn_error *err)
 {
-    const sn_bytes mark = sn_bytes_of(BYTE_ORDER_MARK);
-    sn_bytes text = line;
+    sn_bytes text = sn_bytes_unmarked(line);
     bool taken = false;
 
-    if (text.size >= mark.size && memcmp(text.data, mark.data, mark.size) == 0)
-        text = sn_bytes_after(text, mark.size);
     const int64_t stamp_us = sn_machine_take_stamp(lines->machine, &text);
     if (sn_bytes_trim(text).size == 0)
         return stamp_us != SN_NO_TIME ? sn_emitter_ignore(lines->emitter, position, line, err)

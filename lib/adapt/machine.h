@@ -10,8 +10,7 @@
 #include "adapt/pattern.h"
 #include "adapt/time_format.h"
 #include "base/map.h"
-
-#define SN_NO_TIME INT64_MIN
+#include "base/time.h"
 
 typedef enum {
     SN_DECODED,

@@ -137,7 +137,7 @@ static void load_letter(sn_book *book, sqlite3_stmt *row)
 void sn_book_load(sn_book *book, sn_db *db)
 {
     book->is_new = !sn_layout_has_annex(db, &annex);
-    book->saved_cursor = book->cursor =
+    book->cursor =
         sn_db_int(db, sn_db_prepare(db, "SELECT change FROM sn_cursors WHERE name = 'snalert'"), 0);
     if (!book->is_new) {
         sqlite3_stmt *row = sn_db_prepare(
@@ -241,7 +241,6 @@ static void settle(sn_book *book, const int64_t *letter_ids)
     sn_dict_release(book->ids);
     book->ids = NULL;
     book->alarm_count = book->letter_count = 0;
-    book->saved_cursor = book->cursor;
     for (size_t i = 0; i < alarms; i++) {
         book->alarms[i]->changed = false;
         if (book->alarms[i]->done)

@@ -44,8 +44,8 @@ typedef struct {
 
 /* Zero it to start. */
 typedef struct {
-    bool is_loaded, is_new;       /* new: no alerter has saved anything in this store */
-    int64_t cursor, saved_cursor; /* in sn_changes */
+    bool is_loaded, is_new; /* new: no alerter has saved anything in this store */
+    int64_t cursor;         /* in sn_changes */
     sn_followed **alarms;
     size_t alarm_count, alarm_capacity;
     sn_dict *ids;       /* an id's code is the index of its alarm */

@@ -13,6 +13,7 @@
 /* Years 1 to 9999. Every time in a record is within them, so sums of a few cannot overflow. */
 #define SN_TIME_MIN_US INT64_C(-62135596800000000)
 #define SN_TIME_MAX_US INT64_C(253402300799999999)
+#define SN_NO_TIME INT64_MIN /* before every time */
 
 enum { SN_TIME_TEXT_MAX = 32 };
 
@@ -30,6 +31,16 @@ typedef struct {
 static inline int64_t sn_floor_div(int64_t value, int64_t divisor)
 {
     return value / divisor - (value % divisor < 0);
+}
+
+static inline int64_t sn_earlier(int64_t a_us, int64_t b_us)
+{
+    return a_us < b_us ? a_us : b_us;
+}
+
+static inline int64_t sn_later(int64_t a_us, int64_t b_us)
+{
+    return a_us > b_us ? a_us : b_us;
 }
 
 static inline bool sn_time_is_valid(int64_t time_us)

@@ -63,7 +63,6 @@ typedef struct {
     const char *name; /* the key, after the prefix and its dot */
     sn_bytes value;
     uint64_t revision; /* grows with each put, so it shows life without comparing clocks */
-    int64_t put_us;    /* by a server's clock */
 } sn_bus_item;
 
 typedef sn_status (*sn_bus_visitor)(void *context, const sn_bus_item *item, sn_error *err);

@@ -159,7 +159,6 @@ static sn_status fetch(const sn_bus_link *link, const char *key, sn_buffer *valu
     value->size = 0;
     if (st == SN_OK) {
         item->revision = natsMsg_GetSequence(message);
-        item->put_us = natsMsg_GetTime(message) / 1000;
         sn_buffer_put(value, contents.value);
         st = gather_chunks(link, key, &contents, value, err);
     }

@@ -68,7 +68,7 @@ sn_status sn_charter_read(sn_charter *charter, sn_bytes stored, sn_error *err)
     sn_cursor in = {.rest = stored};
     const uint8_t version = sn_cursor_u8(&in);
 
-    charter->stamp = sn_cursor_u64(&in);
+    sn_cursor_u64(&in); /* the stamp */
 
     sn_cursor paths = {.rest = sn_cursor_sized(&in)};
     settings->pass = sn_cursor_u8(&in) != 0;

@@ -5,7 +5,6 @@
 #include "query/query.h"
 
 typedef struct {
-    uint64_t stamp; /* tells one submission from the next; never 0 */
     sn_query_settings settings;
     char **texts, **paths; /* which the settings point to */
 } sn_charter;
@@ -17,7 +16,7 @@ SN_MUST_USE sn_status sn_charter_write(sn_buffer *out, const sn_query_settings *
 /* Fills in a zeroed charter, to be freed even on failure. SN_EDATA if the bytes are damaged or of
  * a newer version. */
 SN_MUST_USE sn_status sn_charter_read(sn_charter *charter, sn_bytes stored, sn_error *err);
-uint64_t sn_charter_stamp(sn_bytes stored); /* 0 if there are none */
+uint64_t sn_charter_stamp(sn_bytes stored); /* tells submissions apart; 0 if there is none */
 /* Whether two stored charters say the same, wherever their files were. */
 bool sn_charter_same(sn_bytes a, sn_bytes b);
 /* Under which the cluster that writes `output` finds the latest submission. The caller frees it. */

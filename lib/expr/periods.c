@@ -69,11 +69,6 @@ static sn_value part_of(const sn_call *call)
     }
 }
 
-static sn_value valid_time(int64_t time_us)
-{
-    return sn_time_is_valid(time_us) ? sn_time(time_us) : sn_null(SN_TYPE_TIME);
-}
-
 typedef struct {
     sn_duration length;
     sn_span latest; /* neighbouring rows mostly share a period */
@@ -86,7 +81,7 @@ static sn_value period_start(const sn_call *call)
 
     if (time_us < plan->latest.start_us || time_us >= plan->latest.end_us)
         plan->latest = sn_period_of(time_us, plan->length, call->step->zone);
-    return valid_time(plan->latest.start_us);
+    return sn_time_or_null(plan->latest.start_us);
 }
 
 static void plan_period(sn_expr_compiler *compiler, sn_expr_step *step)
@@ -108,12 +103,12 @@ static void plan_period(sn_expr_compiler *compiler, sn_expr_step *step)
 
 static sn_value to_local(const sn_call *call)
 {
-    return valid_time(sn_zone_to_local(call->step->zone, call->args[0].integer));
+    return sn_time_or_null(sn_zone_to_local(call->step->zone, call->args[0].integer));
 }
 
 static sn_value from_local(const sn_call *call)
 {
-    return valid_time(sn_zone_from_local(call->step->zone, call->args[0].integer).earlier_us);
+    return sn_time_or_null(sn_zone_from_local(call->step->zone, call->args[0].integer).earlier_us);
 }
 
 static sn_value make_time(const sn_call *call)

@@ -1,4 +1,4 @@
-/* ingest_channel.h - decode one file or connection: parse, date, number and count its records.
+/* channel.h - decode one file or connection: parse, date, number and count its records.
  * Private to ingest.c. */
 #ifndef SN_INGEST_CHANNEL_H
 #define SN_INGEST_CHANNEL_H

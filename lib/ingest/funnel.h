@@ -1,4 +1,4 @@
-/* ingest_funnel.h - join the records of every source into one output.
+/* funnel.h - join the records of every source into one output.
  *
  * A stream has one schema, which grows to hold each source's columns. Clocked records get their
  * arrival, keep its order across streams, and have ticks between them. */

@@ -1,4 +1,4 @@
-/* ingest_job.h - the work of snadapt: sources or recordings in, records out. */
+/* job.h - the work of snadapt: sources or recordings in, records out. */
 #ifndef SN_INGEST_JOB_H
 #define SN_INGEST_JOB_H
 

@@ -1,4 +1,4 @@
-/* ingest_numbering.h - give each record its _seq: its place in a run of one device's records that
+/* numbering.h - give each record its _seq: its place in a run of one device's records that
  * share a time.
  *
  * Each file or connection is numbered by itself. So a record that two files both hold has one

@@ -1,4 +1,4 @@
-/* ingest_recipe.h - everything that decides how a source's bytes become records.
+/* recipe.h - everything that decides how a source's bytes become records.
  *
  * A recording keeps each source's recipe, so a replay needs no other file. */
 #ifndef SN_INGEST_RECIPE_H

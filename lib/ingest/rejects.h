@@ -1,4 +1,4 @@
-/* ingest_rejects.h - keep every rejected frame in a file, as JSON Lines. */
+/* rejects.h - keep every rejected frame in a file, as JSON Lines. */
 #ifndef SN_INGEST_REJECTS_H
 #define SN_INGEST_REJECTS_H
 

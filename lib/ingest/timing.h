@@ -1,4 +1,4 @@
-/* ingest_timing.h - date records by another of their clocks, and correct a clock's drift. */
+/* timing.h - date records by another of their clocks, and correct a clock's drift. */
 #ifndef SN_INGEST_TIMING_H
 #define SN_INGEST_TIMING_H
 

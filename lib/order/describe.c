@@ -95,11 +95,6 @@ static void list_bits(sn_buffer *out, uint32_t bits, const char *const *names, s
             sn_buffer_printf(out, "%s%s", out->size > 0 ? " " : "", names[bit]);
 }
 
-static sn_value text_or_null(sn_bytes text)
-{
-    return text.size > 0 ? sn_text(text) : sn_null(SN_TYPE_TEXT);
-}
-
 static sn_status describe_column(const stream *s, uint32_t index, sn_builder *builder,
                                  sn_error *err)
 {
@@ -113,8 +108,8 @@ static sn_status describe_column(const stream *s, uint32_t index, sn_builder *bu
     const sn_value values[] = {
         sn_text(sn_bytes_of(column->name)),
         sn_text(sn_bytes_of(sn_type_name(column->type))),
-        text_or_null(sn_bytes_of(column->units)),
-        text_or_null(sn_buffer_bytes(&marks)),
+        sn_text_or_null(column->units),
+        sn_text_or_null(sn_buffer_string(&marks)),
         sn_int(*(const int64_t *)sn_map_get(s->values, sn_bytes_of(column->name))),
         s->records > 0 ? sn_time(s->last_us) : sn_null(SN_TYPE_TIME),
     };

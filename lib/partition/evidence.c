@@ -32,18 +32,10 @@ sn_evidence sn_evidence_new(const sn_outline *outline, const sn_run *run)
     return evidence;
 }
 
-static sn_value cell_of(const sn_batch *batch, uint32_t row, const char *name)
-{
-    const uint32_t column = sn_schema_find_typed(batch->schema, name);
-
-    return column != SN_COLUMN_ABSENT ? sn_vector_get(batch->columns[column], row)
-                                      : sn_null(SN_TYPE_TEXT);
-}
-
 /* NAN if there is none. */
 static double figure_of(const sn_batch *batch, uint32_t row, const char *name)
 {
-    const sn_value value = cell_of(batch, row, name);
+    const sn_value value = sn_batch_cell(batch, row, name);
 
     if (value.is_null || value.type == SN_TYPE_TEXT)
         return (double)NAN;
@@ -65,7 +57,7 @@ static double mean_of(mean m)
 
 static void take_row(sn_evidence *evidence, const sn_batch *batch, uint32_t row)
 {
-    const sn_value id = cell_of(batch, row, "operator");
+    const sn_value id = sn_batch_cell(batch, row, "operator");
     const uint32_t index = id.is_null || id.type != SN_TYPE_TEXT
                                ? SN_DICT_ABSENT
                                : sn_dict_find(evidence->ids, id.text);

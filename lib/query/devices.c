@@ -63,16 +63,13 @@ static bool is_table(sn_bytes text)
 
 sn_status sn_devices_read(sn_roster *listed, const char *path, const sn_log *log, sn_error *err)
 {
-    const sn_bytes order_mark = sn_bytes_of("\xEF\xBB\xBF");
     sn_buffer file = {0};
     sn_status st = sn_file_read(path, SN_CSV_TABLE_MAX, &file, err);
-    sn_bytes text = sn_buffer_bytes(&file);
+    sn_bytes text = sn_bytes_unmarked(sn_buffer_bytes(&file));
 
     for (size_t i = 0; i < file.size; i++)
         if (file.data[i] == '\r')
             file.data[i] = '\n';
-    if (sn_bytes_starts_with(text, order_mark))
-        text = sn_bytes_after(text, order_mark.size);
     if (st == SN_OK && is_table(text))
         st = read_table(listed, path, log, err);
     else

@@ -7,9 +7,9 @@
 #ifndef SN_QUERY_FLOW_H
 #define SN_QUERY_FLOW_H
 
+#include "base/time.h"
 #include "record/batch.h"
 
-#define SN_NO_TIME INT64_MIN /* before every time */
 #define SN_FOREVER INT64_MAX
 
 /* A beat's role. These bits are in saved state. */
@@ -67,16 +67,6 @@ static inline sn_beat sn_flow_beat(const sn_flow *flow, uint32_t beat)
 {
     return (sn_beat){sn_batch_time_us(flow->beats, beat), sn_flow_arrival_us(flow, beat),
                      sn_batch_device(flow->beats, beat), flow->roles[beat]};
-}
-
-static inline int64_t sn_earlier(int64_t a_us, int64_t b_us)
-{
-    return a_us < b_us ? a_us : b_us;
-}
-
-static inline int64_t sn_later(int64_t a_us, int64_t b_us)
-{
-    return a_us > b_us ? a_us : b_us;
 }
 
 #endif

@@ -32,8 +32,6 @@ void sn_operator_charge(sn_operator *op, int64_t *since_ns);
 SN_MUST_USE sn_status sn_graph_run(sn_graph *graph, sn_error *err);
 /* Posts a tick to the operators that have no inputs. */
 void sn_graph_post_tick(sn_graph *graph, int64_t tick_us);
-/* The same, and runs. */
-SN_MUST_USE sn_status sn_graph_tick(sn_graph *graph, int64_t tick_us, sn_error *err);
 /* Has `only`, or each operator if that is NULL, emit what it holds, and runs. */
 SN_MUST_USE sn_status sn_graph_finish(sn_graph *graph, sn_operator *only, sn_error *err);
 /* Bytes of state in all; *largest gets the operator that holds most. The graph is not empty. */

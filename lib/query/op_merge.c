@@ -2,6 +2,7 @@
  * then device. A beat waits until the slowest device of every input has passed it. */
 #include "query/operators.h"
 
+#include "base/heap.h"
 #include "base/memory.h"
 #include "query/frontier.h"
 #include "query/packed.h"
@@ -18,7 +19,7 @@ typedef struct {
     sn_operator op;
     sn_merge_kind kind;
     sn_frontier frontiers[SN_QUERY_BRANCHES_MAX];
-    waiting *heap; /* from index 1 */
+    waiting *heap;
     size_t count, capacity, held_bytes;
     uint64_t turns;
     int64_t floor_us;           /* the time of the last beat that was emitted */
@@ -26,42 +27,32 @@ typedef struct {
     int64_t started_us, now_us; /* by the arrival clock */
 } merge;
 
-static bool precedes(waiting a, waiting b)
+static bool precedes(const void *left, const void *right)
 {
-    if (a.held->beat.time_us != b.held->beat.time_us)
-        return a.held->beat.time_us < b.held->beat.time_us;
-    if (a.port != b.port)
-        return a.port < b.port;
+    const waiting *a = left, *b = right;
 
-    const int order = sn_bytes_compare(a.held->beat.device, b.held->beat.device);
-    return order != 0 ? order < 0 : a.turn < b.turn;
+    if (a->held->beat.time_us != b->held->beat.time_us)
+        return a->held->beat.time_us < b->held->beat.time_us;
+    if (a->port != b->port)
+        return a->port < b->port;
+
+    const int order = sn_bytes_compare(a->held->beat.device, b->held->beat.device);
+    return order != 0 ? order < 0 : a->turn < b->turn;
 }
 
 static void push(merge *m, waiting item)
 {
-    size_t at = ++m->count;
-
-    m->heap = sn_grow(m->heap, &m->capacity, at + 1, sizeof *m->heap);
-    for (; at > 1 && precedes(item, m->heap[at / 2]); at /= 2)
-        m->heap[at] = m->heap[at / 2];
-    m->heap[at] = item;
+    m->heap = sn_grow(m->heap, &m->capacity, m->count + 1, sizeof item);
+    sn_heap_push(m->heap, m->count++, &item, sizeof item, precedes);
     m->held_bytes += sn_held_size(item.held);
 }
 
 static waiting pop(merge *m)
 {
-    const waiting first = m->heap[1];
-    const waiting last = m->heap[m->count--];
-    size_t at = 1;
+    const waiting first = m->heap[0];
+    const waiting last = m->heap[--m->count];
 
-    for (size_t child = 2; child <= m->count; at = child, child *= 2) {
-        if (child < m->count && precedes(m->heap[child + 1], m->heap[child]))
-            child++;
-        if (!precedes(m->heap[child], last))
-            break;
-        m->heap[at] = m->heap[child];
-    }
-    m->heap[at] = last;
+    sn_heap_replace_top(m->heap, m->count, &last, sizeof last, precedes);
     m->held_bytes -= sn_held_size(first.held);
     return first;
 }
@@ -83,7 +74,7 @@ static void emit(merge *m, uint32_t port, sn_held *held)
 
 static void release(merge *m, int64_t before_us)
 {
-    while (m->count > 0 && m->heap[1].held->beat.time_us < before_us) {
+    while (m->count > 0 && m->heap[0].held->beat.time_us < before_us) {
         const waiting first = pop(m);
         m->floor_us = first.held->beat.time_us;
         emit(m, first.port, first.held);
@@ -212,7 +203,7 @@ static sn_status bind(sn_operator *op, uint32_t port, const sn_schema *schema, s
 {
     merge *m = (merge *)op;
 
-    for (size_t i = 1; i <= m->count; i++) {
+    for (size_t i = 0; i < m->count; i++) {
         sn_held *old = m->heap[i].held;
         if (m->heap[i].port != port)
             continue;
@@ -243,7 +234,7 @@ static void save(const sn_operator *op, sn_snapshot *snapshot)
     sn_buffer_put_i64(out, m->newest_us);
     sn_buffer_put_i64(out, m->started_us);
     sn_buffer_put_i64(out, m->now_us);
-    for (size_t i = 1; i <= m->count; i++) {
+    for (size_t i = 0; i < m->count; i++) {
         sn_snapshot_entry(snapshot, PART_BEAT, m->heap[i].held->beat.device);
         sn_buffer_put_u32(out, m->heap[i].port);
         sn_buffer_put_u64(out, m->heap[i].turn);
@@ -285,7 +276,7 @@ static void free_merge(sn_operator *op)
 {
     merge *m = (merge *)op;
 
-    for (size_t i = 1; i <= m->count; i++)
+    for (size_t i = 0; i < m->count; i++)
         free(m->heap[i].held);
     for (size_t port = 0; port < SN_COUNT(m->frontiers); port++)
         sn_frontier_free(&m->frontiers[port]);

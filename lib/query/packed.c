@@ -75,11 +75,6 @@ sn_value sn_packed_take_any(sn_cursor *in)
     return sn_null(SN_TYPE_INT);
 }
 
-static double as_real(sn_value number)
-{
-    return number.type == SN_TYPE_FLOAT ? number.real : (double)number.integer;
-}
-
 sn_value sn_packed_take(sn_cursor *in, sn_type type, sn_buffer *scratch)
 {
     const sn_value value = sn_packed_take_any(in);
@@ -93,7 +88,7 @@ sn_value sn_packed_take(sn_cursor *in, sn_type type, sn_buffer *scratch)
     if (value.type != SN_TYPE_INT || (type == SN_TYPE_TIME && !sn_time_is_valid(value.integer)))
         return sn_null(type);
     if (type == SN_TYPE_FLOAT)
-        return sn_float(as_real(value));
+        return sn_float(sn_number_of(value));
     return type == SN_TYPE_BOOL ? sn_bool(value.integer != 0) : sn_time(value.integer);
 }
 
@@ -152,7 +147,7 @@ static int compare_values(sn_value a, sn_value b)
         return sn_bytes_compare(a.text, b.text);
     if (a.type == SN_TYPE_INT && b.type == SN_TYPE_INT)
         return (a.integer > b.integer) - (a.integer < b.integer);
-    return (as_real(a) > as_real(b)) - (as_real(a) < as_real(b));
+    return (sn_number_of(a) > sn_number_of(b)) - (sn_number_of(a) < sn_number_of(b));
 }
 
 int sn_packed_compare(sn_bytes a, sn_bytes b)

@@ -1,3 +1,4 @@
+/* Compiles the statements into a graph, and carries state from one graph to the next. */
 #include "query/engine.h"
 
 #include "base/file.h"

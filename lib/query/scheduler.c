@@ -161,9 +161,3 @@ void sn_graph_post_tick(sn_graph *graph, int64_t tick_us)
         if (graph->operators[i]->inputs[0].from == NULL)
             sn_operator_post(graph->operators[i], (sn_parcel){.tick_us = tick_us});
 }
-
-sn_status sn_graph_tick(sn_graph *graph, int64_t tick_us, sn_error *err)
-{
-    sn_graph_post_tick(graph, tick_us);
-    return sn_graph_run(graph, err);
-}

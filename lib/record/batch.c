@@ -82,6 +82,14 @@ sn_batch *sn_batch_conform(const sn_batch *batch, const sn_schema *schema)
     return conformed;
 }
 
+sn_value sn_batch_cell(const sn_batch *batch, uint32_t row, const char *name)
+{
+    const uint32_t column = sn_schema_find_typed(batch->schema, name);
+
+    return column != SN_COLUMN_ABSENT ? sn_vector_get(batch->columns[column], row)
+                                      : sn_null(SN_TYPE_TEXT);
+}
+
 uint32_t sn_batch_best_rows(const sn_schema *schema)
 {
     const uint32_t rows = BEST_CELLS / sn_schema_count(schema);

@@ -31,6 +31,8 @@ sn_batch *sn_batch_take_as(const sn_batch *batch, const sn_schema *schema, const
 /* The same records under `schema`: columns are bound by name, widened, and null if absent.
  * No type in `schema` may be narrower than the batch's. */
 sn_batch *sn_batch_conform(const sn_batch *batch, const sn_schema *schema);
+/* A row's value in the column that sn_schema_find_typed finds, or a null if there is none. */
+sn_value sn_batch_cell(const sn_batch *batch, uint32_t row, const char *name);
 /* How many rows of this schema make a batch that still fits the CPU's cache. */
 uint32_t sn_batch_best_rows(const sn_schema *schema);
 size_t sn_batch_memory(const sn_batch *batch);

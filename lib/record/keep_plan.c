@@ -28,19 +28,12 @@ sn_status sn_keep_plan_add(sn_builder *builder, int64_t time_us, int64_t seq,
     return sn_builder_add(builder, time_us, order->tool, values, SN_COUNT(values), err);
 }
 
-static sn_value cell(const sn_batch *batch, uint32_t row, const char *name)
-{
-    const uint32_t column = sn_schema_find_typed(batch->schema, name);
-
-    return column != SN_COLUMN_ABSENT ? sn_vector_get(batch->columns[column], row)
-                                      : sn_null(SN_TYPE_TEXT);
-}
-
 sn_status sn_keep_plan_read(const sn_batch *batch, uint32_t row, sn_keep_order *order,
                             sn_error *err)
 {
-    const sn_value pid = cell(batch, row, "pid"), point = cell(batch, row, "point");
-    const sn_value keep = cell(batch, row, "keep");
+    const sn_value pid = sn_batch_cell(batch, row, "pid"),
+                   point = sn_batch_cell(batch, row, "point");
+    const sn_value keep = sn_batch_cell(batch, row, "keep");
     const double fraction = keep.is_null                 ? -1
                             : keep.type == SN_TYPE_FLOAT ? keep.real
                             : keep.type == SN_TYPE_INT   ? (double)keep.integer

@@ -3,6 +3,7 @@
 #define SN_RECORD_VALUE_H
 
 #include "base/buffer.h"
+#include "base/time.h"
 
 /* These numbers are on the wire. */
 typedef enum {
@@ -54,6 +55,24 @@ static inline sn_value sn_text(sn_bytes text)
 static inline sn_value sn_time(int64_t time_us)
 {
     return (sn_value){.type = SN_TYPE_TIME, .integer = time_us};
+}
+
+/* Null if it is outside the valid times. */
+static inline sn_value sn_time_or_null(int64_t time_us)
+{
+    return sn_time_is_valid(time_us) ? sn_time(time_us) : sn_null(SN_TYPE_TIME);
+}
+
+/* Null if it is empty. */
+static inline sn_value sn_text_or_null(const char *text)
+{
+    return text[0] != '\0' ? sn_text(sn_bytes_of(text)) : sn_null(SN_TYPE_TEXT);
+}
+
+/* Of a value that is neither null nor text. */
+static inline double sn_number_of(sn_value value)
+{
+    return value.type == SN_TYPE_FLOAT ? value.real : (double)value.integer;
 }
 
 /* "int", "float", "bool", "text" or "time". */

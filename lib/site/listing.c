@@ -52,16 +52,6 @@ static sn_status finish(list *out)
     return out->status;
 }
 
-static sn_value text_or_null(const char *text)
-{
-    return text[0] != '\0' ? sn_text(sn_bytes_of(text)) : sn_null(SN_TYPE_TEXT);
-}
-
-static sn_value time_or_null(int64_t time_us)
-{
-    return sn_time_is_valid(time_us) ? sn_time(time_us) : sn_null(SN_TYPE_TIME);
-}
-
 static sn_value int_or_null(int64_t number)
 {
     return number != 0 ? sn_int(number) : sn_null(SN_TYPE_INT);
@@ -108,16 +98,16 @@ sn_status sn_site_list_status(const sn_site *site, const char *top, bool drawn, 
         sn_buffer_put_string(&name, node->device.name);
         sn_site_remark(&remark, site, node);
         const sn_value values[SN_COUNT(columns)] = {
-            text_or_null(sn_device_state_name(node->state)),
-            text_or_null(sn_buffer_string(&remark)),
-            time_or_null(node->heard_us),
-            text_or_null(fault->kind),
-            text_or_null(node->fault != NULL ? sn_episode_severity(fault) : ""),
-            time_or_null(fault->raised_us),
-            time_or_null(fault->cleared_us),
-            text_or_null(fault->id),
-            text_or_null(node->device.parent),
-            text_or_null(node->device.class),
+            sn_text_or_null(sn_device_state_name(node->state)),
+            sn_text_or_null(sn_buffer_string(&remark)),
+            sn_time_or_null(node->heard_us),
+            sn_text_or_null(fault->kind),
+            sn_text_or_null(node->fault != NULL ? sn_episode_severity(fault) : ""),
+            sn_time_or_null(fault->raised_us),
+            sn_time_or_null(fault->cleared_us),
+            sn_text_or_null(fault->id),
+            sn_text_or_null(node->device.parent),
+            sn_text_or_null(node->device.class),
         };
         add(&out, sn_site_now_us(site), sn_buffer_string(&name), values);
     }
@@ -142,8 +132,8 @@ sn_status sn_site_list_devices(const sn_site *site, sn_sink sink, sn_error *err)
     for (uint32_t i = 0; i < count; i++) {
         const sn_device *device = &nodes[i].device;
         const sn_value values[SN_COUNT(columns)] = {
-            text_or_null(device->class),
-            text_or_null(device->parent),
+            sn_text_or_null(device->class),
+            sn_text_or_null(device->parent),
             int_or_null(device->port),
             sn_float(device->latitude),
             sn_float(device->longitude),
@@ -168,20 +158,20 @@ static void add_episode(list *out, sn_site *site, const sn_episode *episode)
 {
     const sn_diagnosis diagnosis = sn_site_diagnose(site, episode);
     const sn_value values[] = {
-        text_or_null(episode->id),
-        text_or_null(episode->kind),
-        text_or_null(sn_episode_severity(episode)),
-        time_or_null(episode->cleared_us),
-        text_or_null(episode->message),
-        text_or_null(diagnosis.place),
+        sn_text_or_null(episode->id),
+        sn_text_or_null(episode->kind),
+        sn_text_or_null(sn_episode_severity(episode)),
+        sn_time_or_null(episode->cleared_us),
+        sn_text_or_null(episode->message),
+        sn_text_or_null(diagnosis.place),
         int_or_null(diagnosis.dependants),
-        text_or_null(diagnosis.cause != NULL ? diagnosis.cause->id : ""),
-        text_or_null(excuse(&diagnosis)),
-        text_or_null(episode->rule),
+        sn_text_or_null(diagnosis.cause != NULL ? diagnosis.cause->id : ""),
+        sn_text_or_null(excuse(&diagnosis)),
+        sn_text_or_null(episode->rule),
         sn_time(episode->since_us),
-        time_or_null(episode->acknowledged_us),
-        text_or_null(episode->acknowledged_by),
-        text_or_null(episode->note),
+        sn_time_or_null(episode->acknowledged_us),
+        sn_text_or_null(episode->acknowledged_by),
+        sn_text_or_null(episode->note),
     };
     add(out, episode->raised_us, episode->device, values);
 }
@@ -216,8 +206,8 @@ sn_status sn_site_list_windows(const sn_site *site, sn_sink sink, sn_error *err)
     for (size_t i = 0; i < count; i++) {
         const sn_maintenance *window = &windows[i];
         const sn_value values[SN_COUNT(columns)] = {
-            sn_int(window->id), time_or_null(window->span.end_us), sn_bool(window->covers_leaks),
-            text_or_null(window->who), text_or_null(window->note)};
+            sn_int(window->id), sn_time_or_null(window->span.end_us), sn_bool(window->covers_leaks),
+            sn_text_or_null(window->who), sn_text_or_null(window->note)};
         add(&out, window->span.start_us, window->device, values);
     }
     return finish(&out);

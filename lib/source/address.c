@@ -130,21 +130,30 @@ sn_status sn_address_default_idle(sn_address *address, const char *idle, sn_erro
     return sn_address_set(address, sn_bytes_of("idle"), sn_bytes_of(idle), err);
 }
 
+bool sn_address_split(sn_bytes text, sn_bytes *host, uint16_t *port)
+{
+    const char *colon = memrchr(text.data, ':', text.size);
+    int64_t number;
+
+    *host = (sn_bytes){text.data, colon != NULL ? (size_t)(colon - text.data) : 0};
+    if (!sn_parse_int(sn_bytes_after(text, colon != NULL ? host->size + 1 : 0), &number) ||
+        number < 0 || number > UINT16_MAX)
+        return false;
+    if (host->size >= 2 && host->data[0] == '[' && host->data[host->size - 1] == ']')
+        *host = (sn_bytes){host->data + 1, host->size - 2};
+    *port = (uint16_t)number;
+    return true;
+}
+
 static sn_status read_host_and_port(sn_address *address, sn_bytes text, sn_error *err)
 {
+    sn_bytes host;
+
     if (text.size > 0 && text.data[text.size - 1] == '/')
         text.size--;
-    const char *colon = memrchr(text.data, ':', text.size);
-    sn_bytes host = {text.data, colon != NULL ? (size_t)(colon - text.data) : 0};
-    int64_t port;
-
-    if (!sn_parse_int(sn_bytes_after(text, colon != NULL ? host.size + 1 : 0), &port) || port < 1 ||
-        port > UINT16_MAX)
+    if (!sn_address_split(text, &host, &address->port) || address->port == 0)
         return SN_FAIL(err, SN_ECONFIG, "expected HOST:PORT, with a port from 1 to 65535");
-    if (host.size >= 2 && host.data[0] == '[' && host.data[host.size - 1] == ']')
-        host = (sn_bytes){host.data + 1, host.size - 2};
     address->place = host.size > 0 ? sn_bytes_dup(host) : sn_strdup(LOOPBACK);
-    address->port = (uint16_t)port;
     return SN_OK;
 }
 

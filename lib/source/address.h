@@ -33,6 +33,8 @@ typedef struct {
  * *address. Failure is SN_ECONFIG. */
 SN_MUST_USE sn_status sn_address_parse(sn_address *address, const char *text, bool follow,
                                        sn_error *err);
+/* Splits "[HOST:]PORT", with a port from 0 to 65535. *host may be empty, and loses its brackets. */
+bool sn_address_split(sn_bytes text, sn_bytes *host, uint16_t *port);
 /* Applies one option, which the scheme must take. */
 SN_MUST_USE sn_status sn_address_set(sn_address *address, sn_bytes option, sn_bytes value,
                                      sn_error *err);

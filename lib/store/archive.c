@@ -29,7 +29,7 @@ static int64_t copy_some(sn_pass *pass, sn_db *archive, const sn_series *series,
     return bytes < COPY_BYTES ? end_us : sn_earlier(rest.start_us, end_us);
 }
 
-void sn_archive(sn_pass *pass, sn_db *archive, int64_t horizon_us)
+void sn_archive_detail(sn_pass *pass, sn_db *archive, int64_t horizon_us)
 {
     for (uint32_t member = 0; member < pass->cohort.count && sn_pass_breathe(pass);) {
         sn_series *series = &pass->cohort.series[member];

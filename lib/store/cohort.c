@@ -65,7 +65,7 @@ uint32_t sn_cohort_admit(sn_cohort *cohort, const sn_stream *stream, sn_bytes de
                                 sn_int(stream->id), sn_text(device), sn_int(SN_NEVER_US),
                                 sn_int(SN_DAWN_US)));
     const int64_t id = sqlite3_last_insert_rowid(sn_db_handle(db));
-    return enlist(cohort, device, (sn_series){id, SN_NO_TIME, SN_NEVER_US, SN_DAWN_US});
+    return enlist(cohort, device, (sn_series){id, SN_EMPTY_SPAN, SN_NEVER_US, SN_DAWN_US});
 }
 
 void sn_cohort_free(sn_cohort *cohort)

@@ -36,11 +36,11 @@ static uint32_t admit_device(deposit *d, sn_bytes device)
     const bool may_append = !d->terms.pack && !d->terms.stage && !sn_stream_is_keyed(&d->stream);
     d->members = sn_grow(d->members, &d->capacity, d->cohort.count, sizeof(member_state));
     d->members[member] = (member_state){
-        .fed = SN_NO_TIME,
+        .fed = SN_EMPTY_SPAN,
         .free_from_us = !may_append    ? SN_NEVER_US
                         : seal.id != 0 ? seal.span.end_us
                                        : series->bounds.end_us,
-        .appended.span = SN_NO_TIME,
+        .appended.span = SN_EMPTY_SPAN,
     };
     return member;
 }

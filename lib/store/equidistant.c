@@ -42,7 +42,7 @@ static void learn_bounds(sn_equidistant *state, const sn_stream *stream)
 
 static sn_span span_of(const sn_batch *batch)
 {
-    sn_span span = SN_NO_TIME;
+    sn_span span = SN_EMPTY_SPAN;
 
     for (uint32_t row = 0; row < batch->rows; row++)
         span = sn_span_hull(span, sn_span_at(sn_batch_time_us(batch, row)));
@@ -129,7 +129,7 @@ sn_status sn_equidistant_sample(sn_batch **out, sn_equidistant *state, sn_db *db
     uint32_t count = 0;
 
     if (first)
-        *state = (sn_equidistant){sn_map_new(sizeof(device_state)), SN_NO_TIME};
+        *state = (sn_equidistant){sn_map_new(sizeof(device_state)), SN_EMPTY_SPAN};
     memset(stored, 0, batch->rows * sizeof *stored);
     if (db != NULL)
         SN_TRY(consult(state, first, db, batch, stored, err));

@@ -76,7 +76,7 @@ int64_t sn_erase(const sn_stream *stream, sn_cohort *cohort, sn_span span)
                        sn_time_text(divided.span.start_us).text,
                        sn_time_text(divided.span.end_us).text);
         erased += erase_late(stream, series, span);
-        erased += erase_all_but_rows(stream, &cohort->series[member], spans[member], SN_NO_TIME);
+        erased += erase_all_but_rows(stream, &cohort->series[member], spans[member], SN_EMPTY_SPAN);
     }
     erased += sn_rows_erase(stream, cohort, spans);
     free(spans);

@@ -39,7 +39,7 @@ static sn_span next_period(const expiry *e, bool sealed, sn_level level, int64_t
 static void thin(const expiry *e, int64_t horizon_us, uint32_t sample)
 {
     sn_pass *pass = e->pass;
-    for (sn_span hour = SN_NO_TIME; sn_pass_breathe(pass);) {
+    for (sn_span hour = SN_EMPTY_SPAN; sn_pass_breathe(pass);) {
         hour = next_period(e, false, SN_HOUR_LEVEL, hour.end_us);
         if (hour.end_us > horizon_us)
             return;
@@ -90,7 +90,7 @@ static int64_t next_to_fold(const expiry *e, sn_level level, int64_t from_us)
 static void fold(const expiry *e, sn_level level, sn_level heir, int64_t horizon_us)
 {
     sn_pass *pass = e->pass;
-    for (sn_span span = SN_NO_TIME; sn_pass_breathe(pass);) {
+    for (sn_span span = SN_EMPTY_SPAN; sn_pass_breathe(pass);) {
         const int64_t time_us = next_to_fold(e, level, span.end_us);
         if (time_us >= horizon_us)
             return;

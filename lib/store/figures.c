@@ -13,7 +13,7 @@ void sn_figures_init(sn_figures *figures, const sn_stream *stream)
         .stream = stream,
         .columns = columns,
         .fields = sn_alloc(columns, sizeof(sn_field_figures)),
-        .extent = SN_NO_TIME,
+        .extent = SN_EMPTY_SPAN,
     };
 }
 

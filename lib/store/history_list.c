@@ -93,7 +93,7 @@ static sn_status list_stream(sn_history *history, const char *name, sn_builder *
     sn_cohort_load(&history->cohort, &history->stream, history->settings.devices);
     tally *tallies = sn_alloc(history->cohort.count, sizeof *tallies);
     for (uint32_t i = 0; i < history->cohort.count; i++)
-        tallies[i].extent = SN_NO_TIME;
+        tallies[i].extent = SN_EMPTY_SPAN;
     count_rows(history, tallies);
     sn_status status = SN_OK;
     for (uint32_t i = 0; status == SN_OK && i < history->cohort.count; i++) {

@@ -146,7 +146,7 @@ static bool take_changes(sn_history *history, sn_change *each)
 {
     sn_db *db = history->db;
     for (uint32_t i = 0; i < history->cohort.count; i++)
-        each[i].span = SN_NO_TIME;
+        each[i].span = SN_EMPTY_SPAN;
     sqlite3_stmt *row = SN_SQL(db,
                                "SELECT c.id, device, c.start_us, c.end_us, first_seq, last_seq"
                                " FROM sn_changes c CROSS JOIN sn_series s ON s.id = series"

@@ -32,14 +32,14 @@ void sn_journal_change(const sn_stream *stream, sn_series *series, sn_change cha
 void sn_journal_records(const sn_stream *stream, sn_series *series, sn_refs refs, bool live)
 {
     const int64_t old_end_us = series->bounds.end_us;
-    sn_change change = {.span = SN_NO_TIME};
+    sn_change change = {.span = SN_EMPTY_SPAN};
     for (const sn_ref *ref = refs.items; ref < refs.items + refs.count; ref++) {
         if (!ref->fresh)
             continue;
         /* Older records may lie in a long gap, and have not changed. */
         if (change.span.end_us <= old_end_us && ref->time_us > change.span.end_us + SN_HOUR_US) {
             sn_journal_change(stream, series, change, live);
-            change.span = SN_NO_TIME;
+            change.span = SN_EMPTY_SPAN;
         }
         if (sn_span_is_empty(change.span))
             change = (sn_change){sn_span_at(ref->time_us), ref->seq, ref->seq};

@@ -12,7 +12,7 @@ typedef struct {
     double sample;    /* the fraction of records to keep */
     double loss;      /* the fraction of a live stream that snmon may have it drop */
     bool pack, replace, supersede;
-    sn_span arrivals; /* to supersede; an end that is SN_NO_TIME's is taken from the input */
+    sn_span arrivals; /* to supersede; an end that is SN_EMPTY_SPAN's is taken from the input */
     sn_late_choice late;
 } sn_loader_settings;
 

@@ -26,8 +26,9 @@ bool sn_pack_rows(const sn_stream *stream, sn_cohort *cohort, sn_span *spans)
     for (uint32_t i = 0; i < cohort->count; i++)
         sn_spans_add(&wanted, sn_series_rows_in(&cohort->series[i], spans[i]));
     sn_spans_tidy(&wanted);
-    sn_row_scan scan = {
-        .cohort = cohort, .span = wanted.count > 0 ? wanted.items[0] : SN_NO_TIME, .each = spans};
+    sn_row_scan scan = {.cohort = cohort,
+                        .span = wanted.count > 0 ? wanted.items[0] : SN_EMPTY_SPAN,
+                        .each = spans};
     free(wanted.items);
     if (sn_span_is_empty(scan.span))
         return false;

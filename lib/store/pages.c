@@ -264,7 +264,7 @@ sn_span sn_pages_extent(sn_shelf shelf, sn_span span)
 {
     const sn_page first = sn_page_at(shelf, span.start_us);
     if (first.span.start_us >= span.end_us)
-        return SN_NO_TIME;
+        return SN_EMPTY_SPAN;
     const bool reaches_end = sn_page_at(shelf, span.end_us).span.start_us < span.end_us;
     return (sn_span){sn_later(first.span.start_us, span.start_us),
                      reaches_end ? span.end_us : page_before(shelf, span.end_us).span.end_us};

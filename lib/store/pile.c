@@ -196,6 +196,6 @@ sn_refs sn_refs_take_member(sn_refs *rest)
 sn_span sn_refs_span(sn_refs refs)
 {
     if (refs.count == 0)
-        return SN_NO_TIME;
+        return SN_EMPTY_SPAN;
     return (sn_span){refs.items[0].time_us, refs.items[refs.count - 1].time_us + 1};
 }

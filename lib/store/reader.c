@@ -1,5 +1,6 @@
 #include "store/reader.h"
 
+#include "base/heap.h"
 #include "base/memory.h"
 #include "store/rows.h"
 #include "store/shelf_cursor.h"
@@ -59,25 +60,12 @@ static bool advance(sn_reader *reader, source *from)
     return true;
 }
 
-static bool precedes(const source *left, const source *right)
+static bool precedes(const void *left, const void *right)
 {
-    const sn_ref *a = &left->next, *b = &right->next;
+    const sn_ref *a = &(*(source *const *)left)->next, *b = &(*(source *const *)right)->next;
     if (a->time_us != b->time_us)
         return a->time_us < b->time_us;
     return a->member != b->member ? a->member < b->member : a->seq < b->seq;
-}
-
-static void sift_down(sn_reader *reader, size_t at)
-{
-    source **heap = reader->heap;
-    source *moved = heap[at];
-    for (size_t child; (child = 2 * at + 1) < reader->heap_count; at = child) {
-        child += child + 1 < reader->heap_count && precedes(heap[child + 1], heap[child]);
-        if (!precedes(heap[child], moved))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moved;
 }
 
 static void add_shelves(sn_reader *reader, uint32_t member, int64_t series, sn_span span)
@@ -105,7 +93,7 @@ sn_reader *sn_reader_new(const sn_stream *stream, const sn_cohort *cohort, sn_sp
         .sources = sn_alloc(most, sizeof(source)),
         .heap = sn_alloc(most, sizeof(source *)),
         .source_count = 1, /* the rows */
-        .scan = {.cohort = cohort, .span = SN_NO_TIME, .each = row_spans},
+        .scan = {.cohort = cohort, .span = SN_EMPTY_SPAN, .each = row_spans},
         .row_spans = row_spans,
     };
     for (uint32_t i = 0; i < cohort->count; i++) {
@@ -117,12 +105,11 @@ sn_reader *sn_reader_new(const sn_stream *stream, const sn_cohort *cohort, sn_sp
     }
     const uint32_t share = sn_shelf_share(stream, reader->source_count);
     for (size_t i = 0; i < reader->source_count; i++) {
-        reader->sources[i].cursor.slice_rows = share > SLICE_ROWS_MIN ? share : SLICE_ROWS_MIN;
-        if (advance(reader, &reader->sources[i]))
-            reader->heap[reader->heap_count++] = &reader->sources[i];
+        source *next = &reader->sources[i];
+        next->cursor.slice_rows = share > SLICE_ROWS_MIN ? share : SLICE_ROWS_MIN;
+        if (advance(reader, next))
+            sn_heap_push(reader->heap, reader->heap_count++, &next, sizeof(source *), precedes);
     }
-    for (size_t i = reader->heap_count / 2; i-- > 0;)
-        sift_down(reader, i);
     return reader;
 }
 
@@ -144,8 +131,8 @@ sn_batch *sn_reader_next(sn_reader *reader)
             sn_pile_push(&reader->out, first->next);
         }
         if (!advance(reader, first))
-            reader->heap[0] = reader->heap[--reader->heap_count];
-        sift_down(reader, 0);
+            first = reader->heap[--reader->heap_count];
+        sn_heap_replace_top(reader->heap, reader->heap_count, &first, sizeof(source *), precedes);
     }
     sn_batch *batch = reader->out.refs.count > 0 && sn_db_ok(reader->stream->db)
                           ? sn_refs_gather(reader->out.refs, reader->stream->schema)

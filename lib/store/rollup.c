@@ -88,7 +88,7 @@ static void roll_up(rollup *r, sn_pass *pass, const sn_horizons *horizons)
     pack(pass, horizons);
     sn_summarise(pass, horizons, r->seen, &r->recent);
     if (r->archive != NULL)
-        sn_archive(pass, r->archive, horizons->detail_us);
+        sn_archive_detail(pass, r->archive, horizons->detail_us);
     sn_expire(pass, horizons, r->settings->sample, r->archive != NULL);
 }
 

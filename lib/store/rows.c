@@ -252,7 +252,7 @@ void sn_rows_merge(const sn_stream *stream, sn_refs fed)
     sqlite3_stmt *replace = prepare_insert(stream, "INSERT OR REPLACE INTO", 1);
     sqlite3_stmt *select =
         in_span(stream, "SELECT * FROM", "WHERE time = ?1 AND device = ?3 ORDER BY _seq",
-                SN_NO_TIME, &device);
+                SN_EMPTY_SPAN, &device);
     sn_pile stored = {0}, merged = {0};
     while (fed.count > 0 && sn_db_ok(stream->db)) {
         const int64_t time_us = fed.items[0].time_us;
@@ -293,7 +293,7 @@ void sn_rows_delete(const sn_stream *stream, sn_refs refs, bool whole_span)
 static int64_t visit(const sn_stream *stream, const sn_cohort *cohort, const sn_span *spans,
                      bool erase)
 {
-    sn_row_scan scan = {.cohort = cohort, .span = SN_NO_TIME, .each = spans};
+    sn_row_scan scan = {.cohort = cohort, .span = SN_EMPTY_SPAN, .each = spans};
     for (uint32_t i = 0; i < cohort->count; i++) {
         const sn_span own = sn_series_rows_in(&cohort->series[i], spans[i]);
         if (!sn_span_is_empty(own))

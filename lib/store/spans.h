@@ -9,17 +9,7 @@
 #define SN_NEVER_US (SN_TIME_MAX_US + 1000 * SN_DAY_US)
 #define SN_ALL_TIME ((sn_span){SN_DAWN_US, SN_NEVER_US})
 /* Its hull with any span is that span. */
-#define SN_NO_TIME ((sn_span){SN_NEVER_US, SN_DAWN_US})
-
-static inline int64_t sn_earlier(int64_t a_us, int64_t b_us)
-{
-    return a_us < b_us ? a_us : b_us;
-}
-
-static inline int64_t sn_later(int64_t a_us, int64_t b_us)
-{
-    return a_us > b_us ? a_us : b_us;
-}
+#define SN_EMPTY_SPAN ((sn_span){SN_NEVER_US, SN_DAWN_US})
 
 static inline sn_span sn_span_at(int64_t time_us)
 {

@@ -8,7 +8,7 @@
 
 sn_coverage sn_coverage_new(void)
 {
-    const sn_coverage coverage = {sn_dict_new(), SN_NO_TIME};
+    const sn_coverage coverage = {sn_dict_new(), SN_EMPTY_SPAN};
     sn_dict_add(coverage.devices, sn_bytes_of("*"));
     return coverage;
 }
@@ -17,7 +17,7 @@ sn_coverage sn_coverage_new(void)
 static sn_span arrival_of(const sn_batch *batch, uint32_t row)
 {
     const sn_value arrival = sn_vector_get(batch->columns[SN_COLUMN_ARRIVAL], row);
-    return arrival.is_null ? SN_NO_TIME : sn_span_at(arrival.integer);
+    return arrival.is_null ? SN_EMPTY_SPAN : sn_span_at(arrival.integer);
 }
 
 void sn_coverage_extend(sn_coverage *coverage, const sn_message *message)
@@ -68,7 +68,7 @@ static bool is_sealed(sn_shelf shelf, int64_t time_us)
 /* Looks only at the pages in `times`, and returns the times of the records that it erased. */
 static sn_span erase_paged(sn_shelf stored, sn_span times, sn_span arrivals)
 {
-    sn_span erased = SN_NO_TIME;
+    sn_span erased = SN_EMPTY_SPAN;
     sn_pile pile = {0};
     while (sn_pages_read(stored, &times, &pile)) {
         const sn_span read = sn_refs_span(pile.refs);

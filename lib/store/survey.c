@@ -181,7 +181,7 @@ static void report_before(sn_survey *survey, party *p, uint32_t member)
             p->report(p->context, found->member, figures_of(survey, found));
         sn_figures_free(&found->figures);
         free(found->gaps.items);
-        survey->row_spans[found->member] = SN_NO_TIME;
+        survey->row_spans[found->member] = SN_EMPTY_SPAN;
     }
 }
 
@@ -237,7 +237,7 @@ static void finish_party(sn_survey *survey, party *p, bool sort)
     for (const finding *found = p->findings; found < p->findings + p->count; found++) {
         const sn_series *series = &survey->cohort->series[found->member];
         sn_span *hull = &survey->row_spans[found->member];
-        *hull = SN_NO_TIME;
+        *hull = SN_EMPTY_SPAN;
         for (size_t g = 0; g < found->gaps.count; g++) {
             *hull = sn_span_hull(*hull, found->gaps.items[g]);
             sn_spans_add(&wanted, sn_series_rows_in(series, found->gaps.items[g]));

@@ -41,11 +41,6 @@ struct sn_aggregate {
     bool reversed; /* min is max, and first is last, reversed */
 };
 
-static inline double sn_number_of(sn_value value)
-{
-    return value.type == SN_TYPE_FLOAT ? value.real : (double)value.integer;
-}
-
 static inline void *sn_state_of(const sn_aggregate_rows *rows, uint32_t row)
 {
     return rows->groups[row] + rows->offset;

@@ -28,7 +28,7 @@ sn_bytes sn_csv_trim(sn_bytes text)
 {
     if (text.size > 0 && is_graphic(text.data[0]) && is_graphic(text.data[text.size - 1]))
         return text;
-    take(&text, SN_CSV_BYTE_ORDER_MARK);
+    take(&text, SN_BYTE_ORDER_MARK);
     text = sn_bytes_trim(text);
     while (take(&text, NO_BREAK_SPACE))
         text = sn_bytes_trim(text);

@@ -5,8 +5,6 @@
 #include "record/value.h"
 #include "text/csv_split.h"
 
-#define SN_CSV_BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 typedef struct {
     sn_bytes text;
     bool is_quoted;

@@ -264,8 +264,8 @@ static sn_status skip_titles(sn_csv_reader *r, size_t size, sn_error *err)
 
 static sn_status find_head(sn_csv_reader *r, sn_bytes text, sn_error *err)
 {
-    if (r->head.offset == 0 && sn_bytes_starts_with(text, sn_bytes_of(SN_CSV_BYTE_ORDER_MARK))) {
-        consume(r, strlen(SN_CSV_BYTE_ORDER_MARK), 0);
+    if (r->head.offset == 0 && sn_bytes_starts_with(text, sn_bytes_of(SN_BYTE_ORDER_MARK))) {
+        consume(r, strlen(SN_BYTE_ORDER_MARK), 0);
         return SN_OK;
     }
 

@@ -54,8 +54,9 @@ static int is_overdue(void *context)
 sn_status sn_exchange_on_time(sn_exchange *x, sn_error *err)
 {
     if (is_overdue(x))
-        return SN_REFUSE(x, SN_HTTP_BAD_REQUEST, err,
-                         "this needs over %d seconds; ask for less, or use snhist", WORK_LIMIT_S);
+        return SN_HTTP_REFUSE(x, SN_HTTP_BAD_REQUEST, err,
+                              "this needs over %d seconds; ask for less, or use snhist",
+                              WORK_LIMIT_S);
     return SN_OK;
 }
 
@@ -117,7 +118,7 @@ sn_status sn_asked_device(sn_exchange *x, const sn_site_node **node, sn_error *e
     const char *name = sn_asked_or(x, "device", "");
     *node = sn_site_find(x->site, name);
     if (*node == NULL)
-        return SN_REFUSE(x, SN_HTTP_NOT_FOUND, err, "there is no device '%s'", name);
+        return SN_HTTP_REFUSE(x, SN_HTTP_NOT_FOUND, err, "there is no device '%s'", name);
     return SN_OK;
 }
 
@@ -166,14 +167,14 @@ const char *sn_round_period(sn_span span, int64_t most)
 sn_status sn_check_password(sn_exchange *x, const char *offered, sn_error *err)
 {
     if (x->web->settings.password == NULL)
-        return SN_REFUSE(x, SN_HTTP_FORBIDDEN, err,
-                         "this console is read-only, as snweb was started without a password");
+        return SN_HTTP_REFUSE(x, SN_HTTP_FORBIDDEN, err,
+                              "this console is read-only, as snweb was started without a password");
     const sn_http_status status =
         sn_web_guard_try_password(x->web->guard, offered, sn_loop_steady_us(x->run.loop));
     if (status == SN_HTTP_TOO_MANY)
-        return SN_REFUSE(x, status, err, "too many wrong passwords; try again in a minute");
+        return SN_HTTP_REFUSE(x, status, err, "too many wrong passwords; try again in a minute");
     if (status != SN_HTTP_OK)
-        return SN_REFUSE(x, status, err, "the password is %s",
-                         offered != NULL ? "wrong" : "missing");
+        return SN_HTTP_REFUSE(x, status, err, "the password is %s",
+                              offered != NULL ? "wrong" : "missing");
     return SN_OK;
 }

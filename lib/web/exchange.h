@@ -35,7 +35,7 @@ typedef struct {
 } sn_exchange;
 
 /* Fails, and chooses the status of the response. */
-#define SN_REFUSE(x, code, err, ...) \
+#define SN_HTTP_REFUSE(x, code, err, ...) \
     ((x)->response.status = (code), SN_FAIL((err), SN_ECONFIG, __VA_ARGS__))
 
 /* The exchange must not move until it ends. Ending it frees all but the response. */

@@ -165,8 +165,8 @@ sn_status sn_change_acknowledge(sn_exchange *x, sn_error *err)
     const sn_episode *fault = sn_site_episode(x->site, sn_asked_or(x, "fault", ""));
     sn_db *db;
     if (fault == NULL)
-        return SN_REFUSE(x, SN_HTTP_NOT_FOUND, err, "there is no fault '%s'",
-                         sn_asked_or(x, "fault", ""));
+        return SN_HTTP_REFUSE(x, SN_HTTP_NOT_FOUND, err, "there is no fault '%s'",
+                              sn_asked_or(x, "fault", ""));
     SN_TRY(sn_exchange_writer(x, &db, err));
     const sn_status st = sn_duty_acknowledge(db, fault, sn_asked_or(x, "who", x->session.user),
                                              sn_asked_or(x, "note", ""), x->now_us, err);

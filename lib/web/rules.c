@@ -35,8 +35,8 @@ static sn_status asked_file(sn_exchange *x, size_t *file, sn_error *err)
     for (*file = 0; *file < settings->rule_count; (*file)++)
         if (name == NULL || strcmp(name, settings->rules[*file]) == 0)
             return SN_OK;
-    return SN_REFUSE(x, SN_HTTP_NOT_FOUND, err, "snweb was not started with --rules %s",
-                     sn_asked_or(x, "file", "FILE"));
+    return SN_HTTP_REFUSE(x, SN_HTTP_NOT_FOUND, err, "snweb was not started with --rules %s",
+                          sn_asked_or(x, "file", "FILE"));
 }
 
 static sn_status send_file(const sn_exchange *x, size_t file, sn_sink sink, sn_error *err)
@@ -88,7 +88,7 @@ static sn_status discard(void *context, const sn_message *message, sn_error *err
 sn_status sn_ask_check_rules(sn_exchange *x, sn_sink sink, sn_error *err)
 {
     (void)sink;
-    return run_draft(x, SN_NO_TIME, (sn_sink){NULL, discard}, err);
+    return run_draft(x, SN_EMPTY_SPAN, (sn_sink){NULL, discard}, err);
 }
 
 sn_status sn_ask_try_rules(sn_exchange *x, sn_sink sink, sn_error *err)
@@ -110,10 +110,11 @@ static sn_status replace(sn_exchange *x, const char *path, sn_error *err)
                        : SN_FAIL_ERRNO(err, "%s", path);
     if (st == SN_OK &&
         strcmp(version_of(sn_buffer_bytes(&text)).text, sn_asked_or(x, "version", "")) != 0)
-        st = SN_REFUSE(x, SN_HTTP_CONFLICT, err,
-                       "%s has changed since you read it, so nothing was saved; read it again, and "
-                       "make your change to that version",
-                       path);
+        st = SN_HTTP_REFUSE(
+            x, SN_HTTP_CONFLICT, err,
+            "%s has changed since you read it, so nothing was saved; read it again, and "
+            "make your change to that version",
+            path);
     if (st == SN_OK)
         st = sn_file_replace(real, sn_bytes_of(sn_asked_or(x, "text", "")), err);
     if (st == SN_OK && chmod(real, former.st_mode) != 0)

@@ -131,19 +131,12 @@ static enum MHD_Result receive(void *web, struct MHD_Connection *connection, con
 
 static sn_status bind_to(int *fd, const char *listen, sn_error *err)
 {
-    const char *colon = strrchr(listen, ':');
-    int64_t port = -1;
-    if (colon == NULL || colon == listen || !sn_parse_int(sn_bytes_of(colon + 1), &port) ||
-        port < 0 || port > UINT16_MAX)
+    sn_address address = {.scheme = SN_SCHEME_TCP_LISTEN, .name = sn_unconst(listen)};
+    sn_bytes host;
+    if (!sn_address_split(sn_bytes_of(listen), &host, &address.port) || host.size == 0)
         return SN_FAIL(err, SN_ECONFIG, "--listen %s: expected ADDR:PORT, such as 127.0.0.1:8080",
                        listen);
-    const size_t bracket = listen[0] == '[' && colon[-1] == ']';
-    const sn_address address = {
-        .scheme = SN_SCHEME_TCP_LISTEN,
-        .name = sn_unconst(listen),
-        .place = sn_bytes_dup((sn_bytes){listen + bracket, (size_t)(colon - listen) - 2 * bracket}),
-        .port = (uint16_t)port,
-    };
+    address.place = sn_bytes_dup(host);
     const sn_status st = sn_socket_bind(&address, SOCK_STREAM, fd, err);
     free(address.place);
     return st;

@@ -141,7 +141,7 @@ static sn_status send_counts(sn_exchange *x, const census *c, sn_sink sink, sn_e
 static sn_status asked_census(sn_exchange *x, const char *usual, census *c, sn_error *err)
 {
     SN_TRY(sn_asked_faults(x, usual, &c->filter, err));
-    sn_span raised = SN_NO_TIME, *span = &c->filter.span;
+    sn_span raised = SN_EMPTY_SPAN, *span = &c->filter.span;
     size_t cursor = 0;
     for (const sn_episode *fault; (fault = next_raised(x, c, &cursor)) != NULL;)
         raised = sn_span_hull(raised, sn_span_at(fault->raised_us));

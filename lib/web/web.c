@@ -72,10 +72,10 @@ static sn_status find_route(sn_exchange *x, const char *method, sn_bytes path,
     sn_status st = SN_OK;
     *route = sn_route_find(method, path, &allowed);
     if (*route == NULL && allowed.size == 0) {
-        st = SN_REFUSE(x, SN_HTTP_NOT_FOUND, err, "there is nothing at this address");
+        st = SN_HTTP_REFUSE(x, SN_HTTP_NOT_FOUND, err, "there is nothing at this address");
     } else if (*route == NULL) {
         sn_http_set(&x->response, "Allow", sn_buffer_string(&allowed));
-        st = SN_REFUSE(x, SN_HTTP_BAD_METHOD, err, "this address takes only %s", allowed.data);
+        st = SN_HTTP_REFUSE(x, SN_HTTP_BAD_METHOD, err, "this address takes only %s", allowed.data);
     }
     sn_buffer_free(&allowed);
     return st;
@@ -87,12 +87,12 @@ static sn_status read_body(sn_exchange *x, sn_error *err)
     const char *wanted = x->is_api ? "application/json" : "application/x-www-form-urlencoded";
     const char *type = request->content_type != NULL ? request->content_type : "";
     if (request->too_large)
-        return SN_REFUSE(x, SN_HTTP_TOO_LARGE, err, "a body has at most %d bytes",
-                         SN_HTTP_BODY_MAX);
+        return SN_HTTP_REFUSE(x, SN_HTTP_TOO_LARGE, err, "a body has at most %d bytes",
+                              SN_HTTP_BODY_MAX);
     if (request->body.size == 0)
         return SN_OK;
     if (!sn_bytes_is_word((sn_bytes){type, strcspn(type, "; ")}, wanted))
-        return SN_REFUSE(x, SN_HTTP_BAD_MEDIA, err, "the Content-Type must be %s", wanted);
+        return SN_HTTP_REFUSE(x, SN_HTTP_BAD_MEDIA, err, "the Content-Type must be %s", wanted);
     return (x->is_api ? sn_params_add_json : sn_params_add_form)(&x->params, request->body, err);
 }
 
@@ -105,17 +105,18 @@ static sn_status authorise(sn_exchange *x, sn_error *err)
         return sn_check_password(x, offered ? offer + strlen(scheme) : NULL, err);
     }
     if (!sn_is_signed_in(x))
-        return SN_REFUSE(x, SN_HTTP_FORBIDDEN, err, "sign in to make changes");
+        return SN_HTTP_REFUSE(x, SN_HTTP_FORBIDDEN, err, "sign in to make changes");
     if (!sn_secret_matches(x->session.csrf, sn_asked(x, "csrf")))
-        return SN_REFUSE(x, SN_HTTP_FORBIDDEN, err,
-                         "this form is not from your session; load its page again");
+        return SN_HTTP_REFUSE(x, SN_HTTP_FORBIDDEN, err,
+                              "this form is not from your session; load its page again");
     return SN_OK;
 }
 
 static sn_status admit(sn_exchange *x, const sn_route *route, sn_bytes query, sn_error *err)
 {
     if (strcmp(route->method, "GET") != 0 && !sn_web_guard_trusts_origin(x->request))
-        return SN_REFUSE(x, SN_HTTP_FORBIDDEN, err, "another site's page may change nothing here");
+        return SN_HTTP_REFUSE(x, SN_HTTP_FORBIDDEN, err,
+                              "another site's page may change nothing here");
     SN_TRY(sn_params_add_query(&x->params, query, err));
     SN_TRY(read_body(x, err));
     if ((route->flags & SN_ROUTE_GUARDED) != 0)
@@ -144,8 +145,8 @@ static sn_status serve(sn_exchange *x, sn_bytes path, sn_bytes query, sn_page_fr
 {
     const char *method = strcmp(x->request->method, "HEAD") == 0 ? "GET" : x->request->method;
     if (!sn_web_guard_knows_host(x->web->guard, x->request))
-        return SN_REFUSE(x, SN_HTTP_MISDIRECTED, err,
-                         "this console does not answer to that name; see snweb's --host");
+        return SN_HTTP_REFUSE(x, SN_HTTP_MISDIRECTED, err,
+                              "this console does not answer to that name; see snweb's --host");
     if (strcmp(method, "GET") == 0 && sn_asset_serve(path, &x->response))
         return SN_END;
     SN_TRY(find_route(x, method, path, &frame->route, err));

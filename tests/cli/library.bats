@@ -8,3 +8,9 @@ load common
     grep -x sn_batch_new names
     [ -z "$(uniq -d names)" ]
 }
+
+@test "one program can include every header" {
+    (cd "$ROOT/lib" && printf '#include "%s"\n' */*.h) >all.c
+    grep -x '#include "record/batch.h"' all.c
+    cc -std=c11 -D_GNU_SOURCE -I "$ROOT/lib" -Werror -fsyntax-only all.c
+}
