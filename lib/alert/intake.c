@@ -118,7 +118,7 @@ bool sn_intake_faults(sn_book *book, sn_db *db, sn_site *site, bool replays, int
             take_open(&in);
         sqlite3_stmt *change =
             SN_SQL(db, changes_sql, book->cursor, until, in.faults.id, SN_MINUTE_US);
-        sn_span not_live = SN_NO_TIME;
+        sn_span not_live = SN_EMPTY_SPAN;
         while (sn_db_next(db, change)) {
             if (replays || sqlite3_column_int(change, LIVE) != 0)
                 take_change(&in, change);

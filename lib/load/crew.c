@@ -105,7 +105,7 @@ static void detach(const sn_crew *crew, sn_member *member)
 }
 
 /* The tool may be rewriting the label, so the copy is made safe whatever it holds. */
-static sn_slot_label copy_label(const sn_slot *slot, uint32_t place)
+static sn_slot_label copy_label(const sn_control_slot *slot, uint32_t place)
 {
     sn_slot_label label = slot->label;
     const uint16_t count = label.input_count;
@@ -132,11 +132,12 @@ static int64_t measure_parts(sn_member *member, int64_t now_us)
     if (count > member->part_count)
         member->parts = sn_resize(member->parts, count, sizeof *member->parts);
     for (uint32_t i = 0; i < count; i++) {
-        const sn_slot *slot = &control->slots[i];
-        sn_part *part = &member->parts[i];
+        const sn_control_slot *slot = &control->slots[i];
+        sn_crew_part *part = &member->parts[i];
 
         if (i == member->part_count) {
-            *part = (sn_part){copy_label(slot, i), .meter = sn_meter_from(member->meter.now.at_us)};
+            *part = (sn_crew_part){copy_label(slot, i),
+                                   .meter = sn_meter_from(member->meter.now.at_us)};
             member->part_count++;
         }
 

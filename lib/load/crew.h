@@ -16,7 +16,7 @@ typedef struct {
     uint64_t backlog;
     double applied;
     bool inert;
-} sn_part;
+} sn_crew_part;
 
 typedef enum { SN_TOOL_RUNNING, SN_TOOL_DONE, SN_TOOL_FAILED, SN_TOOL_KILLED } sn_tool_state;
 
@@ -32,7 +32,7 @@ typedef struct {
     int64_t lag_us;                 /* 0 unless it has taken live records */
     int64_t runnable_us;            /* of its first thread */
     sn_control *control;            /* NULL once it has ended */
-    sn_part *parts;                 /* numbered as its slots */
+    sn_crew_part *parts;            /* numbered as its slots */
     uint32_t part_count, edition;
     bool end_reported; /* the crew's user's to keep */
 } sn_member;

@@ -7,7 +7,7 @@
 
 #define SAME_FRACTION 1e-6
 
-static double *loads_by_node(const sn_network *network, const sn_outcome *outcome)
+static double *loads_by_node(const sn_network *network, const sn_network_outcome *outcome)
 {
     double *loads = sn_alloc(network->measured->node_count + 1, sizeof *loads);
 
@@ -18,12 +18,12 @@ static double *loads_by_node(const sn_network *network, const sn_outcome *outcom
     return loads;
 }
 
-static sn_outcome summary_of(const sn_network *network, const double *keep)
+static sn_network_outcome summary_of(const sn_network *network, const double *keep)
 {
-    const sn_outcome outcome = sn_network_try(network, keep);
+    const sn_network_outcome outcome = sn_network_try(network, keep);
 
     free(outcome.loads);
-    return (sn_outcome){.peak = outcome.peak, .loss = outcome.loss};
+    return (sn_network_outcome){.peak = outcome.peak, .loss = outcome.loss};
 }
 
 /* The hysteresis. It uses `scratch`, which is by operator. */
@@ -31,7 +31,7 @@ static sn_status may_stay(const sn_network *network, const double *in_force, dou
                           bool *stays, sn_error *err)
 {
     const sn_load_measurements *m = network->measured;
-    const sn_outcome now = summary_of(network, in_force);
+    const sn_network_outcome now = summary_of(network, in_force);
 
     *stays = now.peak <= m->high && now.loss == 0;
     if (*stays || now.peak > m->high || now.peak < m->low)
@@ -79,7 +79,7 @@ sn_status sn_load_decide(const sn_load_measurements *measurements, sn_load_plan 
 {
     const uint32_t count = measurements->operator_count;
     sn_network network = sn_network_of(measurements);
-    const sn_outcome unshed = sn_network_try(&network, NULL);
+    const sn_network_outcome unshed = sn_network_try(&network, NULL);
     double *in_force = sn_alloc(count + 1, sizeof *in_force);
 
     for (uint32_t at = 0; at < count; at++)
@@ -88,7 +88,7 @@ sn_status sn_load_decide(const sn_load_measurements *measurements, sn_load_plan 
                            .demand = loads_by_node(&network, &unshed)};
 
     const sn_status st = choose(&network, in_force, unshed.peak, plan, explanation, err);
-    const sn_outcome planned = sn_network_try(&network, plan->keep);
+    const sn_network_outcome planned = sn_network_try(&network, plan->keep);
     plan->load = loads_by_node(&network, &planned);
     plan->fits = planned.peak <= measurements->high + SAME_FRACTION;
     for (uint32_t at = 0; at < count; at++)

@@ -7,9 +7,6 @@
 
 #include "base/buffer.h"
 
-#define SN_DEFAULT_HIGH_LOAD 0.95
-#define SN_DEFAULT_LOW_LOAD 0.85
-
 /* A machine, or anything else whose time runs out, such as a tool's one thread. */
 typedef struct {
     const char *name; /* for the explanation; may be NULL */

@@ -106,14 +106,14 @@ static void set_objective(program *p)
 static void require_relief(program *p, double limit)
 {
     const sn_network *network = p->network;
-    const sn_outcome unshed = sn_network_try(network, NULL);
+    const sn_network_outcome unshed = sn_network_try(network, NULL);
     double *least = sn_alloc(network->measured->operator_count + 1, sizeof *least);
     const sn_charge *next = network->charges, *end = next + network->charge_count;
 
     for (uint32_t at = 0; at < network->measured->operator_count; at++)
         least[at] = p->column_of[at] != 0 ? network->least[at] : 1;
 
-    const sn_outcome barest = sn_network_try(network, least);
+    const sn_network_outcome barest = sn_network_try(network, least);
     for (uint32_t resource = 0; resource < network->resource_count; resource++) {
         const double load = unshed.loads[resource];
         const double relief =

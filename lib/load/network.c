@@ -125,11 +125,11 @@ sn_network sn_network_of(const sn_load_measurements *measured)
     return network;
 }
 
-sn_outcome sn_network_try(const sn_network *network, const double *keep)
+sn_network_outcome sn_network_try(const sn_network *network, const double *keep)
 {
     const sn_load_measurements *m = network->measured;
     double *sent = sn_alloc(m->operator_count + 1, sizeof *sent);
-    sn_outcome outcome = {.loads = sn_alloc(network->resource_count + 1, sizeof(double))};
+    sn_network_outcome outcome = {.loads = sn_alloc(network->resource_count + 1, sizeof(double))};
 
     for (uint32_t at = 0; at < m->operator_count; at++) {
         const double offered = undropped_rate(&m->operators[at], sent);

@@ -31,12 +31,12 @@ typedef struct {
     double *loads; /* by resource */
     double peak;   /* the greatest of them */
     double loss;   /* of weighted output, a second */
-} sn_outcome;
+} sn_network_outcome;
 
 /* Borrows the measurements. */
 sn_network sn_network_of(const sn_load_measurements *measured);
 /* `keep` is by operator, or NULL to drop nothing. The caller frees `loads`. */
-sn_outcome sn_network_try(const sn_network *network, const double *keep);
+sn_network_outcome sn_network_try(const sn_network *network, const double *keep);
 void sn_network_free(sn_network *network);
 
 #endif

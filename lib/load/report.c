@@ -103,7 +103,7 @@ static sn_load_row start_row(const sn_member *member, sn_meter *meter, uint64_t 
     return row;
 }
 
-static sn_load_row part_row(const sn_member *member, sn_part *part)
+static sn_load_row part_row(const sn_member *member, sn_crew_part *part)
 {
     sn_load_row row = start_row(member, &part->meter, part->backlog);
 
@@ -127,8 +127,8 @@ static void add_rows(sn_load_report *report, sn_member *member, bool is_bottlene
     row->values[SN_LOAD_BOTTLENECK] = sn_bool(is_bottleneck);
     if (member->lag_us != 0)
         row->values[SN_LOAD_LAG] = sn_float(seconds(member->lag_us));
-    for (sn_part *part = member->parts; part != NULL && part < member->parts + member->part_count;
-         part++) {
+    for (sn_crew_part *part = member->parts;
+         part != NULL && part < member->parts + member->part_count; part++) {
         report->rows[report->count++] = part_row(member, part);
         if (part->label.drops)
             least_kept = fmin(least_kept, part->applied);

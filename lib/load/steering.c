@@ -19,7 +19,7 @@ typedef struct {
     sn_load_node *nodes; /* by member */
     uint32_t *exits;     /* by member; NONE unless it has been added */
     sn_load_operator *operators;
-    sn_slot **slots; /* by operator: those of the drop points */
+    sn_control_slot **slots; /* by operator: those of the drop points */
     uint32_t count, drop_count;
 } model;
 
@@ -134,9 +134,9 @@ static uint32_t add_part(model *m, uint32_t entrance, uint32_t index, const uint
 {
     const uint32_t node = m->operators[entrance].node;
     const sn_member *member = sn_crew_member(m->crew, node);
-    const sn_part *part = &member->parts[index];
+    const sn_crew_part *part = &member->parts[index];
     const sn_work work = part->meter.recent;
-    sn_slot *slot = &member->control->slots[index];
+    sn_control_slot *slot = &member->control->slots[index];
     uint32_t inputs[SN_SLOT_INPUTS];
 
     if (part->label.input_count == 0)
@@ -193,7 +193,7 @@ static model model_of(const sn_crew *crew, double high)
                .nodes = sn_alloc(members + 1, sizeof(sn_load_node)),
                .exits = sn_alloc(members + 1, sizeof(uint32_t)),
                .operators = sn_alloc(room, sizeof(sn_load_operator)),
-               .slots = sn_alloc(room, sizeof(sn_slot *))};
+               .slots = sn_alloc(room, sizeof(sn_control_slot *))};
     for (uint32_t node = 0; node < members; node++)
         m.exits[node] = NONE;
     for (uint32_t node = 0; node < members; node++)

@@ -24,7 +24,7 @@ static sn_slot_label label_of(const sn_operator *op)
     return label;
 }
 
-static void publish(sn_operator *op, sn_slot *slot, const sn_run *run)
+static void publish(sn_operator *op, sn_control_slot *slot, const sn_run *run)
 {
     uint64_t taken = 0;
 

@@ -91,12 +91,12 @@ void sn_control_close(sn_control *control)
         munmap(control, sizeof *control);
 }
 
-sn_slot *sn_control_add_slot(sn_control *control, const sn_slot_label *label)
+sn_control_slot *sn_control_add_slot(sn_control *control, const sn_slot_label *label)
 {
     if (control->slot_count == SN_CONTROL_SLOTS)
         return NULL;
 
-    sn_slot *slot = &control->slots[control->slot_count];
+    sn_control_slot *slot = &control->slots[control->slot_count];
     slot->label = *label;
     slot->taken = slot->sent = slot->backlog = 0;
     slot->busy_ns = 0;
@@ -119,7 +119,7 @@ bool sn_control_is_steered(const sn_control *control, int64_t steady_us)
     return heartbeat_us != 0 && steady_us - heartbeat_us < SN_CONTROL_PATIENCE_US;
 }
 
-double sn_control_keep(const sn_control *control, const sn_slot *slot, int64_t steady_us)
+double sn_control_keep(const sn_control *control, const sn_control_slot *slot, int64_t steady_us)
 {
     const double least = fmax(slot->label.least_keep, SN_LEAST_KEEP);
 

@@ -45,7 +45,7 @@ typedef struct {
     _Atomic bool inert;           /* a drop point, but its input may not be shed */
     _Atomic double applied;       /* the fraction in force, whoever chose it; starts at 1 */
     _Atomic double keep;          /* from snmon: read it with sn_control_keep */
-} sn_slot;
+} sn_control_slot;
 
 /* The file PID.ctl in $SN_RUN. It never leaves the machine, so it is in native form. The tool
  * writes every field but those that are marked as snmon's. */
@@ -67,7 +67,7 @@ typedef struct {
 
     _Atomic uint32_t edition; /* changes when the slots are cleared */
     _Atomic uint32_t slot_count;
-    sn_slot slots[SN_CONTROL_SLOTS];
+    sn_control_slot slots[SN_CONTROL_SLOTS];
 } sn_control;
 
 /* Creates this process's block in `directory`, or in private memory if that is NULL. */
@@ -79,13 +79,13 @@ SN_MUST_USE sn_status sn_control_attach(sn_control **out, const char *path, sn_e
 void sn_control_close(sn_control *control);
 
 /* Publishes one more slot, with its counters at 0. NULL if there is no room. */
-sn_slot *sn_control_add_slot(sn_control *control, const sn_slot_label *label);
+sn_control_slot *sn_control_add_slot(sn_control *control, const sn_slot_label *label);
 /* Withdraws every slot, as before a reload. */
 void sn_control_clear_slots(sn_control *control);
 /* Whether snmon is alive at this time of the loop's steady clock. */
 bool sn_control_is_steered(const sn_control *control, int64_t steady_us);
 /* The fraction that snmon asks a drop point to keep, never below its least_keep; 1 if there is no
  * snmon, or no longer. It applies to live streams only. */
-double sn_control_keep(const sn_control *control, const sn_slot *slot, int64_t steady_us);
+double sn_control_keep(const sn_control *control, const sn_control_slot *slot, int64_t steady_us);
 
 #endif

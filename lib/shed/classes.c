@@ -10,17 +10,17 @@
 /* The conditions, as bound to one stream. */
 typedef struct {
     const sn_schema *schema;
-    sn_evaluator *conditions[SN_CLASSES_MAX];
-    bool fits[SN_CLASSES_MAX];
+    sn_evaluator *conditions[SN_SHED_CLASSES_MAX];
+    bool fits[SN_SHED_CLASSES_MAX];
 } binding;
 
-static sn_class *add(sn_classes *classes, sn_bytes name, double weight)
+static sn_shed_class *add(sn_classes *classes, sn_bytes name, double weight)
 {
     sn_slot_label label = {
         .is_output = true, .drops = classes->count != SN_CLASS_PROTECTED, .weight = weight};
 
     memcpy(label.name, name.data, name.size);
-    classes->items[classes->count] = (sn_class){
+    classes->items[classes->count] = (sn_shed_class){
         .slot = sn_control_add_slot(classes->run->control, &label), .ordered = 1, .keep = 1};
     return &classes->items[classes->count++];
 }
@@ -49,9 +49,9 @@ sn_status sn_classes_add(sn_classes *classes, const char *spec, sn_error *err)
     sn_evaluator *trial;
     double weight;
 
-    if (classes->count == SN_CLASSES_MAX)
+    if (classes->count == SN_SHED_CLASSES_MAX)
         return SN_FAIL(err, SN_ECONFIG, "--class: there may be at most %d",
-                       SN_CLASSES_MAX - SN_OWN_CLASSES);
+                       SN_SHED_CLASSES_MAX - SN_OWN_CLASSES);
     if (colon == NULL || strchr(colon + 1, ':') == NULL)
         return SN_FAIL(err, SN_ECONFIG, "--class '%s': expected NAME:WEIGHT:EXPR", spec);
     sn_bytes_split(&rest, ':', &name);
@@ -65,7 +65,7 @@ sn_status sn_classes_add(sn_classes *classes, const char *spec, sn_error *err)
     if (!sn_parse_float(sn_bytes_trim(number), &weight) || weight <= 0)
         return SN_FAIL(err, SN_ECONFIG, "--class '%s': expected a weight above 0", spec);
 
-    sn_class *class = add(classes, name, weight);
+    sn_shed_class *class = add(classes, name, weight);
     SN_TRY(sn_expr_parse_text(&class->condition, "--class", 1, rest, err));
     SN_TRY(sn_evaluator_new(&trial, class->condition, err));
     sn_evaluator_free(trial);
@@ -78,7 +78,7 @@ static const binding *bind(sn_classes *classes, const sn_schema *schema)
     sn_error err;
 
     for (size_t i = SN_OWN_CLASSES; b->schema != schema && i < classes->count; i++) {
-        sn_class *class = &classes->items[i];
+        sn_shed_class *class = &classes->items[i];
         const bool fitted = b->fits[i];
 
         b->fits[i] = (b->conditions[i] != NULL ||
@@ -115,7 +115,7 @@ void sn_classes_limit(sn_classes *classes, double most, bool live)
     const int64_t now_us = sn_loop_steady_us(classes->run->loop);
 
     for (size_t i = SN_CLASS_OTHER; i < classes->count; i++) {
-        sn_class *class = &classes->items[i];
+        sn_shed_class *class = &classes->items[i];
         const double asked =
             fmin(class->ordered, sn_control_keep(classes->run->control, class->slot, now_us));
 
@@ -129,7 +129,7 @@ static double kept_between(const sn_classes *classes, double least, double most)
     double kept = 0;
 
     for (size_t i = SN_CLASS_OTHER; i < classes->count; i++) {
-        const sn_class *class = &classes->items[i];
+        const sn_shed_class *class = &classes->items[i];
         if (class->slot->label.weight >= least && class->slot->label.weight <= most)
             kept += class->recent * class->keep;
     }
@@ -149,7 +149,7 @@ static double count_recent(const sn_classes *classes)
 bool sn_classes_fit(sn_classes *classes, double share)
 {
     const double room = share * count_recent(classes) - classes->items[SN_CLASS_PROTECTED].recent;
-    double keeps[SN_CLASSES_MAX];
+    double keeps[SN_SHED_CLASSES_MAX];
 
     if (kept_between(classes, 0, HUGE_VAL) <= room)
         return false;
@@ -177,7 +177,7 @@ double sn_classes_share(const sn_classes *classes)
 void sn_classes_report(const sn_classes *classes)
 {
     for (size_t i = SN_OWN_CLASSES; i < classes->count; i++) {
-        const sn_class *class = &classes->items[i];
+        const sn_shed_class *class = &classes->items[i];
         if (!class->fits && class->mismatch != NULL)
             sn_warn(&classes->run->log, "%s; the class '%s' fits no stream", class->mismatch,
                     class->slot->label.name);
@@ -189,7 +189,7 @@ static void clear_binding(void *item)
     const binding *b = item;
 
     sn_schema_release(b->schema);
-    for (size_t i = 0; i < SN_CLASSES_MAX; i++)
+    for (size_t i = 0; i < SN_SHED_CLASSES_MAX; i++)
         sn_evaluator_free(b->conditions[i]);
 }
 

@@ -10,11 +10,11 @@ enum {
     SN_CLASS_PROTECTED, /* never dropped */
     SN_CLASS_OTHER,     /* in none of the user's */
     SN_OWN_CLASSES,
-    SN_CLASSES_MAX = 64 + SN_OWN_CLASSES,
+    SN_SHED_CLASSES_MAX = 64 + SN_OWN_CLASSES,
 };
 
 typedef struct {
-    sn_slot *slot; /* has its name and weight */
+    sn_control_slot *slot; /* has its name and weight */
     const sn_expr *condition;
     double recent;  /* records, fading */
     double ordered; /* the fraction that --signals last asked for */
@@ -22,10 +22,10 @@ typedef struct {
     double keep;
     bool fits;      /* some stream has had its columns */
     char *mismatch; /* else why the first did not */
-} sn_class;
+} sn_shed_class;
 
 typedef struct {
-    sn_class items[SN_CLASSES_MAX];
+    sn_shed_class items[SN_SHED_CLASSES_MAX];
     size_t count;
     const sn_run *run;
     sn_map *streams;

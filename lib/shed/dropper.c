@@ -54,7 +54,7 @@ static void classify(sn_dropper *dropper, const sn_batch *batch, const uint8_t *
                      uint8_t *of_row)
 {
     const uint8_t protects = SN_NEED_RECORD | (drops ? SN_NEED_UNKNOWN : 0);
-    uint32_t counts[SN_CLASSES_MAX] = {0};
+    uint32_t counts[SN_SHED_CLASSES_MAX] = {0};
 
     if (sn_sampler_applies(batch->schema))
         sn_classes_sort(&dropper->classes, batch, of_row);

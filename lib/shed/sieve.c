@@ -230,7 +230,7 @@ static sn_batch *gather(const sifting *s)
 {
     const sn_batch *batch = s->batch;
     sn_vector *weights = sn_vector_new(SN_TYPE_FLOAT, batch->rows);
-    uint32_t rows[SN_BATCH_ROWS], count = 0, sent[SN_CLASSES_MAX] = {0};
+    uint32_t rows[SN_BATCH_ROWS], count = 0, sent[SN_SHED_CLASSES_MAX] = {0};
 
     for (uint32_t row = 0; row < batch->rows; row++) {
         if (s->weights[row] < 0)

@@ -44,7 +44,8 @@ struct sn_loader {
     sn_watch *timer;
     bool armed;
     int64_t committed_us;
-    sn_slot *dropper, *writer; /* NULL without snmon; the first also without a tolerated loss */
+    sn_control_slot *dropper,
+        *writer; /* NULL without snmon; the first also without a tolerated loss */
 };
 
 /* What a transaction does besides storing the queue. */
@@ -228,7 +229,7 @@ static void hasten_for_fault(const sn_loader *loader, const sn_batch *batch)
 /* At random, not evenly, so that it agrees with the drop points upstream and intervals hold. */
 static const sn_batch *shed_for_load(const sn_loader *loader, const sn_batch *batch)
 {
-    sn_slot *slot = loader->dropper;
+    sn_control_slot *slot = loader->dropper;
     if (slot == NULL || sn_schema_is_system(batch->schema))
         return sn_batch_retain(batch);
     const double keep =

@@ -87,7 +87,7 @@ static double keep_of(const plant *p, size_t class)
 /* The consumer can take 100,000 records a second. `offered` is in thousands a second. */
 static void play(plant *p, double seconds, const double offered[static CLASSES])
 {
-    sn_slot *work = &p->consumer->slots[0];
+    sn_control_slot *work = &p->consumer->slots[0];
     sn_error err;
     bool changed;
 

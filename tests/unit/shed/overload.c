@@ -222,7 +222,7 @@ TEST(the_monitor_is_obeyed_until_it_dies)
 
     rig_start(&rig, usual, 1500);
 
-    sn_slot *other = &rig.run.control->slots[1];
+    sn_control_slot *other = &rig.run.control->slots[1];
     assert_string_equal(other->label.name, "other");
     other->keep = 0.25;
     for (int second = 0; second < 3; second++) {
