@@ -37,7 +37,7 @@ struct sn_loader {
     const sn_run *run;
     sn_db *db; /* NULL while the disk is too full to open it */
     sn_deposit_terms terms;
-    sn_coverage coverage;
+    sn_supersession coverage;
     sn_map *streams; /* of stream_state */
     uint64_t queued_records;
     size_t queued_bytes;
@@ -338,7 +338,7 @@ static sn_status put(void *context, const sn_message *message, sn_error *err)
     if (message->schema != NULL)
         loader->terms.live |= (sn_schema_flags(message->schema) & SN_STREAM_LIVE) != 0;
     if (loader->settings.supersede)
-        sn_coverage_extend(&loader->coverage, message);
+        sn_supersession_extend(&loader->coverage, message);
     if (message->kind == SN_MESSAGE_BATCH)
         return put_batch(loader, message->batch, err);
     if (message->kind == SN_MESSAGE_SCHEMA)
@@ -436,7 +436,7 @@ sn_status sn_loader_new(sn_loader **out, const sn_loader_settings *settings, con
         .terms = {.pack = settings->pack,
                   .stage = settings->replace || settings->supersede,
                   .equidistant = settings->sample < 1},
-        .coverage = sn_coverage_new(),
+        .coverage = sn_supersession_new(),
         .streams = sn_map_new(sizeof(stream_state)),
         .timer = sn_loop_timer(run->loop, on_timer, loader),
         .committed_us = sn_loop_steady_us(run->loop) - HEARTBEAT_US,

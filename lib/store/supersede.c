@@ -6,9 +6,9 @@
 #include "store/periods.h"
 #include "store/rows.h"
 
-sn_coverage sn_coverage_new(void)
+sn_supersession sn_supersession_new(void)
 {
-    const sn_coverage coverage = {sn_dict_new(), SN_EMPTY_SPAN};
+    const sn_supersession coverage = {sn_dict_new(), SN_EMPTY_SPAN};
     sn_dict_add(coverage.devices, sn_bytes_of("*"));
     return coverage;
 }
@@ -20,7 +20,7 @@ static sn_span arrival_of(const sn_batch *batch, uint32_t row)
     return arrival.is_null ? SN_EMPTY_SPAN : sn_span_at(arrival.integer);
 }
 
-void sn_coverage_extend(sn_coverage *coverage, const sn_message *message)
+void sn_supersession_extend(sn_supersession *coverage, const sn_message *message)
 {
     const sn_batch *batch = message->batch;
     if (batch == NULL || sn_schema_is_system(batch->schema))
@@ -124,7 +124,7 @@ static void deposit_staged(sn_shelf staged, sn_deposit_terms terms, uint64_t fat
     sn_pile_free(&pile);
 }
 
-void sn_supersede(sn_db *db, const char *name, const sn_coverage *coverage,
+void sn_supersede(sn_db *db, const char *name, const sn_supersession *coverage,
                   const sn_deposit_terms *terms, uint64_t fates[static SN_FATES])
 {
     sn_stream stream = {0};

@@ -13,11 +13,11 @@
 typedef struct {
     sn_dict *devices; /* all that it names, in any stream */
     sn_span arrivals;
-} sn_coverage;
+} sn_supersession;
 
 /* Covers only the device of results over all devices. The caller releases `devices`. */
-sn_coverage sn_coverage_new(void);
-void sn_coverage_extend(sn_coverage *coverage, const sn_message *message);
+sn_supersession sn_supersession_new(void);
+void sn_supersession_extend(sn_supersession *coverage, const sn_message *message);
 
 /* Whether a stream holds results, which a replay can make again, and not readings. */
 bool sn_is_supersedable(const sn_schema *schema);
@@ -25,7 +25,7 @@ bool sn_is_supersedable(const sn_schema *schema);
 /* In the caller's transaction, deletes the stream's covered records, unless their detail has
  * expired, and deposits what the load has staged. Those were counted as passed when they were
  * staged, and `fates` is corrected. */
-void sn_supersede(sn_db *db, const char *name, const sn_coverage *coverage,
+void sn_supersede(sn_db *db, const char *name, const sn_supersession *coverage,
                   const sn_deposit_terms *terms, uint64_t fates[static SN_FATES]);
 
 #endif
