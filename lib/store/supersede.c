@@ -25,9 +25,13 @@ void sn_supersession_extend(sn_supersession *coverage, const sn_message *message
     const sn_batch *batch = message->batch;
     if (batch == NULL || sn_schema_is_system(batch->schema))
         return;
+    const bool results = sn_is_supersedable(batch->schema);
     for (uint32_t row = 0; row < batch->rows; row++) {
+        const sn_span arrival = arrival_of(batch, row);
         sn_dict_add(coverage->devices, sn_batch_device(batch, row));
-        coverage->arrivals = sn_span_hull(coverage->arrivals, arrival_of(batch, row));
+        /* A result may be dated by a tick from before the first reading, in another run's span. */
+        if (!results || arrival.start_us >= coverage->arrivals.start_us)
+            coverage->arrivals = sn_span_hull(coverage->arrivals, arrival);
     }
 }
 
