@@ -393,7 +393,8 @@ static sn_status finish(void *context, bool whole, sn_error *err)
     if (loader->terms.stage && !complete)
         return give_up_replacing(loader, err);
     if (loader->settings.arrivals.start_us != SN_EMPTY_SPAN.start_us)
-        loader->coverage.arrivals.start_us = loader->settings.arrivals.start_us;
+        loader->coverage.arrivals.start_us = loader->coverage.opened_us =
+            loader->settings.arrivals.start_us;
     if (loader->settings.arrivals.end_us != SN_EMPTY_SPAN.end_us)
         loader->coverage.arrivals.end_us = loader->settings.arrivals.end_us;
     SN_TRY(commit(loader, complete ? SWAP_AND_FINISH : FINISH, err));

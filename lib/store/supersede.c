@@ -8,7 +8,7 @@
 
 sn_supersession sn_supersession_new(void)
 {
-    const sn_supersession coverage = {sn_dict_new(), SN_EMPTY_SPAN};
+    const sn_supersession coverage = {sn_dict_new(), SN_EMPTY_SPAN, SN_NEVER_US};
     sn_dict_add(coverage.devices, sn_bytes_of("*"));
     return coverage;
 }
@@ -25,13 +25,12 @@ void sn_supersession_extend(sn_supersession *coverage, const sn_message *message
     const sn_batch *batch = message->batch;
     if (batch == NULL || sn_schema_is_system(batch->schema))
         return;
-    const bool results = sn_is_supersedable(batch->schema);
     for (uint32_t row = 0; row < batch->rows; row++) {
         const sn_span arrival = arrival_of(batch, row);
         sn_dict_add(coverage->devices, sn_batch_device(batch, row));
-        /* A result may be dated by a tick from before the first reading, in another run's span. */
-        if (!results || arrival.start_us >= coverage->arrivals.start_us)
-            coverage->arrivals = sn_span_hull(coverage->arrivals, arrival);
+        coverage->arrivals = sn_span_hull(coverage->arrivals, arrival);
+        if (!sn_is_supersedable(batch->schema))
+            coverage->opened_us = sn_earlier(coverage->opened_us, arrival.start_us);
     }
 }
 
@@ -133,9 +132,12 @@ void sn_supersede(sn_db *db, const char *name, const sn_supersession *coverage,
 {
     sn_stream stream = {0};
     sn_cohort cohort = {0};
+    sn_span arrivals = coverage->arrivals;
+    if (strcmp(name, "faults") == 0 && coverage->opened_us != SN_NEVER_US)
+        arrivals.start_us = coverage->opened_us;
     if (sn_stream_load(&stream, db, name)) {
         sn_cohort_load(&cohort, &stream, coverage->devices);
-        erase_covered(&stream, &cohort, coverage->arrivals, terms->load);
+        erase_covered(&stream, &cohort, arrivals, terms->load);
     }
     for (uint32_t member = 0; member < cohort.count; member++)
         deposit_staged((sn_shelf){&stream, cohort.series[member].id, terms->load}, *terms, fates);

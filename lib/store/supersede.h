@@ -13,6 +13,9 @@
 typedef struct {
     sn_dict *devices; /* all that it names, in any stream */
     sn_span arrivals;
+    /* The first reading's arrival. A window may be dated by a tick before that, but no fault is,
+     * and those of that moment are the former run's. */
+    int64_t opened_us;
 } sn_supersession;
 
 /* Covers only the device of results over all devices. The caller releases `devices`. */
