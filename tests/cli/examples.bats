@@ -5,9 +5,7 @@
 load common
 
 # The files that the examples take for granted.
-setup_file() {
-    needs_plain_build "the examples test the manual, and are run once"
-    mkdir "$BATS_FILE_TMPDIR/given" && cd "$BATS_FILE_TMPDIR/given" || return
+furnish() {
     cp "$ROOT"/adapters/seafloor/*.sql .
     cp "$ROOT/adapters/seafloor/adapter.xml" ctd.xml
     ln -s "$ROOT/adapters" adapters
@@ -32,14 +30,20 @@ setup_file() {
 }
 
 @test "the tutorial and its recipes give what they show, in an empty folder" {
+    needs_plain_build "the manual is tested once"
     [ "$(python3 "$ORACLE/examples.py" "$ROOT/man/sntools.7")" -ge 25 ]
 }
 
 @test "the examples of the README and the other pages run" {
+    needs_plain_build "the manual is tested once"
+    mkdir given
+    cd given
+    furnish
+    cd ..
     total=0 failed=()
     for page in "$ROOT/README.md" "$ROOT"/man/*.[157]; do
         [[ $page != */sntools.7 && $page != */sn-adapter.5 && $page != */sn-query.5 ]] || continue
-        cp -a "$BATS_FILE_TMPDIR/given" "${page##*/}"
+        cp -a given "${page##*/}"
         count=$(cd "${page##*/}" && python3 "$ORACLE/examples.py" "$page" 2>../said) ||
             { tail -20 said; failed+=("$page"); }
         total=$((total + count))

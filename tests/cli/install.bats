@@ -3,8 +3,10 @@
 
 load common
 
-setup_file() {
+setup() {
     needs_plain_build "such a build is not installed"
+    set -o pipefail
+    cd "$BATS_TEST_TMPDIR" || return
 }
 
 # build TARGET...: runs make on the build under test, which is up to date.

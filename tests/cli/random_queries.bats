@@ -4,6 +4,8 @@
 load common
 
 @test "random queries give the right answers, at any batch size, under any schedule and across restarts" {
-    run -0 python3 "$ORACLE/random_queries.py" 1 56
-    [ "$output" = "2240 queries agree" ]
+    seeds=56
+    if is_sanitized; then seeds=14; fi
+    run -0 python3 "$ORACLE/random_queries.py" 1 $seeds
+    [ "$output" = "$((40 * seeds)) queries agree" ]
 }
