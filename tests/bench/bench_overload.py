@@ -367,11 +367,10 @@ def estimates(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     bench.work.mkdir(parents=True, exist_ok=True)
-    capacity = measure_capacity(bench)
-    steady_rates(bench, capacity)
-    big_step(bench, capacity)
+    # A machine's speed drifts by more than these targets allow, so each case measures it afresh.
+    for case in (steady_rates, big_step, weighted_step):
+        case(bench, measure_capacity(bench))
     slow_reader(bench)
-    weighted_step(bench, capacity)
     same_faults(bench)
     ledger_and_healing(bench)
     estimates(bench)
