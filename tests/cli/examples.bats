@@ -37,9 +37,7 @@ furnish() {
 @test "the examples of the README and the other pages run" {
     needs_plain_build "the manual is tested once"
     mkdir given
-    cd given
-    furnish
-    cd ..
+    (cd given; furnish)
     total=0 failed=()
     for page in "$ROOT/README.md" "$ROOT"/man/*.[157]; do
         [[ $page != */sntools.7 && $page != */sn-adapter.5 && $page != */sn-query.5 ]] || continue
