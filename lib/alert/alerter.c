@@ -232,6 +232,7 @@ sn_status sn_alerter_new(sn_alerter **out, const sn_alerter_settings *settings, 
     sn_alerter *a = sn_alloc(1, sizeof *a);
     a->settings = *settings;
     a->settings.once |= settings->test != NULL;
+    a->book.looks_again = !a->settings.once;
     a->run = run;
     a->lock = -1;
     a->site = sn_site_new(settings->path, &run->log);

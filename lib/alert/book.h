@@ -23,6 +23,10 @@ typedef struct {
     int64_t cleared_us; /* of an own alarm; else SN_NEVER_US */
     char *place;        /* that its latest message named, or "" */
     uint32_t dependants;
+    struct {
+        uint32_t extent;  /* the devices that it stands for; 0 while something else explains it */
+        int64_t since_us; /* when that was first found */
+    } finding;            /* of a silence; not saved */
     sn_telling *told;
     size_t told_count;
     bool done, changed;
@@ -45,6 +49,7 @@ typedef struct {
 /* Zero it to start. */
 typedef struct {
     bool is_loaded, is_new; /* new: no alerter has saved anything in this store */
+    bool looks_again;       /* soon, as a service does, so a decision can be put off */
     int64_t cursor;         /* in sn_changes */
     sn_followed **alarms;
     size_t alarm_count, alarm_capacity;

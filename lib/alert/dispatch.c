@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <strings.h>
 
+#define SETTLE_US SN_SECOND_US
+#define SETTLE_MOST_US (5 * SN_SECOND_US)
+
 /* An alarm as it stands now. */
 typedef struct standing {
     sn_followed *alarm;
@@ -146,6 +149,23 @@ static bool is_quiet(const standing *s, bool was_told)
 static bool is_held(const dispatcher *d, const standing *s)
 {
     return s->diagnosis.unsettled && d->now_us - s->alarm->seen_us < d->routes->hold_us;
+}
+
+/* A commit can fall between a box's record and the clear that it brings, or between two streams of
+ * a backlog, and then shows each device below as silent by itself. So what is found of a silence
+ * must stand until the pipeline has written again, or has had the time to. */
+static bool is_settling(const dispatcher *d, const standing *s)
+{
+    sn_followed *alarm = s->alarm;
+    if (!d->book->looks_again || !s->episode.is_silence || alarm->told_count > 0)
+        return false;
+    const uint32_t extent = s->diagnosis.cause == NULL ? s->diagnosis.dependants + 1 : 0;
+    if (extent != alarm->finding.extent)
+        alarm->finding.since_us = d->now_us;
+    alarm->finding.extent = extent;
+    const sn_span wait = {alarm->finding.since_us, alarm->finding.since_us + SETTLE_MOST_US};
+    return extent > 0 && sn_span_holds(wait, d->now_us) &&
+           sn_site_heartbeat_us(d->site) < wait.start_us + SETTLE_US;
 }
 
 static void warn_if_unrouted(const dispatcher *d, const standing *s)
@@ -308,6 +328,8 @@ void sn_dispatch(sn_book *book, const sn_routes *routes, sn_site *site, int64_t 
         if (s->episode.device == NULL)
             continue;
         warn_if_unrouted(&d, s);
+        if (is_settling(&d, s))
+            continue;
         for (size_t i = 0; i < routes->count; i++)
             decide(&d, s, &routes->routes[i]);
         if (!sn_episode_is_open(&s->episode))

@@ -58,7 +58,7 @@ KERNEL static bool decode_usual(uint64_t *numbers, sn_cursor *in)
     const char *lows = in->rest.data + 1;
     const __m256i width = _mm256_set1_epi64x(low_bits);
     const __m256i places = _mm256_mul_epu32(width, _mm256_setr_epi64x(0, 1, 2, 3));
-    const __m256i mask = _mm256_set1_epi64x((INT64_C(1) << low_bits) - 1);
+    const __m256i mask = _mm256_set1_epi64x((1LL << low_bits) - 1);
     __m128i runs = _mm_setzero_si128();
     for (uint32_t i = 0, bit = 0; i < SN_RICE_BLOCK; i += LANES, bit += LANES * low_bits) {
         const __m128i after = _mm_add_epi32(_mm_loadu_si128((void *)&ones[i]), _mm_set1_epi32(1));

@@ -61,30 +61,44 @@ static fixture *route(void **state, const char *attributes)
     return f;
 }
 
-/* Starts an alerter, compares what it sends with `expected`, and stops it. */
-static void expect(const fixture *f, int64_t now_s, const char *expected)
+/* Has the alerter of this book look once, and compares what it sends with `expected`. */
+static void expect_of(const fixture *f, sn_book *book, int64_t now_s, const char *expected)
 {
     test_fault_store *store = f->store;
-    sn_book book = {0};
     sn_buffer sent = {0};
     sn_error err;
     test_refresh(store, now_s);
     sn_db_begin(store->db);
-    sn_book_load(&book, store->db);
-    assert_false(sn_intake_faults(&book, store->db, store->site, false, now_s * SN_SECOND_US));
+    if (!book->is_loaded)
+        sn_book_load(book, store->db);
+    assert_false(sn_intake_faults(book, store->db, store->site, false, now_s * SN_SECOND_US));
     ASSERT_OK(sn_db_commit(store->db, &err), err);
-    sn_dispatch(&book, f->routes, store->site, now_s * SN_SECOND_US, &store->log);
-    for (size_t i = 0; i < book.letter_count; i++) {
-        char *subject = sn_notice_expand(book.letters[i].notice, "{subject}");
+    sn_dispatch(book, f->routes, store->site, now_s * SN_SECOND_US, &store->log);
+    for (size_t i = 0; i < book->letter_count; i++) {
+        char *subject = sn_notice_expand(book->letters[i].notice, "{subject}");
         sn_buffer_printf(&sent, "%s%s", i > 0 ? "; " : "", subject);
         free(subject);
-        book.letters[i].ended_us = 1;
+        book->letters[i].ended_us = 1;
     }
-    ASSERT_OK(sn_book_save(&book, store->db, &err), err);
+    ASSERT_OK(sn_book_save(book, store->db, &err), err);
     if (strcmp(sn_buffer_string(&sent), expected) != 0)
         FAIL("at %d s: \"%s\" is not \"%s\"", (int)now_s, sent.data, expected);
     sn_buffer_free(&sent);
+}
+
+/* The same of an alerter that starts, looks and stops. */
+static void expect(const fixture *f, int64_t now_s, const char *expected)
+{
+    sn_book book = {0};
+    expect_of(f, &book, now_s, expected);
     sn_book_free(&book);
+}
+
+/* The pipeline last wrote at this time. */
+static void beat(const fixture *f, int64_t time_s)
+{
+    sn_db *db = f->store->db;
+    sn_db_run(db, SN_SQL(db, "UPDATE sn_loads SET heartbeat_us = ?", time_s * SN_SECOND_US));
 }
 
 static void all_sensors(const fixture *f, int64_t time_s, const char *state)
@@ -129,6 +143,45 @@ static void a_silence_is_held_only_so_long_and_not_below_a_parent_that_speaks(vo
     test_hear(f->store, 200, "box");
     test_fault(f->store, 200, "s2", "offline", "raised");
     expect(f, 200, "ALARM: offline at s2");
+}
+
+static void a_record_that_is_stored_before_its_clear_blames_no_dependant(void **state)
+{
+    const fixture *f = route(state, "");
+    sn_book service = {.looks_again = true};
+    test_hear(f->store, 0, "box");
+    test_hear(f->store, 30, "shore");
+    test_fault(f->store, 30, "box", "offline", "raised");
+    all_sensors(f, 30, "raised");
+    beat(f, 30);
+    expect_of(f, &service, 30, "");
+    beat(f, 31);
+    expect_of(f, &service, 31, "ALARM: offline at box and 12 dependants");
+    test_hear(f->store, 600, "box");
+    beat(f, 600);
+    expect_of(f, &service, 600, "");
+    expect_of(f, &service, 604, "");
+    test_fault(f->store, 600, "box", "offline", "cleared");
+    all_sensors(f, 600, "cleared");
+    beat(f, 604);
+    expect_of(f, &service, 604, "ALL CLEAR: offline at box and 12 dependants");
+    expect_of(f, &service, 700, "");
+    sn_book_free(&service);
+}
+
+static void a_silence_is_told_though_nothing_more_is_written_and_a_leak_at_once(void **state)
+{
+    const fixture *f = route(state, "");
+    sn_book service = {.looks_again = true};
+    test_hear(f->store, 50, "box");
+    test_fault(f->store, 30, "s1", "offline", "raised");
+    test_fault(f->store, 50, "s1", "offline", "cleared");
+    test_fault(f->store, 50, "s2", "leak", "raised");
+    beat(f, 50);
+    expect_of(f, &service, 50, "ALARM: leak at s2");
+    expect_of(f, &service, 54, "");
+    expect_of(f, &service, 55, "ALARM: offline at s1; ALL CLEAR: offline at s1");
+    sn_book_free(&service);
 }
 
 static void a_point_that_never_speaks_takes_the_blame_once(void **state)
@@ -291,6 +344,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(a_failed_box_is_one_message_though_its_sensors_come_first),
         CASE(a_silence_is_held_only_so_long_and_not_below_a_parent_that_speaks),
+        CASE(a_record_that_is_stored_before_its_clear_blames_no_dependant),
+        CASE(a_silence_is_told_though_nothing_more_is_written_and_a_leak_at_once),
         CASE(a_point_that_never_speaks_takes_the_blame_once),
         CASE(a_failed_box_withholds_no_all_clear_and_gives_its_alarms_back),
         CASE(a_silence_that_was_never_cleared_hides_nothing_once_the_box_speaks),
