@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define UNCLAIMED_MOST_US (500 * SN_MILLISECOND_US)
+
 enum { REMEMBERED_MAX = 256 }; /* a command may start tools for years */
 
 struct sn_crew {
@@ -158,7 +160,8 @@ static int64_t greater(int64_t a, int64_t b)
 }
 
 /* A tool is as busy as its busiest side: its threads' CPU, its parts, which may wait for a disk,
- * or its first thread, which may wait for a core. */
+ * or its first thread, which may wait for a core. Parts report in lumps, after the event, so what
+ * has been counted already is taken off. */
 static void measure_work(sn_member *member, int64_t now_us, bool ended)
 {
     const sn_control *control = member->control;
@@ -166,11 +169,13 @@ static void measure_work(sn_member *member, int64_t now_us, bool ended)
     const pid_t pid = (pid_t)member->pid;
     const int64_t cpu_us = greater(ended ? control->cpu_us : sn_process_cpu_us(pid), before.cpu_us);
     const int64_t runnable_us = greater(sn_process_runnable_us(pid), member->runnable_us);
-    const int64_t work_us = greater(cpu_us - before.cpu_us, measure_parts(member, now_us));
+    const int64_t parts_us = measure_parts(member, now_us) - member->unclaimed_us;
+    const int64_t work_us = greater(cpu_us - before.cpu_us, parts_us);
     const int64_t busy_us =
         greater(work_us / greater(control->threads, 1), runnable_us - member->runnable_us);
 
     member->runnable_us = runnable_us;
+    member->unclaimed_us = sn_earlier(work_us - parts_us, UNCLAIMED_MOST_US);
     sn_meter_advance(&member->meter,
                      (sn_gauge){now_us, control->taken, control->sent, control->set_aside, cpu_us,
                                 before.busy_us + busy_us});

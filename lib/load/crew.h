@@ -31,10 +31,13 @@ typedef struct {
     uint64_t backlog, peak_backlog; /* bytes waiting in its input pipe, or queued inside it */
     int64_t lag_us;                 /* 0 unless it has taken live records */
     int64_t runnable_us;            /* of its first thread */
+    int64_t unclaimed_us;           /* recent work that none of its parts has reported yet */
     sn_control *control;            /* NULL once it has ended */
     sn_crew_part *parts;            /* numbered as its slots */
     uint32_t part_count, edition;
-    bool end_reported; /* the crew's user's to keep */
+    /* The rest is the crew's user's to keep. */
+    double excess_s; /* of work that it has been given above HL, and has yet to make up */
+    bool end_reported;
 } sn_member;
 
 typedef struct sn_crew sn_crew;

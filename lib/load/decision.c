@@ -26,18 +26,26 @@ static sn_network_outcome summary_of(const sn_network *network, const double *ke
     return (sn_network_outcome){.peak = outcome.peak, .loss = outcome.loss};
 }
 
-/* The hysteresis. It uses `scratch`, which is by operator. */
-static sn_status may_stay(const sn_network *network, const double *in_force, double *scratch,
+static bool is_within_leeway(const sn_load_measurements *m, const double *demands)
+{
+    for (uint32_t node = 0; node < m->node_count; node++)
+        if (demands[node] > m->high + m->nodes[node].leeway)
+            return false;
+    return true;
+}
+
+/* The hysteresis. It uses the plan's fractions as scratch. */
+static sn_status may_stay(const sn_network *network, const double *in_force, sn_load_plan *plan,
                           bool *stays, sn_error *err)
 {
     const sn_load_measurements *m = network->measured;
     const sn_network_outcome now = summary_of(network, in_force);
 
-    *stays = now.peak <= m->high && now.loss == 0;
+    *stays = now.loss == 0 && is_within_leeway(m, plan->demand);
     if (*stays || now.peak > m->high || now.peak < m->low)
         return SN_OK;
-    SN_TRY(sn_linear_program_solve(network, m->low, scratch, NULL, err));
-    *stays = now.loss <= summary_of(network, scratch).loss;
+    SN_TRY(sn_linear_program_solve(network, m->low, plan->keep, NULL, err));
+    *stays = now.loss <= summary_of(network, plan->keep).loss;
     return SN_OK;
 }
 
@@ -49,7 +57,7 @@ static sn_status choose(const sn_network *network, const double *in_force, doubl
     bool stays = false;
 
     if (demand > aim)
-        SN_TRY(may_stay(network, in_force, plan->keep, &stays, err));
+        SN_TRY(may_stay(network, in_force, plan, &stays, err));
     for (uint32_t at = 0; at < m->operator_count; at++)
         plan->keep[at] = stays ? in_force[at] : 1;
     if (explanation != NULL)

@@ -12,6 +12,7 @@ typedef struct {
     const char *name; /* for the explanation; may be NULL */
     double cpu;       /* seconds of work that it can do in a second; 0 for no limit */
     double bandwidth; /* bytes a second to and from other nodes; 0 for no limit */
+    double leeway;    /* how far its demand may pass HL, for now, without starting to shed */
 } sn_load_node;
 
 typedef struct {
@@ -52,10 +53,11 @@ typedef struct {
     bool fits;      /* false if something stays above HL whatever may be dropped */
 } sn_load_plan;
 
-/* The fractions in force stay while nothing is above HL and they lose no more than a plan for LL
- * would. Otherwise the linear program finds the most weighted output with every load at most
- * midway between the two. If `explanation` is not NULL, the reasons, the program and its answer
- * are appended to it. SN_EDATA if the solver fails. Free the plan in either case. */
+/* Shedding starts when a demand passes HL and its node's leeway. Then the fractions in force stay
+ * while nothing is above HL and they lose no more than a plan for LL would. Otherwise the linear
+ * program finds the most weighted output with every load at most midway between the two. If
+ * `explanation` is not NULL, the reasons, the program and its answer are appended to it. SN_EDATA
+ * if the solver fails. Free the plan in either case. */
 SN_MUST_USE sn_status sn_load_decide(const sn_load_measurements *measurements, sn_load_plan *plan,
                                      sn_buffer *explanation, sn_error *err);
 void sn_load_plan_free(sn_load_plan *plan);

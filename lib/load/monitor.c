@@ -10,8 +10,6 @@
 
 #include <signal.h>
 
-#define SAMPLE_EVERY_US (200 * SN_MILLISECOND_US)
-
 enum { QUEUE_MAX = 1 << 20 };
 
 struct sn_monitor {
@@ -125,7 +123,7 @@ sn_status sn_monitor_start(sn_monitor **out, const sn_monitor_settings *settings
     monitor->run = run;
     monitor->sampler = sn_loop_timer(run->loop, sample, monitor);
     monitor->reporter = sn_loop_timer(run->loop, report_unless_blocked, monitor);
-    sn_watch_arm(monitor->sampler, SAMPLE_EVERY_US, SAMPLE_EVERY_US);
+    sn_watch_arm(monitor->sampler, SN_STEERING_PERIOD_US, SN_STEERING_PERIOD_US);
     sn_watch_arm(monitor->reporter, settings->period_us, settings->period_us);
     *out = monitor;
     return SN_OK;

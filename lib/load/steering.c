@@ -12,6 +12,8 @@
 
 #define NONE UINT32_MAX
 #define HELD_BACK_FACTOR 1.25
+#define PERIOD_S ((double)SN_STEERING_PERIOD_US / SN_SECOND_US)
+#define BURST_S 0.25 /* of work at HL, which may wait rather than be dropped */
 
 typedef struct {
     const sn_crew *crew;
@@ -118,11 +120,23 @@ static uint32_t add_entrance(model *m, uint32_t node)
                &from, from != NONE);
 }
 
+/* The recent records that the tool's parts have had to choose from. Classes share them out between
+ * them, but only as they leave a line, which may be growing or shrinking. */
+static double records_dealt(const sn_member *member)
+{
+    double classified = 0;
+
+    for (uint32_t i = 0; i < member->part_count; i++)
+        if (member->parts[i].label.weight > 0)
+            classified += member->parts[i].meter.recent.taken;
+    return classified > 0 ? classified : sn_work_records(member->meter.recent);
+}
+
 /* An operator that passes on that many of the tool's recent records, at no cost. */
 static uint32_t add_share(model *m, uint32_t entrance, double records)
 {
     const uint32_t node = m->operators[entrance].node;
-    const double all = sn_work_records(sn_crew_member(m->crew, node)->meter.recent);
+    const double all = records_dealt(sn_crew_member(m->crew, node));
 
     return add(m, (sn_load_operator){.node = node, .selectivity = per_record(records, all, 0)},
                &entrance, 1);
@@ -167,7 +181,9 @@ static void add_tool(model *m, uint32_t node)
     uint32_t placed[SN_CONTROL_SLOTS], outputs[SN_CONTROL_SLOTS + 1], output_count = 0;
     double bypassed = member->meter.recent.sent;
 
-    m->nodes[node] = (sn_load_node){.name = name_of(member, ""), .cpu = 1};
+    m->nodes[node] = (sn_load_node){.name = name_of(member, ""),
+                                    .cpu = 1,
+                                    .leeway = (BURST_S * m->high - member->excess_s) / PERIOD_S};
     for (uint32_t i = 0; i < member->part_count; i++) {
         placed[i] = add_part(m, entrance, i, placed, stretch);
         if (member->parts[i].label.is_output) {
@@ -216,6 +232,16 @@ static void free_model(model *m)
     free(m->slots);
 }
 
+static void book_excess(const model *m, const double *loads)
+{
+    for (size_t node = 0; node < sn_crew_count(m->crew); node++) {
+        sn_member *member = sn_crew_member(m->crew, node);
+        const double excess_s = member->excess_s + (loads[node] - m->high) * PERIOD_S;
+
+        member->excess_s = fmin(fmax(excess_s, 0), BURST_S * m->high);
+    }
+}
+
 sn_status sn_steering_decide(const sn_crew *crew, double high, double low, bool *changed,
                              sn_buffer *explanation, sn_error *err)
 {
@@ -230,6 +256,8 @@ sn_status sn_steering_decide(const sn_crew *crew, double high, double low, bool 
     for (uint32_t at = 0; *changed && at < m.count; at++)
         if (m.slots[at] != NULL)
             m.slots[at]->keep = plan.keep[at];
+    if (plan.load != NULL)
+        book_excess(&m, plan.load);
     sn_load_plan_free(&plan);
     free_model(&m);
     return st;

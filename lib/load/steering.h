@@ -6,6 +6,8 @@
 #include "load/crew.h"
 #include "record/message.h"
 
+#define SN_STEERING_PERIOD_US (200 * SN_MILLISECOND_US) /* between decisions */
+
 /* Tells each running tool that snmon is alive. */
 void sn_steering_visit(const sn_crew *crew, int64_t steady_us);
 /* Decides from the recent figures, and sets the fractions. Appends the reasons to `explanation`,

@@ -15,14 +15,16 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 
-from harness import Bench, verdict
+from harness import ROUNDS, Bench, verdict
 
 PLANT = Path(__file__).resolve().parents[2] / "adapters" / "seafloor"
 TARGET_S = 0.5
 SLOT_S = 0.01  # records are due on this grid
 BASE = 0.2  # of capacity
 HIGH_LOAD = 0.98  # snmon's HL
+OVERLOAD_ROUNDS = min(ROUNDS, 3)
 SEEDS = int(os.environ.get("SN_BENCH_SEEDS", "100"))
 # Enough arithmetic a record that snquery, and not its source, is the bottleneck.
 TERMS = 600
@@ -164,26 +166,30 @@ def trace_of(
 
 
 def measure_capacity(bench: Bench) -> float:
+    """Records a second. A machine's speed drifts, so each round measures it afresh."""
     query = f"SELECT slot, fault, {costly('volts')} AS x FROM csv;"
     (bench.work / "costly.sql").write_text(query)
     records = len(write_load(bench, [(1, 1)], 20000))
     guess = records / bench.time("snquery -q costly.sql load.sn >/dev/null").wall_s
-    capacity = play(bench, write_load(bench, [(0.2, BASE), (3, 2)], guess), None).rate(1, 5)
-    print(f"\nOverload: the pipeline saturates at {capacity:,.0f} records a second")
-    return capacity
+    return play(bench, write_load(bench, [(0.2, BASE), (3, 2)], guess), None).rate(1, 5)
 
 
-def steady_rates(bench: Bench, capacity: float) -> None:
+def steady_rates(bench: Bench) -> None:
+    """A step's demand is the CPU that it would have taken if nothing had been shed."""
     shares, seconds = (0.2, 0.4, 0.6, 0.8, 0.9, 1.0), 3
-    offered = write_load(bench, [(seconds, share) for share in shares], capacity)
-    trace = play(bench, offered, "", managed=True)
     lost_below = 0.0
-    print(f"  {'rate':>6}{'CPU':>7}{'p99 lag s':>11}{'shed':>8}")
-    for step, share in enumerate(shares):
-        span = (step * seconds, (step + 1) * seconds - TARGET_S)
-        print(f"  {share:6.0%}{trace.cpu(*span):7.0%}{trace.lag_s(*span):11.3f}", end="")
-        print(f"{trace.loss(*span):8.1%}")
-        lost_below = max(lost_below, trace.loss(*span) if share < HIGH_LOAD else 0)
+    for _ in range(OVERLOAD_ROUNDS):
+        capacity = measure_capacity(bench)
+        offered = write_load(bench, [(seconds, share) for share in shares], capacity)
+        trace = play(bench, offered, "", managed=True)
+        print(f"\nSteady rates under snmon, of a capacity of {capacity:,.0f} records a second")
+        print(f"  {'rate':>6}{'demand':>8}{'p99 lag s':>11}{'shed':>8}")
+        for step, share in enumerate(shares):
+            span = (step * seconds, (step + 1) * seconds - TARGET_S)
+            loss = trace.loss(*span)
+            demand = trace.cpu(*span) / (1 - loss)
+            print(f"  {share:6.0%}{demand:8.0%}{trace.lag_s(*span):11.3f}{loss:8.1%}")
+            lost_below = max(lost_below, loss if demand < HIGH_LOAD else 0)
     verdict("nothing shed below HL", f"at most {lost_below:.2%}", lost_below == 0)
 
 
@@ -204,47 +210,66 @@ def draw(bench: Bench, traces: dict[str, Trace], seconds: int) -> None:
     print(f"  drawn in {bench.work / 'overload.svg'}")
 
 
-def big_step(bench: Bench, capacity: float) -> None:
-    offered = write_load(bench, [(2, BASE), (9, 20 * BASE), (3, BASE)], capacity)
-    traces = {
-        "snmon": play(bench, offered, "", managed=True),
-        "snshed alone": play(bench, offered, ""),
-        "unmanaged": play(bench, offered, None),
-    }
+def spread(shares: Sequence[float]) -> str:
+    return f"{median(shares):.1%} ({min(shares):.1%} to {max(shares):.1%})"
+
+
+def judge_big_step(name: str, traces: list[Trace], floods: list[Trace]) -> None:
+    """The capacity of a round is the output of its unmanaged run, which is flooded."""
+    late = [s for trace in traces for s in range(2, 14) if trace.lag_s(s, s + 1) > TARGET_S]
+    settled_s = max(late, default=1) - 1
+    verdict(
+        f"{name}: p99 lag within {TARGET_S} s after 3 s",
+        f"after {settled_s} s, then {max(trace.lag_s(5, 11) for trace in traces):.2f} s",
+        settled_s <= 3,
+    )
+    early_mb, late_mb = (max(t.memory_mb(*span) for t in traces) for span in ((2, 6), (6, 11)))
+    verdict(f"{name}: flat memory", f"{early_mb:.0f}, then {late_mb:.0f} MB", late_mb < 1.2 * early_mb)
+    outputs = [trace.rate(2, 11) / flood.rate(2, 11) for trace, flood in zip(traces, floods)]
+    verdict(
+        f"{name}: output at least 85% of capacity",
+        f"{spread(outputs)}, at {median(trace.cpu(2, 11) for trace in traces):.0%} CPU",
+        median(outputs) >= 0.85,
+    )
+    after = max(trace.loss(13, 14) for trace in traces)
+    verdict(f"{name}: nothing shed 2 s after the step", f"{after:.1%}", after == 0)
+
+
+def big_step(bench: Bench) -> None:
+    offered = write_load(bench, [(2, BASE), (9, 20 * BASE), (3, BASE)], measure_capacity(bench))
+    rounds = [
+        {
+            "snmon": play(bench, offered, "", managed=True),
+            "unmanaged": play(bench, offered, None),
+            "snshed alone": play(bench, offered, ""),
+        }
+        for _ in range(OVERLOAD_ROUNDS)
+    ]
+    floods = [traces["unmanaged"] for traces in rounds]
     print("\nA step to 20 times the base rate, for 9 s")
-    print(f"  unmanaged: p99 lag is {traces['unmanaged'].lag_s(13, 14):.1f} s at the end, and rising")
+    print(f"  unmanaged: p99 lag is {floods[0].lag_s(13, 14):.1f} s at the end, and rising")
     for name in ("snmon", "snshed alone"):
-        trace = traces[name]
-        late = [second for second in range(2, 14) if trace.lag_s(second, second + 1) > TARGET_S]
-        settled_s = max(late, default=1) - 1
-        early_mb, late_mb = trace.memory_mb(2, 6), trace.memory_mb(6, 11)
-        output = trace.rate(2, 11) / capacity
-        verdict(
-            f"{name}: p99 lag within {TARGET_S} s after 3 s",
-            f"after {settled_s} s, then {trace.lag_s(5, 11):.2f} s",
-            settled_s <= 3,
-        )
-        verdict(
-            f"{name}: flat memory", f"{early_mb:.0f}, then {late_mb:.0f} MB", late_mb < 1.2 * early_mb
-        )
-        verdict(f"{name}: output at least 85% of capacity", f"{output:.1%}", output >= 0.85)
-        after = trace.loss(13, 14)
-        verdict(f"{name}: nothing shed 2 s after the step", f"{after:.1%}", after == 0)
-    draw(bench, traces, 14)
+        judge_big_step(name, [traces[name] for traces in rounds], floods)
+    draw(bench, rounds[0], 14)
 
 
-def weighted_step(bench: Bench, capacity: float) -> None:
-    offered = write_load(bench, [(1, BASE), (8, 10 * BASE), (1, BASE)], capacity)
+def weighted_step(bench: Bench) -> None:
     least = 1 - (1 - 0.05 * 10 * BASE) / (0.95 * 10 * BASE)
     print("\nA step to 10 times the base rate, with one record in twenty a fault, under snmon")
     for weight in (2, 5, 10):
-        trace = play(bench, offered, f"--class 'fault:{weight}:fault = 1'", managed=True)
-        faults, status = trace.loss(0, 10, faults=True), trace.loss(1, 9, faults=False)
+        faults, statuses, cpus = 0.0, [], []
+        for _ in range(OVERLOAD_ROUNDS):
+            profile = [(1, BASE), (8, 10 * BASE), (1, BASE)]
+            offered = write_load(bench, profile, measure_capacity(bench))
+            trace = play(bench, offered, f"--class 'fault:{weight}:fault = 1'", managed=True)
+            faults = max(faults, trace.loss(0, 10, faults=True))
+            statuses.append(trace.loss(1, 9, faults=False))
+            cpus.append(trace.cpu(1, 9))
         verdict(f"weight {weight}: no fault record lost", f"{faults:.2%}", faults == 0)
         verdict(
             f"weight {weight}: status loss within 5 points of {least:.1%}",
-            f"{status:.1%}",
-            status <= least + 0.05,
+            f"{spread(statuses)}, at {median(cpus):.0%} CPU",
+            median(statuses) <= least + 0.05,
         )
 
 
@@ -367,9 +392,9 @@ def estimates(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     bench.work.mkdir(parents=True, exist_ok=True)
-    # A machine's speed drifts by more than these targets allow, so each case measures it afresh.
-    for case in (steady_rates, big_step, weighted_step):
-        case(bench, measure_capacity(bench))
+    steady_rates(bench)
+    big_step(bench)
+    weighted_step(bench)
     slow_reader(bench)
     same_faults(bench)
     ledger_and_healing(bench)

@@ -2,6 +2,7 @@
 #include "load/steering.h"
 
 #include "base/memory.h"
+#include "load/process.h"
 #include "load/report.h"
 #include "support/near.h"
 
@@ -9,9 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define STEP_US (200 * SN_MILLISECOND_US)
-
-enum { PROTECTED, HEAVY, LIGHT, CLASSES, PIPE_INODE = 7 };
+enum { PROTECTED, HEAVY, LIGHT, CLASSES, PIPE_INODE = 7, MOMENT_US = 20000 };
 
 typedef struct {
     sn_crew *crew;
@@ -20,7 +19,15 @@ typedef struct {
     uint32_t changes;
 } plant;
 
-/* Each tool needs a process that lives and uses no CPU. */
+static void work_for(int64_t cpu_us)
+{
+    const int64_t until_us = sn_process_cpu_us(getpid()) + cpu_us;
+
+    while (sn_process_cpu_us(getpid()) < until_us)
+        continue;
+}
+
+/* Each tool needs a process that lives and uses no CPU, but for a moment once it is continued. */
 static sn_control *start_tool(const sn_crew *crew, const char *name)
 {
     sn_control *control;
@@ -29,7 +36,8 @@ static sn_control *start_tool(const sn_crew *crew, const char *name)
 
     if (pid == 0) {
         if (sn_control_create(&control, sn_crew_directory(crew), name, 0, &err) == SN_OK)
-            raise(SIGSTOP);
+            for (; raise(SIGSTOP) == 0; work_for(MOMENT_US))
+                continue;
         _exit(1);
     }
     assert_int_equal(waitpid(pid, NULL, WUNTRACED), pid);
@@ -45,7 +53,7 @@ static sn_control *start_tool(const sn_crew *crew, const char *name)
 static int set_up(void **state)
 {
     static const sn_slot_label classes[CLASSES] = {
-        {.name = "protected", .is_output = true},
+        {.name = "protected", .is_output = true, .weight = 1},
         {.name = "he\"avy", .is_output = true, .drops = true, .weight = 5},
         {.name = "light", .is_output = true, .drops = true, .weight = 1},
     };
@@ -102,7 +110,7 @@ static void play(plant *p, double seconds, const double offered[static CLASSES])
         p->consumer->taken = work->taken =
             (uint64_t)fmin((double)p->shedder->sent, (double)work->taken + 20000);
         work->busy_ns = (int64_t)work->taken * 10000;
-        sn_crew_update(p->crew, p->now_us += STEP_US);
+        sn_crew_update(p->crew, p->now_us += SN_STEERING_PERIOD_US);
         sn_steering_visit(p->crew, p->now_us);
         ASSERT_OK(sn_steering_decide(p->crew, 0.95, 0.85, &changed, NULL, &err), err);
         p->changes += changed;
@@ -125,6 +133,36 @@ static void a_step_is_met_within_a_second_and_held_and_lifted(void **state)
     ASSERT_NEAR(320 * keep_of(p, LIGHT), 10, 5);
     play(p, 1.6, (double[]){4, 8, 8});
     ASSERT_NEAR(keep_of(p, LIGHT), 1, 0);
+}
+
+static void a_brief_excess_costs_nothing_and_a_lasting_one_is_shed(void **state)
+{
+    plant *p = *state;
+
+    for (int burst = 0; burst < 5; burst++) {
+        play(p, 4, (double[]){5, 40, 40});
+        play(p, 1, (double[]){5, 40, 65});
+    }
+    assert_int_equal(p->changes, 0);
+    play(p, 1.2, (double[]){5, 40, 65});
+    ASSERT_NEAR(65 * keep_of(p, LIGHT), 45, 2);
+}
+
+static void work_that_a_part_reports_late_is_counted_once(void **state)
+{
+    plant *p = *state;
+    const pid_t pid = (pid_t)p->consumer->pid;
+
+    kill(pid, SIGCONT);
+    assert_int_equal(waitpid(pid, NULL, WUNTRACED), pid);
+    sn_crew_update(p->crew, p->now_us += SN_STEERING_PERIOD_US);
+
+    const sn_meter *meter = &sn_crew_member(p->crew, 1)->meter;
+    const int64_t counted_us = meter->now.busy_us;
+    p->consumer->slots[0].busy_ns = INT64_C(1000) * MOMENT_US;
+    sn_crew_update(p->crew, p->now_us += SN_STEERING_PERIOD_US);
+    assert_true(counted_us >= MOMENT_US);
+    assert_true(meter->now.busy_us < counted_us + MOMENT_US);
 }
 
 static void fractions_lapse_when_the_heartbeat_stops(void **state)
@@ -173,6 +211,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_step_is_met_within_a_second_and_held_and_lifted, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_brief_excess_costs_nothing_and_a_lasting_one_is_shed,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(work_that_a_part_reports_late_is_counted_once, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(fractions_lapse_when_the_heartbeat_stops, set_up,
                                         tear_down),
