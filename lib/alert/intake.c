@@ -113,7 +113,7 @@ bool sn_intake_faults(sn_book *book, sn_db *db, sn_site *site, bool replays, int
 {
     intake in = {.book = book, .db = db, .site = site, .replays = replays, .now_us = now_us};
     const int64_t until = sn_site_change(site);
-    if (book->cursor != until && sn_stream_load(&in.faults, db, "faults")) {
+    if (book->cursor != until && sn_stream_load(&in.faults, db, SN_FAULTS_STREAM)) {
         if (book->cursor < sn_journal_pruned(db))
             take_open(&in);
         sqlite3_stmt *change =

@@ -8,7 +8,6 @@
 #include "record/schema.h"
 
 #define SN_RESULT_STREAM "result"
-#define SN_FAULTS_STREAM "faults"
 #define SN_WEIGHT_MIN 0.001
 #define SN_WEIGHT_MAX 1000.0
 

@@ -6,7 +6,7 @@
 bool sn_sampler_applies(const sn_schema *schema)
 {
     return (sn_schema_flags(schema) & SN_STREAM_KEYED) == 0 && !sn_schema_is_system(schema) &&
-           strcmp(sn_schema_stream(schema), "faults") != 0;
+           strcmp(sn_schema_stream(schema), SN_FAULTS_STREAM) != 0;
 }
 
 uint64_t sn_sampler_seed(const sn_schema *schema, uint64_t wanted)

@@ -20,6 +20,7 @@ enum {
 };
 
 #define SN_COLUMN_ABSENT UINT32_MAX
+#define SN_FAULTS_STREAM "faults" /* which rules write */
 
 /* A column's marks. These bits are on the wire. */
 enum {

@@ -189,7 +189,7 @@ void sn_site_read_episodes(sn_site *site, int64_t from_us)
     if (from_us == SN_NEVER_US && site->is_judged)
         return;
     rewind_to(site, from_us);
-    site->is_judged = sn_stream_load(&faults, site->db, "faults");
+    site->is_judged = sn_stream_load(&faults, site->db, SN_FAULTS_STREAM);
     sqlite3_stmt *row = site->is_judged ? select_faults(&faults) : NULL;
     if (row != NULL) {
         sn_buffer key = {0};

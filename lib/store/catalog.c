@@ -78,7 +78,7 @@ bool sn_stream_load(sn_stream *stream, sn_db *db, const char *name)
         .schema = schema,
         .sql_name = sn_bytes_dup(sn_sql_text(row, 1)),
         .equidistant = sqlite3_column_int(row, 4) != 0,
-        .plain = strcmp(name, "faults") == 0 || strcmp(name, SN_LEDGER_STREAM) == 0,
+        .plain = strcmp(name, SN_FAULTS_STREAM) == 0 || strcmp(name, SN_LEDGER_STREAM) == 0,
     };
     const uint64_t seed = (uint64_t)sqlite3_column_int64(row, 3);
     sqlite3_reset(row);

@@ -11,9 +11,8 @@
 #include "store/supersede.h"
 
 #define HEARTBEAT_US (5 * SN_SECOND_US)
-#define FAULT_SPACING_US \
-    (100 * SN_MILLISECOND_US) /* so that a storm is still stored in batches \
-                               */
+/* So that a storm is still stored in batches. */
+#define FAULT_SPACING_US (100 * SN_MILLISECOND_US)
 
 enum {
     QUEUE_BYTES = 40 << 20,
@@ -220,7 +219,7 @@ static sn_batch *grouped_by_device(const sn_batch *batch)
 static void hasten_for_fault(const sn_loader *loader, const sn_batch *batch)
 {
     if (!loader->terms.live || loader->settings.flush_us <= FAULT_SPACING_US ||
-        strcmp(sn_schema_stream(batch->schema), "faults") != 0)
+        strcmp(sn_schema_stream(batch->schema), SN_FAULTS_STREAM) != 0)
         return;
     const int64_t since_us = sn_loop_steady_us(loader->run->loop) - loader->committed_us;
     sn_watch_arm(loader->timer, sn_later(FAULT_SPACING_US - since_us, 0), 0);

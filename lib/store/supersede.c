@@ -25,13 +25,14 @@ void sn_supersession_extend(sn_supersession *coverage, const sn_message *message
     const sn_batch *batch = message->batch;
     if (batch == NULL || sn_schema_is_system(batch->schema))
         return;
+    sn_span arrivals = SN_EMPTY_SPAN;
     for (uint32_t row = 0; row < batch->rows; row++) {
-        const sn_span arrival = arrival_of(batch, row);
         sn_dict_add(coverage->devices, sn_batch_device(batch, row));
-        coverage->arrivals = sn_span_hull(coverage->arrivals, arrival);
-        if (!sn_is_supersedable(batch->schema))
-            coverage->opened_us = sn_earlier(coverage->opened_us, arrival.start_us);
+        arrivals = sn_span_hull(arrivals, arrival_of(batch, row));
     }
+    coverage->arrivals = sn_span_hull(coverage->arrivals, arrivals);
+    if (!sn_is_supersedable(batch->schema))
+        coverage->opened_us = sn_earlier(coverage->opened_us, arrivals.start_us);
 }
 
 bool sn_is_supersedable(const sn_schema *schema)
@@ -133,7 +134,7 @@ void sn_supersede(sn_db *db, const char *name, const sn_supersession *coverage,
     sn_stream stream = {0};
     sn_cohort cohort = {0};
     sn_span arrivals = coverage->arrivals;
-    if (strcmp(name, "faults") == 0 && coverage->opened_us != SN_NEVER_US)
+    if (strcmp(name, SN_FAULTS_STREAM) == 0 && coverage->opened_us != SN_NEVER_US)
         arrivals.start_us = coverage->opened_us;
     if (sn_stream_load(&stream, db, name)) {
         sn_cohort_load(&cohort, &stream, coverage->devices);

@@ -150,7 +150,7 @@ static sn_status note_result(void *context, const sn_message *message, sn_error 
         return SN_OK;
     const char *stream = sn_schema_stream(message->schema);
     *(int64_t *)sn_map_get(o->counts, sn_bytes_of(stream)) += message->batch->rows;
-    return strcmp(stream, "faults") == 0 && o->faults.count < FAULTS_SHOWN
+    return strcmp(stream, SN_FAULTS_STREAM) == 0 && o->faults.count < FAULTS_SHOWN
                ? sn_send(sn_kept_sink(&o->faults), message, err)
                : SN_OK;
 }
