@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import math
 import statistics
-from datetime import datetime, timedelta
 from pathlib import Path
 
 from harness import FLAGS, READINGS, ROUNDS, ROWS, Bench, Timing, ratio, report, verdict
@@ -16,7 +15,7 @@ MEMORY_TARGET_MB = 64.0
 SINGLE_ROWS = 2000
 SLOW_ROUNDS = 3  # of W3, whose peer takes half a minute
 REPEATS = 100  # of W5, which is too quick to time alone
-YEAR_STEP_S = 6  # 5 million records fill a year
+YEAR_START_S, YEAR_S = 1735689600, 365 * 86400  # 2025
 
 
 def remove(*names: str) -> str:
@@ -110,24 +109,25 @@ def summarise(bench: Bench) -> None:
     memory_verdict(timings[OURS])
 
 
-def year_of_one_device(bench: Bench, data: Path) -> Path:
-    """The telemetry's readings, as if one device had sent them over a year."""
-    path = bench.work / f"year-{ROWS}.csv"
-    step = timedelta(seconds=min(YEAR_STEP_S * 5_000_000 // ROWS, 3600))
-    if not path.exists():
-        partial = path.with_suffix(".partial")
-        with data.open() as source, partial.open("w") as out:
-            out.write(next(source))
-            for row, line in enumerate(source):
-                stamp = (datetime(2025, 1, 1) + row * step).isoformat()
-                out.write(f"{stamp}Z,SJB000,{line.split(',', 2)[2]}")
-        partial.rename(path)
-    return path
+def year_of_one_device(data: Path, step_s: int) -> str:
+    """A command that writes the telemetry's readings, round and round, as one device's year."""
+    return f"""mawk 'BEGIN {{
+        getline < "{data.name}"
+        print
+        for (time = {YEAR_START_S}; time < {YEAR_START_S + YEAR_S}; time += {step_s}) {{
+            if ((getline < "{data.name}") <= 0) {{
+                close("{data.name}")
+                getline < "{data.name}"
+                getline < "{data.name}"
+            }}
+            printf "%d,SJB000%s\\n", time, substr($0, index($0, ",SJB") + 7)
+        }}
+    }}'"""
 
 
-def ask(bench: Bench, data: Path) -> None:
-    year = year_of_one_device(bench, data)
-    bench.output(f"{remove('year.db', 'raw.db')}; snadapt -a csv {year.name} | snstore --pack raw.db")
+def ask(bench: Bench, data: Path, step_s: int) -> None:
+    bench.output(remove("year.db", "raw.db"))
+    bench.output(f"{year_of_one_device(data, step_s)} | snadapt -a csv | snstore --pack raw.db")
     bench.output("cp raw.db year.db; snrollup --now 2030-01-01 year.db")
     monthly = "csv --device SJB000 --by month -f csv"
     timings = bench.race(
@@ -139,7 +139,8 @@ def ask(bench: Bench, data: Path) -> None:
     bench.output(f"snhist year.db {monthly} > quick.csv")
     figures = "tail -n +2 {} | cut -d, -f4-12"
     expect_equal("W5", *(bench.output(figures.format(f)) for f in ("quick.csv", "slow.csv")))
-    report(f"W5: a year's monthly summary of one device, {REPEATS} times against one scan", timings)
+    title = f"W5: the monthly summary of a year of one device, with a record every {step_s} s"
+    report(f"{title}, {REPEATS} times against one scan", timings)
     share = 1 / ratio(timings["scan of the pages"], timings[OURS]) / REPEATS
     verdict("under 1% of a full scan", f"{share:.2%}", share < 0.01)
 
@@ -149,5 +150,6 @@ def run(bench: Bench) -> None:
     load_rows(bench, data)
     load_pages(bench, data)
     summarise(bench)
-    ask(bench, data)
+    for step_s in (1, 6):  # the telemetry's rate; and about as many records as it has
+        ask(bench, data, step_s)
     bench.output(remove("rows.db", "pages.db", "rolled.db", "peer.duckdb", "year.db", "raw.db"))
