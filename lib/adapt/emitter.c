@@ -11,8 +11,9 @@ struct sn_emitter {
     sn_buffer child_device;
 
     /* A file may open with records that have no date, such as settings. They wait for the first
-     * record that has one, with times that count from 1970 meanwhile. */
-    bool may_wait;
+     * record that has one. Meanwhile their times count from 1970, or are SN_NO_TIME until one of
+     * them has shown a time of day. */
+    bool may_wait, has_time_of_day;
     uint32_t waiting;
     const sn_batch **held;
     size_t held_count, held_capacity;
@@ -49,15 +50,15 @@ static sn_status flush_tables(sn_emitter *emitter, sn_error *err)
 }
 
 /* A time of day keeps its reading; a record with no time at all takes the first dated one. */
-static void give_date(const sn_batch *batch, int64_t dated_us)
+static int64_t with_date(int64_t undated_us, int64_t dated_us)
 {
-    int64_t *times = batch->columns[SN_COLUMN_TIME]->ints; /* no one else has seen the batch */
-
-    for (uint32_t row = 0; row < batch->rows; row++) {
-        const int64_t days = sn_floor_div(dated_us - times[row] + SN_DAY_US / 2, SN_DAY_US);
-        const int64_t time_us = times[row] + days * SN_DAY_US;
-        times[row] = times[row] != 0 && sn_time_is_valid(time_us) ? time_us : dated_us;
-    }
+    if (dated_us == SN_NO_TIME)
+        return undated_us != SN_NO_TIME ? undated_us : 0;
+    if (undated_us == SN_NO_TIME)
+        return dated_us;
+    const int64_t days = sn_floor_div(dated_us - undated_us + SN_DAY_US / 2, SN_DAY_US);
+    const int64_t time_us = undated_us + days * SN_DAY_US;
+    return sn_time_is_valid(time_us) ? time_us : dated_us;
 }
 
 /* `dated_us` is SN_NO_TIME if no date came. */
@@ -71,9 +72,12 @@ static sn_status stop_waiting(sn_emitter *emitter, int64_t dated_us, sn_error *e
     if (dated_us == SN_NO_TIME)
         sn_machine_start(emitter->machine);
     for (size_t i = 0; i < emitter->held_count; i++) {
-        if (dated_us != SN_NO_TIME)
-            give_date(emitter->held[i], dated_us);
-        SN_TRY(sn_send_batch(emitter->machine->setup->sink, emitter->held[i], err));
+        const sn_batch *batch = emitter->held[i];
+        int64_t *times = batch->columns[SN_COLUMN_TIME]->ints; /* no one else has seen the batch */
+
+        for (uint32_t row = 0; row < batch->rows; row++)
+            times[row] = with_date(times[row], dated_us);
+        SN_TRY(sn_send_batch(emitter->machine->setup->sink, batch, err));
     }
     return SN_OK;
 }
@@ -104,6 +108,9 @@ static sn_status settle_time(sn_emitter *emitter, int64_t *time_us, sn_error *er
     if (emitter->may_wait && emitter->waiting < UNDATED_RECORDS_MAX &&
         m->values[SN_START_VARIABLE].is_null) {
         emitter->waiting++;
+        emitter->has_time_of_day |= sn_machine_own_time(m) != SN_NO_TIME;
+        if (!emitter->has_time_of_day)
+            *time_us = SN_NO_TIME;
         return SN_OK;
     }
     sn_machine_start(m);
@@ -165,7 +172,7 @@ static sn_status explain_record(const sn_machine *m, sn_position position, int64
     char *detail = sn_format("%s, device %s, time %s", m->model->streams[m->layout->stream].name,
                              sn_excerpt_of(sn_machine_device(m), false).text,
                              m->has_date ? sn_time_text(time_us).text : "without a date");
-    const sn_status st = sn_explain(m->setup, position, m->frame, "record: ", detail,
+    const sn_status st = sn_explain(m->setup, position, m->frame.bytes, "record: ", detail,
                                     sn_buffer_bytes(&m->notes), err);
     free(detail);
     return st;
@@ -179,9 +186,9 @@ static sn_status accept_record(sn_emitter *emitter, sn_position position, sn_err
 
     SN_TRY(prepare_tables(emitter, &fits, err));
     if (!fits)
-        return sn_parser_reject(m->setup, position, m->frame,
-                                "its stream would have too many "
-                                "columns; give the repeat a stream of its own",
+        return sn_parser_reject(m->setup, position, m->frame.bytes,
+                                "its stream would have too many columns; "
+                                "give the repeat a stream of its own",
                                 err);
     SN_TRY(settle_time(emitter, &time_us, err));
     if (m->out_of_range != NULL)
@@ -200,12 +207,13 @@ sn_status sn_emitter_accept(sn_emitter *emitter, sn_position position, sn_error 
     sn_machine *m = emitter->machine;
 
     if (m->layout->kind == SN_LAYOUT_IGNORE)
-        return sn_emitter_ignore(emitter, position, m->frame, err);
+        return sn_emitter_ignore(emitter, position, m->frame.bytes, err);
     if (m->layout->kind != SN_LAYOUT_HEADER)
         return accept_record(emitter, position, err);
     sn_machine_keep(m);
     sn_parser_count(m->setup, SN_CONSUMED, 1);
-    return sn_explain(m->setup, position, m->frame, "header", "", sn_buffer_bytes(&m->notes), err);
+    return sn_explain(m->setup, position, m->frame.bytes, "header", "", sn_buffer_bytes(&m->notes),
+                      err);
 }
 
 sn_status sn_emitter_ignore(sn_emitter *emitter, sn_position position, sn_bytes bytes,

@@ -5,8 +5,8 @@
 #include "base/dict.h"
 
 typedef struct {
-    char *units;  /* NULL if not given */
-    bool claimed; /* a field has taken it by name or number */
+    char *units;         /* NULL if not given */
+    uint64_t claimed_in; /* the latest of the machine's runs in which a field took it */
 } sn_heading_column;
 
 typedef struct {

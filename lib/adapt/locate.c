@@ -122,7 +122,7 @@ static bool find_pick(sn_machine *m, const sn_pick *pick, uint32_t shift, const 
         return false;
     const bool claims = m->claims && scope->split == &m->layout->split;
     for (int64_t i = first; claims && i <= last && i < m->heading.count; i++)
-        m->heading.columns[i].claimed = true;
+        m->heading.columns[i].claimed_in = m->runs;
     const sn_bytes *end = &scope->columns[last];
     found->data = scope->columns[first].data;
     found->size = (size_t)(end->data - found->data) + end->size;

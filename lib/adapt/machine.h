@@ -73,12 +73,13 @@ typedef struct {
     int64_t latest_us; /* the time of the last record, or SN_NO_TIME */
     bool has_date;     /* that time rests on a date in the input, or on the arrival clock */
     bool warned_of_start;
+    uint64_t runs;
     sn_bytes *pieces; /* scratch for splitting */
     size_t piece_capacity;
 
     /* The rest describes the last run, and lasts until the next. */
     const sn_layout *layout;
-    sn_bytes frame;
+    sn_scope frame;
     int64_t stamp_us; /* the logger's time, or SN_NO_TIME */
     sn_arena scratch;
     sn_markup markup;

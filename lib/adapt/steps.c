@@ -33,10 +33,10 @@ static inline sn_value *add_cell(sn_decoded_cells *cells, uint32_t step, uint32_
 static void note(sn_machine *m, const sn_field *field, const char *name, const sn_scope *scope,
                  sn_bytes raw, sn_value value)
 {
-    const uintptr_t offset = (uintptr_t)raw.data - (uintptr_t)m->frame.data;
+    const uintptr_t offset = (uintptr_t)raw.data - (uintptr_t)m->frame.bytes.data;
     char where[32] = "", label[SN_NAME_MAX + 16];
 
-    if (offset < m->frame.size)
+    if (offset < m->frame.bytes.size)
         snprintf(where, sizeof where, "%" PRIuPTR "+%zu", offset, raw.size);
     snprintf(label, sizeof label, m->in_repeat ? "%s[%u]" : "%s", name, scope->number);
     sn_explain_field(&m->notes, label, where,
@@ -57,15 +57,32 @@ static sn_bytes history_name(sn_machine *m, const sn_scope *scope)
     return sn_bytes_of(name);
 }
 
-/* Whether more of the frame is read after this step, so that it may yet be rejected. */
-static bool reads_on(const sn_machine *m, uint32_t step)
+/* Whether the frame, if it is split, has as many columns as it should. If not, sets the cause. */
+static bool has_right_count(sn_machine *m)
+{
+    const sn_scope *frame = &m->frame;
+
+    if (frame->split == NULL)
+        return true;
+    if (m->layout->uses_names && m->heading.count == 0)
+        return SN_DECLINE(m, false, "no header has named the columns yet");
+    if (!m->layout->uses_names || frame->split->least > 0)
+        return sn_scope_check_count(m, frame) == SN_DECODED;
+    if (frame->column_count != m->heading.count)
+        return SN_DECLINE(m, false, "has %u columns, and the header names %u", frame->column_count,
+                          m->heading.count);
+    return true;
+}
+
+/* Whether the frame may yet be rejected after this step: for its count, or for what is unread. */
+static bool may_fail_later(sn_machine *m, uint32_t step)
 {
     const sn_step *steps = m->model->steps;
 
     while (step < m->layout->end_step && steps[step].kind == SN_STEP_FIELD &&
            steps[step].field.formula != NULL && steps[step].field.equals == NULL)
         step++;
-    return m->in_repeat || step < m->layout->end_step;
+    return m->in_repeat || step < m->layout->end_step || !has_right_count(m);
 }
 
 static sn_value calculate(sn_machine *m, uint32_t step, const sn_formula *formula,
@@ -77,7 +94,7 @@ static sn_value calculate(sn_machine *m, uint32_t step, const sn_formula *formul
     const int64_t own_us = sn_machine_own_time(m);
     const bool is_own = m->stamp_us == SN_NO_TIME && own_us != SN_NO_TIME;
 
-    if (looks_back && reads_on(m, step))
+    if (looks_back && may_fail_later(m, step))
         sn_rewind_add(&m->rewinds, calculator, device, &m->scratch);
     sn_value value =
         sn_calculator_run(calculator, m->values, is_own ? own_us : sn_machine_present(m), device);
@@ -160,7 +177,7 @@ static sn_outcome run_other_columns(sn_machine *m, uint32_t step, const sn_scope
         const char *name = sn_dict_text(m->heading.names, i).data;
         sn_value value;
 
-        if (m->heading.columns[i].claimed)
+        if (m->heading.columns[i].claimed_in == m->runs)
             continue;
         if (sn_convert_bytes(m, step, scope->columns[i], &value) != SN_DECODED)
             return blame(m, SN_INVALID, "field ", name);
@@ -194,6 +211,7 @@ static sn_outcome run_check(sn_machine *m, uint32_t step, const sn_scope *scope)
     sn_bytes raw;
     int64_t stored;
 
+    m->claims = true;
     const sn_outcome outcome = sn_locate(m, &check->stored.place, scope, &raw);
     if (outcome == SN_INVALID)
         return outcome;
@@ -393,7 +411,8 @@ static void begin_run(sn_machine *m, const sn_layout *layout, sn_bytes bytes, in
     m->last_column = NULL;
     sn_arena_empty(&m->scratch);
     m->layout = layout;
-    m->frame = bytes;
+    m->runs++;
+    m->frame = (sn_scope){.bytes = bytes};
     m->stamp_us = stamp_us;
     m->cells.count = m->child_cells.count = m->kept_cells.count = m->child_count = 0;
     m->open_cells = &m->cells;
@@ -403,21 +422,6 @@ static void begin_run(sn_machine *m, const sn_layout *layout, sn_bytes bytes, in
     m->out_of_range = NULL;
     for (uint32_t i = layout->first_variable; i < layout->end_variable; i++)
         m->values[i].is_null |= !m->model->variables[i].kept;
-}
-
-static sn_outcome check_columns(sn_machine *m, const sn_scope *scope)
-{
-    if (!m->layout->uses_names)
-        return sn_scope_check_count(m, scope);
-    if (m->heading.count == 0)
-        return SN_DECLINE(m, SN_INVALID, "no header has named the columns yet");
-    m->heading.used = true;
-    if (scope->split->least > 0)
-        return sn_scope_check_count(m, scope);
-    if (scope->column_count != m->heading.count)
-        return SN_DECLINE(m, SN_INVALID, "has %u columns, and the header names %u",
-                          scope->column_count, m->heading.count);
-    return SN_DECODED;
 }
 
 /* If it cannot be read, its own step says so in turn. */
@@ -432,23 +436,24 @@ static void read_device_early(sn_machine *m, const sn_scope *scope)
 
 sn_outcome sn_machine_run(sn_machine *m, const sn_layout *layout, sn_bytes bytes, int64_t stamp_us)
 {
-    sn_scope scope = {.bytes = bytes};
+    sn_scope *scope = &m->frame;
     sn_outcome outcome;
 
     begin_run(m, layout, bytes, stamp_us);
     if (layout->pattern != NULL &&
-        (outcome = sn_scope_match(m, &scope, layout->pattern, bytes)) != SN_DECODED)
+        (outcome = sn_scope_match(m, scope, layout->pattern, bytes)) != SN_DECODED)
         return outcome;
     if ((layout->kind == SN_LAYOUT_JSON || layout->kind == SN_LAYOUT_XML) &&
         !sn_markup_parse(&m->markup, layout->kind, bytes, &m->scratch, &m->cause))
         return SN_INVALID;
     if (sn_split_cuts(&layout->split))
-        sn_scope_split(m, &scope, &layout->split);
+        sn_scope_split(m, scope, &layout->split);
     if (layout->early_device > 0)
-        read_device_early(m, &scope);
-    outcome = run_steps(m, layout->first_step, layout->end_step, &scope);
-    /* A wrong count is the better cause to give, but only for a line that is this layout's. */
-    if (scope.split != NULL && outcome != SN_UNMATCHED && check_columns(m, &scope) != SN_DECODED)
-        return SN_INVALID;
-    return outcome;
+        read_device_early(m, scope);
+    outcome = run_steps(m, layout->first_step, layout->end_step, scope);
+    if (scope->split == NULL || outcome == SN_UNMATCHED)
+        return outcome;
+    m->heading.used |= layout->uses_names && m->heading.count > 0;
+    /* A wrong count is the better cause to give, now that the line is known to be this layout's. */
+    return has_right_count(m) ? outcome : SN_INVALID;
 }

@@ -203,6 +203,23 @@ TEST(a_header_names_the_columns_and_may_come_again)
                    "! line 6: has 2 columns, and the header names 3\n");
 }
 
+TEST(what_another_layout_takes_is_still_among_the_other_columns)
+{
+    ASSERT_DECODES("<header prefix='a' split=','><names/></header>"
+                   "<line prefix='S' split=','><field name='s' column='2'/></line>"
+                   "<line split=','><field name='*' type='int'/></line>",
+                   "a,b\n1,2\nS,ok\n3,4\n",
+                   UNDATED " a=1 b=2\n" UNDATED " s=ok\n" UNDATED " a=3 b=4\n");
+}
+
+TEST(a_checksum_is_not_among_the_other_columns)
+{
+    ASSERT_DECODES("<header prefix='a' split=','><names/></header>"
+                   "<line split=','><checksum method='xor8' column='-1'/>"
+                   "<field name='*' type='int'/></line>",
+                   "a,b,sum\n1,2,2F\n", UNDATED " a=1 b=2\n");
+}
+
 TEST(json_lines)
 {
     ASSERT_DECODES("<json><field name='kind' equals='ctd' hidden='true'/><field name='time'/>"
@@ -254,6 +271,8 @@ TEST(a_rejected_frame_is_in_no_history)
                    UNDATED " w=0\n" UNDATED " d=2 w=0\n"
                            "! line 1: field w: 'x' is not an integer\n"
                            "! line 3: field w: 'x' is not an integer\n");
+    ASSERT_DECODES("<line split=',' columns='2'>" DELTA "</line>", "1,0\n50,0,0\n3,0\n",
+                   UNDATED "\n" UNDATED " d=2\n! line 2: has 3 columns, not 2\n");
 }
 
 TEST(each_turn_of_a_repeat_has_its_own_history)
@@ -311,6 +330,8 @@ int main(void)
         cmocka_unit_test(parts_are_conditional_and_have_their_own_columns),
         cmocka_unit_test(an_offset_table_finds_blocks_in_any_order),
         cmocka_unit_test(a_header_names_the_columns_and_may_come_again),
+        cmocka_unit_test(what_another_layout_takes_is_still_among_the_other_columns),
+        cmocka_unit_test(a_checksum_is_not_among_the_other_columns),
         cmocka_unit_test(json_lines),
         cmocka_unit_test(xml_elements),
         cmocka_unit_test(definitions_are_used_and_elements_switched_off),

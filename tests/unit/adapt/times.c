@@ -87,6 +87,9 @@ TEST(records_before_the_first_date_take_it)
     assert_decodes_with(body, NULL, LITERAL("N\nC23:59\nD2026-03-02T00:01\nN\n"),
                         "2026-03-02T00:01:00Z t\n2026-03-01T23:59:00Z t\n2026-03-02T00:01:00Z t\n"
                         "2026-03-02T00:01:00Z t\n");
+    assert_decodes_with(body, NULL, LITERAL("N\nC00:00\nN\nD2026-03-02T00:01\n"),
+                        "2026-03-02T00:01:00Z t\n2026-03-02T00:00:00Z t\n2026-03-02T00:00:00Z t\n"
+                        "2026-03-02T00:01:00Z t\n");
     assert_decodes_with(body, NULL, LITERAL("N\n"), "1970-01-01T00:00:00Z t\n" NO_DATE);
 }
 
