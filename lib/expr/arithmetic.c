@@ -1,5 +1,6 @@
 /* + - * / %, signs and bits, on numbers and on times. */
 #include "expr/convert.h"
+#include "expr/periods.h"
 
 #include <math.h>
 
@@ -82,6 +83,11 @@ static sn_value move_time(const sn_call *call)
 
     if (written.months == 0)
         return sn_time_plus_seconds(call->args[0].integer, direction * call->args[1].real);
+    /* sn_time_add would stop at the first or the last valid time. */
+    const sn_civil from = sn_time_to_civil(call->args[0].integer);
+    const int64_t month = from.year * 12 + from.month - 1 + (int64_t)direction * written.months;
+    if (!sn_month_is_valid((double)month))
+        return sn_null(SN_TYPE_TIME);
     return sn_time(sn_time_add(call->args[0].integer, written, direction, NULL));
 }
 

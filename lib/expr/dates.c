@@ -27,7 +27,7 @@ static sn_value add_months(int64_t time_us, double months)
     const sn_civil civil = sn_time_to_civil(time_us);
     const double month = civil.year * 12.0 + (civil.month - 1) + months;
 
-    if (month < 12 || month >= 120000)
+    if (!sn_month_is_valid(month))
         return sn_null(SN_TYPE_TIME);
     const int64_t days = sn_days_from_date((int32_t)month / 12, (int32_t)month % 12 + 1, 1) -
                          sn_days_from_date(civil.year, civil.month, 1);

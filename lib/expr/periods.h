@@ -1,9 +1,14 @@
-/* periods.h - inside the evaluator: the parts of a calendar that both kinds of time function use.
- */
+/* periods.h - inside the evaluator: the parts of a calendar that the functions of time share. */
 #ifndef SN_EXPR_PERIODS_H
 #define SN_EXPR_PERIODS_H
 
 #include "base/calendar.h"
+
+/* Whether a month, counted from January of the year 0, is in the years 1 to 9999. */
+static inline bool sn_month_is_valid(double month)
+{
+    return month >= 12 && month < 10000 * 12;
+}
 
 /* Sunday is 0. */
 int32_t sn_weekday(int64_t time_us);

@@ -115,6 +115,8 @@ TEST(times_move_by_seconds_and_differ_by_them)
     assert_values("time BETWEEN '1970-01-01' AND '1970-01-01T01:00:05+01:00'", "", "5 d, 6 d",
                   "true false");
     assert_value("'2024-01-31' + 1mo", "2024-02-29T00:00:00Z");
+    assert_value("'9999-12-01' + 1mo IS NULL AND '0001-01-31' - 1mo IS NULL", "true");
+    assert_value("'0002-01-01' - 1y", "0001-01-01T00:00:00Z");
     assert_value("1y + time - 1q", "1970-10-01T00:00:00Z");
     assert_value("time + 1e15", "-");
     assert_value("CAST(-0.25 AS time) || CAST(time - 0.25 AS int)", "1969-12-31T23:59:59.750Z-1");
