@@ -46,8 +46,7 @@ sn_status sn_compile_stream(sn_compiler *c, sn_element *element, const char *nam
 
     if (strlen(name) > SN_NAME_MAX || strncmp(name, "sn_", 3) == 0)
         return SN_REFUSE(element, err,
-                         "a stream's name has at most %d bytes, and does not start "
-                         "with sn_",
+                         "a stream's name has at most %d bytes, and does not start with sn_",
                          SN_NAME_MAX);
     for (*stream = 0; *stream < model->stream_count; ++*stream)
         if (strcmp(model->streams[*stream].name, name) == 0)

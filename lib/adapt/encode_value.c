@@ -16,11 +16,6 @@ static bool is_numeric(const sn_value *value)
     return !value->is_null && value->type != SN_TYPE_TEXT;
 }
 
-static double real_of(const sn_value *value)
-{
-    return value->type == SN_TYPE_FLOAT ? value->real : (double)value->integer;
-}
-
 static bool holds_integers(sn_coding coding)
 {
     return sn_coding_type(coding) == SN_TYPE_INT || coding == SN_CODING_BOOL;
@@ -31,15 +26,13 @@ static bool is_same(const sn_value *a, const sn_value *b)
     if (a->is_null || b->is_null)
         return a->is_null && b->is_null;
     if (is_numeric(a) && is_numeric(b))
-        return real_of(a) == real_of(b);
+        return sn_number_of(*a) == sn_number_of(*b);
     return a->type == b->type && sn_bytes_equal(a->text, b->text);
 }
 
 static sn_value raw_of_code(const sn_field *field, const sn_code *code)
 {
-    const sn_coding coding = field->raw.coding;
-
-    if (code->is_number && coding != SN_CODING_TEXT)
+    if (code->is_number && field->raw.coding != SN_CODING_TEXT)
         return sn_float(code->number);
     return sn_text(sn_bytes_of(code->text));
 }
@@ -106,7 +99,7 @@ static sn_status read_number(const sn_field *field, sn_value *value, sn_error *e
 
 static sn_status unapply_number(const sn_field *field, sn_value *value, sn_error *err)
 {
-    const double number = real_of(value);
+    const double number = sn_number_of(*value);
 
     if (number < field->least || number > field->most)
         return SN_FAIL(err, SN_EDATA, "%g is outside its valid range", number);
@@ -141,7 +134,7 @@ sn_status sn_encode_unapply(const sn_field *field, int64_t start_us, sn_value *v
 
     for (uint32_t i = 0; i < field->code_count; i++) {
         code = &field->codes[i];
-        if (is_numeric(value) ? code->is_number && code->number == real_of(value)
+        if (is_numeric(value) ? code->is_number && code->number == sn_number_of(*value)
                               : sn_bytes_equal(value->text, sn_bytes_of(code->text)))
             return SN_FAIL(err, SN_EDATA, "the value would read as the missing code %s",
                            code->text);
@@ -225,7 +218,7 @@ static sn_status ieee_of(const sn_value *value, uint32_t size, uint64_t *word, s
     if (!value->is_null && !is_numeric(value))
         return SN_FAIL(err, SN_EDATA, "it takes a number");
 
-    const double number = value->is_null ? (double)NAN : real_of(value);
+    const double number = value->is_null ? (double)NAN : sn_number_of(*value);
     if (size == sizeof number) {
         memcpy(word, &number, sizeof number);
         return SN_OK;

@@ -135,8 +135,8 @@ static sn_status expand_node(expansion *x, xmlNode *node, uint32_t depth, bool *
 
     if (++x->elements > ELEMENTS_MAX || depth > DEPTH_MAX)
         return SN_REFUSE(element, err,
-                         "more than %d elements, or more than %d deep; does a "
-                         "<define> use itself?",
+                         "more than %d elements, or more than %d deep; "
+                         "does a <define> use itself?",
                          ELEMENTS_MAX, DEPTH_MAX);
     for (xmlAttr *attribute = node->properties; attribute != NULL; attribute = attribute->next)
         SN_TRY(substitute(x, element, attribute->children, err));

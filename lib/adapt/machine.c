@@ -131,8 +131,7 @@ int64_t sn_machine_start(sn_machine *m)
         return m->values[SN_START_VARIABLE].integer;
     if (!m->warned_of_start)
         sn_warn(&m->setup->log,
-                "%s: has no date, so its times count from 1970; give --set "
-                "start=TIME",
+                "%s: has no date, so its times count from 1970; give --set start=TIME",
                 sn_machine_source(m));
     m->warned_of_start = true;
     return 0;

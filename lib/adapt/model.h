@@ -239,7 +239,7 @@ typedef struct {
     uint32_t first_step, end_step;
     uint32_t first_variable, end_variable;
     uint32_t time_variable, device_variable; /* either may be SN_NO_VARIABLE */
-    uint32_t early_device; /* 0, or the device's step if those before it go by the device */
+    uint32_t early_device; /* the device's step, if earlier ones need the device; else 0 */
 } sn_layout;
 
 typedef struct {

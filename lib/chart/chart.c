@@ -17,7 +17,7 @@ struct sn_chart {
     const sn_schema *schema; /* the one that `layout` is for */
     sn_chart_layout layout;
     bool fits;
-    sn_error misfit;   /* why the first stream that could not be drawn could not */
+    sn_error misfit;   /* what was wrong with the first stream that did not fit */
     sn_dict *left_out; /* the other streams */
     sn_buffer label;
 };
@@ -106,8 +106,8 @@ static int label_digits(const sn_chart_layout *layout, const sn_batch *batch, ui
     enum { MOST = 12 };
     if (!layout->has_classes)
         return MOST;
-    const double low = number_at(batch, layout->low, row),
-                 high = number_at(batch, layout->high, row);
+    const double low = number_at(batch, layout->low, row);
+    const double high = number_at(batch, layout->high, row);
     const double size = fmax(fabs(low), fabs(high));
     const double digits = fmax(ceil(log10(size / (high - low))) + 3, 6);
     return high > low && digits < MOST ? (int)digits : MOST;
@@ -159,7 +159,7 @@ static uint32_t field_named_in(sn_chart *chart, const sn_batch *batch, uint32_t 
     return sn_dataset_field(&chart->data, name, units, is_angle);
 }
 
-/* One that the user did not ask for needs a value to be drawn. */
+/* A column that the user did not ask for becomes a field only once it has had a value. */
 static uint32_t field_of_column(sn_chart *chart, const sn_batch *batch, uint32_t index)
 {
     if (chart->layout.value_count == 0)

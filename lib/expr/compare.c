@@ -54,8 +54,8 @@ static void compare_mixed(int64_t *results, const sn_expr_step *step, uint32_t r
     }
 }
 
-/* For anything but text. Every comparison is < or =, with its
- * sides perhaps swapped and its answer perhaps inverted. */
+/* For anything but text. Every comparison is < or =, with its sides perhaps swapped and its answer
+ * perhaps inverted. */
 static const sn_vector *compare_kernel(const sn_expr_step *step, uint32_t rows)
 {
     const int32_t holds = step->function->variant;
@@ -119,18 +119,15 @@ static void suit_sides(sn_expr_compiler *compiler, sn_expr_step **sides)
     sides[1] = suit_side(compiler, sides[1], sides[0]);
 }
 
+#define OF_TEXTS(outcomes) \
+    [outcomes] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = (outcomes)}
+
 static sn_expr_step *build_comparison(sn_expr_compiler *compiler, const sn_function *function,
                                       sn_expr_step **args, uint32_t count)
 {
     static const sn_function of_texts[] = {
-        [LESS] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = LESS},
-        [EQUAL] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = EQUAL},
-        [LESS + EQUAL] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = LESS + EQUAL},
-        [GREATER] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = GREATER},
-        [LESS +
-            GREATER] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = LESS + GREATER},
-        [GREATER +
-            EQUAL] = {.type = SN_TYPE_BOOL, .scalar = compare_texts, .variant = GREATER + EQUAL},
+        OF_TEXTS(LESS),    OF_TEXTS(EQUAL),          OF_TEXTS(LESS + EQUAL),
+        OF_TEXTS(GREATER), OF_TEXTS(LESS + GREATER), OF_TEXTS(GREATER + EQUAL),
     };
 
     suit_sides(compiler, args);

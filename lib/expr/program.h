@@ -28,8 +28,8 @@ SN_MUST_USE sn_status sn_program_compile(sn_program *out, const sn_expr *expr,
                                          sn_error *err);
 /* Checks all that can be checked without a schema. */
 SN_MUST_USE sn_status sn_program_check(const sn_expr *expr, sn_error *err);
-/* `histories` gives each row its device's, if the program has any. The caller releases the result.
- */
+/* `histories` gives each row its device's, if the program has any. The caller releases the
+ * result. */
 const sn_vector *sn_program_run(sn_program *program, const sn_batch *batch,
                                 sn_device_history *const *histories);
 void sn_program_free(sn_program *program); /* leaves it empty */

@@ -6,7 +6,7 @@
 #include "text/writer.h"
 
 typedef struct {
-    const sn_schema *schema; /* holds every one that came */
+    const sn_schema *schema; /* the union of all that came */
     uint64_t records;
     int64_t first_us, last_us;
     char *device;   /* the only one so far, or "*" */

@@ -1,4 +1,4 @@
-/* merge.h - read inputs that are each in time order, and send their records as one such. */
+/* merge.h - read inputs that are each in time order, and send all their records in that order. */
 #ifndef SN_ORDER_MERGE_H
 #define SN_ORDER_MERGE_H
 

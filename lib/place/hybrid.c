@@ -23,8 +23,8 @@ static double ramp(double value, double from, double to)
     return fmax(0, fmin(1, (value - from) / (to - from)));
 }
 
-/* The rules of snplace(1), where AND is the least. An action is drawn by the strength of its rules.
- */
+/* Draws an action by the strength of its rule in snplace(1). A fuzzy AND is the lesser of its
+ * terms. */
 static action decide(const hybrid *h, sn_search *search)
 {
     const double swarm_gain = h->gains[SWARM], genetic_gain = h->gains[GENETICS];

@@ -1,5 +1,4 @@
-/* The short cuts of quick.h and strip.h against the general steps, which explaining always takes.
- */
+/* The short cuts of quick.h and strip.h against the general steps, which explaining takes. */
 #include "base/memory.h"
 #include "base/random.h"
 #include "support/decoding.h"
