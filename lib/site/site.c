@@ -121,8 +121,8 @@ static sn_status catch_up(sn_site *site, sn_error *err)
     if (site->db == NULL)
         SN_TRY(sn_db_open_impatient(&site->db, site->path, SN_ACCESS_READ, PATIENCE_MS, site->log,
                                     err));
-    if (sn_db_is_replaced(site->db))
-        return SN_FAIL(err, SN_EIO, "%s: the file has been replaced", site->path);
+    sn_db_expect_in_place(site->db);
+    SN_TRY(sn_db_check(site->db, err));
     sn_db_begin(site->db);
     const int64_t latest = sn_journal_latest(site->db);
     const bool has_tables = sn_layout_has_annex(site->db, &sn_site_annex);

@@ -42,6 +42,7 @@ void sn_archive_detail(sn_pass *pass, sn_db *archive, int64_t horizon_us)
         sn_error err;
         sn_db_begin(archive);
         series->archived_us = copy_some(pass, archive, series, rest);
+        sn_db_expect_in_place(archive);
         if (sn_db_commit(archive, &err) != SN_OK)
             sn_db_fail(pass->db, SN_EIO, "cannot archive: %s", err.text);
         sn_series_save(pass->db, series);

@@ -247,6 +247,12 @@ bool sn_db_is_replaced(const sn_db *db)
     return moved != 0;
 }
 
+void sn_db_expect_in_place(sn_db *db)
+{
+    if (sn_db_is_replaced(db))
+        sn_db_fail(db, SN_EIO, "the file has been removed or replaced while in use");
+}
+
 bool sn_db_ok(const sn_db *db)
 {
     return db->status == SN_OK;

@@ -49,6 +49,8 @@ bool sn_db_checkpoint(sn_db *db);
 bool sn_db_is_pinned(const sn_db *db);
 /* Whether its path no longer leads to the file that it goes on reading, as after a restore. */
 bool sn_db_is_replaced(const sn_db *db);
+/* Fails the transaction if so. SQLite would commit to a file that nobody can open again. */
+void sn_db_expect_in_place(sn_db *db);
 
 bool sn_db_ok(const sn_db *db);
 /* Reports the failure, if any, and goes on remembering it. */

@@ -209,6 +209,7 @@ static sn_status on_timer(void *context, sn_error *err)
 {
     sn_history *history = context;
     sn_db_begin(history->db);
+    sn_db_expect_in_place(history->db);
     return catch_up(history, err);
 }
 

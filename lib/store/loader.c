@@ -143,6 +143,7 @@ static sn_status try_commit(sn_loader *loader, ending end, sn_error *err)
         write_stream(loader, LEDGER, end);
     if (end != GO_ON)
         sn_load_finish(db, loader->terms.load);
+    sn_db_expect_in_place(db);
     const sn_status status = sn_db_commit(db, err);
     if (status != SN_OK) {
         book_fates(loader, true);

@@ -211,6 +211,32 @@ TEST(a_full_disk_fails_a_file_load_and_only_delays_a_live_one)
     test_store_free(&store);
 }
 
+static void remove_store(void *store, const char *topic, const char *text)
+{
+    (void)topic, (void)text;
+    test_store_empty(store);
+    writes.full_at = 0;
+}
+
+static sn_status fill_disk_halfway(sn_builder *builder, sn_error *err)
+{
+    SN_TRY(add_range(builder, 0, 10, 1, err));
+    SN_TRY(sn_builder_flush(builder, err));
+    writes.full_at = writes.count + 1;
+    return add_range(builder, 10, 20, 1, err);
+}
+
+TEST(a_load_fails_if_its_store_is_removed_to_make_room)
+{
+    test_store store = test_store_new();
+    const sn_loader_settings settings = {.path = store.path, .batch = 10};
+    const sn_log log = {.context = &store, .warn = remove_store};
+    sn_error err;
+    assert_int_equal(test_load(settings, SN_STREAM_LIVE, fill_disk_halfway, log, &err), SN_EIO);
+    ASSERT_CONTAINS(err.text, "sea.db: the file has been removed or replaced");
+    test_store_free(&store);
+}
+
 int main(void)
 {
     sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
@@ -219,6 +245,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rerun_after_any_kill_gives_the_undisturbed_answers),
         cmocka_unit_test(a_full_disk_fails_a_file_load_and_only_delays_a_live_one),
+        cmocka_unit_test(a_load_fails_if_its_store_is_removed_to_make_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
