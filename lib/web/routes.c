@@ -28,7 +28,8 @@ static const sn_route routes[] = {
      .page = sn_page_device_form},
     {"POST", "/devices/remove", GUARDED | SITE, sn_change_remove_device, .title = "Devices",
      .page = sn_page_device_form},
-    {"POST", "/rules", GUARDED, .title = "Rules", .page = sn_page_rules},
+    {"POST", "/rules", GUARDED, .title = "Rules", .page = sn_page_rules,
+     .salvage = sn_salvage_draft},
 
     {"GET", "/api/v1/health", SITE, NULL, "format", .question = sn_ask_health},
     {"GET", "/api/v1/status", SITE, NULL, "device format", .question = sn_ask_status},

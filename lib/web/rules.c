@@ -191,15 +191,22 @@ static sn_status act(sn_exchange *x, sn_sink saved, sn_error *err)
     return SN_OK;
 }
 
+static bool is_post(const sn_exchange *x)
+{
+    return strcmp(x->request->method, "POST") == 0;
+}
+
 static void put_editor(sn_exchange *x, const char *path, const char *text, const char *base)
 {
+    /* A draft that outlived its session keeps its buttons, for when there is a new one. */
+    const bool editable = sn_is_signed_in(x) || is_post(x);
     sn_put_form(x, "/rules", NULL);
     sn_html(&x->html,
             "<input type='hidden' name='file' value='%s'><input type='hidden' name='version' "
             "value='%s'><div class='card'><textarea class='code' name='text' aria-label='rules' "
             "spellcheck='false' wrap='off'%s>\n%s</textarea><div class='filters'>",
-            path, base, sn_is_signed_in(x) ? "" : " readonly", text);
-    if (sn_is_signed_in(x)) {
+            path, base, editable ? "" : " readonly", text);
+    if (editable) {
         sn_html(&x->html, "<button name='action' value='check'>Check</button>");
         sn_put_span_fields(x, USUAL_RANGE);
         sn_put_input(x, "Device", "device", NULL, "all");
@@ -229,14 +236,26 @@ sn_status sn_page_rules(sn_exchange *x, sn_error *err)
     sn_html(&x->html, "</nav>");
 
     sn_kept read = {0};
-    const bool is_post = strcmp(x->request->method, "POST") == 0;
-    const sn_status st =
-        is_post ? act(x, sn_kept_sink(&read), err) : send_file(x, file, sn_kept_sink(&read), err);
+    const sn_status st = is_post(x) ? act(x, sn_kept_sink(&read), err)
+                                    : send_file(x, file, sn_kept_sink(&read), err);
     if (read.count > 0)
         put_editor(x, settings->rules[file], sn_kept_value(read.items[0], "text").text.data,
                    sn_kept_value(read.items[0], "version").text.data);
-    else if (is_post)
+    else if (is_post(x))
         put_editor(x, settings->rules[file], sn_asked(x, "text"), sn_asked(x, "version"));
     sn_kept_free(&read);
     return st;
+}
+
+void sn_salvage_draft(sn_exchange *x)
+{
+    if (sn_asked(x, "text") == NULL || x->web->settings.password == NULL)
+        return;
+    sn_html(&x->html, "<h1>Rules</h1><p class='notice'>Your draft is below, and is not saved. ");
+    if (sn_is_signed_in(x))
+        sn_html(&x->html, "It can now be sent again.</p>");
+    else
+        sn_html(&x->html, "<a href='/sign-in' target='_blank'>Sign in</a> in another tab, and "
+                          "then send it again from this one.</p>");
+    put_editor(x, sn_asked(x, "file"), sn_asked(x, "text"), sn_asked(x, "version"));
 }

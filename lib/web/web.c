@@ -119,8 +119,10 @@ static sn_status admit(sn_exchange *x, const sn_route *route, sn_bytes query, sn
                               "another site's page may change nothing here");
     SN_TRY(sn_params_add_query(&x->params, query, err));
     SN_TRY(read_body(x, err));
-    if ((route->flags & SN_ROUTE_GUARDED) != 0)
-        SN_TRY(authorise(x, err));
+    const sn_status st = (route->flags & SN_ROUTE_GUARDED) != 0 ? authorise(x, err) : SN_OK;
+    if (st != SN_OK && route->salvage != NULL)
+        route->salvage(x);
+    SN_TRY(st);
     const char *stranger = x->is_api ? sn_params_stranger(&x->params, route->params) : NULL;
     if (stranger != NULL)
         return SN_FAIL(err, SN_ECONFIG, "there is no parameter '%s'; this takes: %s", stranger,

@@ -163,6 +163,29 @@ static void a_session_ends_on_signing_out_or_after_twelve_hours(void **state)
     assert_int_equal(post(c, "/devices/add", NULL, c->csrf), 403);
 }
 
+static const char *send_draft(console *c, const char *origin)
+{
+    const sn_bytes form = sn_bytes_of("csrf=old&file=f.sql&version=12ab&text=WHEN+v+%3C+1");
+    assert_int_equal(
+        ask(c, (sn_http_request){"POST", "/rules", .origin = origin, .cookie = c->cookie,
+                                 .content_type = FORM, .body = form}),
+        403);
+    return sn_buffer_string(&c->last.body);
+}
+
+static void a_draft_outlives_its_session(void **state)
+{
+    console *c = *state;
+    ASSERT_CONTAINS(send_draft(c, NULL), "wrap='off'>\nWHEN v &lt; 1</textarea>");
+    assert_int_equal(sign_in(c, "password=" PASSWORD), 303);
+    const char *page = strstr(send_draft(c, NULL), "action='/rules'");
+    assert_non_null(page);
+    ASSERT_CONTAINS(page, c->csrf);
+    ASSERT_CONTAINS(page, "name='version' value='12ab'");
+    ASSERT_CONTAINS(page, "WHEN v &lt; 1");
+    assert_null(strstr(send_draft(c, "http://other.test"), "WHEN"));
+}
+
 static void ten_wrong_passwords_stop_guessing_for_a_minute(void **state)
 {
     console *c = *state;
@@ -220,6 +243,7 @@ int main(void)
         WITH_CONSOLE(every_change_but_signing_in_is_guarded),
         WITH_CONSOLE(a_form_needs_its_session_its_token_and_its_origin),
         WITH_CONSOLE(a_session_ends_on_signing_out_or_after_twelve_hours),
+        WITH_CONSOLE(a_draft_outlives_its_session),
         WITH_CONSOLE(ten_wrong_passwords_stop_guessing_for_a_minute),
         WITH_CONSOLE(a_redirection_stays_on_this_server),
         WITH_CONSOLE(data_is_stale_once_nothing_has_been_stored_for_a_while),
