@@ -181,11 +181,6 @@ bool sn_book_has_changed(const sn_book *book)
     return changed;
 }
 
-static sn_value string_or_null(const char *text)
-{
-    return text != NULL ? sn_sql_string(text) : sn_null(SN_TYPE_TEXT);
-}
-
 static void save_alarm(sn_db *db, const sn_followed *alarm)
 {
     const sn_value id = sn_sql_string(alarm->id);
@@ -193,7 +188,7 @@ static void save_alarm(sn_db *db, const sn_followed *alarm)
                                 sn_sql_string(alarm->device), sn_sql_string(alarm->rule),
                                 sn_int(alarm->raised_us), sn_int(alarm->seen_us),
                                 sn_sql_string(alarm->place), sn_int(alarm->dependants),
-                                string_or_null(alarm->message), sn_bool(alarm->done)));
+                                sn_sql_string_or_null(alarm->message), sn_bool(alarm->done)));
     sn_db_run(db, SN_SQL_VALUES(db, "DELETE FROM sn_told WHERE fault = ?", id));
     for (size_t i = 0; !alarm->done && i < alarm->told_count; i++)
         sn_db_run(db, SN_SQL_VALUES(db, "INSERT INTO sn_told VALUES (?, ?, ?)", id,
@@ -210,7 +205,7 @@ static int64_t save_letter(sn_db *db, const sn_letter *letter)
                                 sn_sql_string(letter->fault), sn_sql_string(letter->route),
                                 sn_int((int64_t)letter->channel), sn_sql_string(letter->notice),
                                 sn_bool(letter->is_urgent), sn_int(letter->queued_us),
-                                sn_int(letter->attempts), string_or_null(letter->error),
+                                sn_int(letter->attempts), sn_sql_string_or_null(letter->error),
                                 letter->ended_us != 0 ? sn_int(letter->ended_us) : none));
     return sqlite3_last_insert_rowid(sn_db_handle(db));
 }

@@ -1,5 +1,4 @@
-/* postman.h - carries the book's letters, one at a time on each channel and all channels at once.
- */
+/* postman.h - carries the book's letters: on all channels at once, one at a time on each. */
 #ifndef SN_ALERT_POSTMAN_H
 #define SN_ALERT_POSTMAN_H
 

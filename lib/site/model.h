@@ -1,5 +1,6 @@
 /* model.h - the site as its files share it. site.c follows the store, episodes.c pairs raises with
- * clears, nodes.c grows the tree, status.c and diagnosis.c judge it, and ports.c reads switches. */
+ * clears, search.c finds those, nodes.c grows the tree, status.c and diagnosis.c judge it, and
+ * ports.c reads switches. */
 #ifndef SN_SITE_MODEL_H
 #define SN_SITE_MODEL_H
 

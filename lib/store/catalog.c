@@ -65,7 +65,7 @@ bool sn_stream_load(sn_stream *stream, sn_db *db, const char *name)
 {
     sqlite3_stmt *row = SN_SQL_VALUES(
         db, "SELECT id, sql_name, flags, seed, equidistant FROM sn_streams WHERE name = ?",
-        sn_text(sn_bytes_of(name)));
+        sn_sql_string(name));
     sn_error err;
     if (!sn_db_next(db, row) || sn_name_check(sn_bytes_of(name), &err) != SN_OK)
         return false;

@@ -9,17 +9,13 @@ enum {
     STORED_FLAGS = SN_STREAM_KEYED | LASTING_FLAGS,
 };
 
-static sn_value name_value(const char *name)
-{
-    return sn_text(sn_bytes_of(name));
-}
-
 /* `name`, or else the first of name_2, name_3... for which `taken` finds no row. */
 static char *unused_name(sn_db *db, const char *name, const char *taken, int64_t scope)
 {
     char *candidate = sn_strdup(name);
     for (unsigned number = 2;; number++) {
-        if (sn_db_int(db, SN_SQL_VALUES(db, taken, name_value(candidate), sn_int(scope)), 0) == 0)
+        if (sn_db_int(db, SN_SQL_VALUES(db, taken, sn_sql_string(candidate), sn_int(scope)), 0) ==
+            0)
             return candidate;
         free(candidate);
         candidate = sn_format("%s_%u", name, number);
@@ -31,9 +27,9 @@ static void list_column(sn_db *db, int64_t stream, uint32_t position, const sn_c
 {
     sn_db_run(db,
               SN_SQL_VALUES(db, "INSERT INTO sn_columns VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6, ?7)",
-                            sn_int(stream), sn_int(position), name_value(column->name),
-                            name_value(sql_name), name_value(sn_type_name(column->type)),
-                            name_value(column->units), sn_int(column->marks)));
+                            sn_int(stream), sn_int(position), sn_sql_string(column->name),
+                            sn_sql_string(sql_name), sn_sql_string(sn_type_name(column->type)),
+                            sn_sql_string(column->units), sn_int(column->marks)));
 }
 
 /* The name under which a new column is listed. The caller frees it. */
@@ -60,7 +56,7 @@ static void create_stream(sn_db *db, const sn_schema *schema)
                               "SELECT 1 FROM sqlite_master WHERE name = ? COLLATE NOCASE AND ?", 1);
     sn_db_run(db,
               SN_SQL_VALUES(db, "INSERT INTO sn_streams (name, sql_name, flags) VALUES (?, ?, 0)",
-                            name_value(name), name_value(table)));
+                            sn_sql_string(name), sn_sql_string(table)));
     const int64_t id = sqlite3_last_insert_rowid(sn_db_handle(db));
     sqlite3_str *columns = sqlite3_str_new(NULL);
     for (uint32_t i = 0; i < sn_schema_count(schema); i++) {
@@ -139,12 +135,12 @@ static bool update_column(const sn_stream *stream, uint32_t position, const sn_c
                      " AND series IN (SELECT id FROM sn_series WHERE stream = %lld);"
                      "UPDATE sn_levels SET change = -1 WHERE stream = %lld",
                      (long long)stream->id, (long long)stream->id);
-    sn_db_run(
-        db, SN_SQL_VALUES(db,
-                          "UPDATE sn_columns SET type = ?, first_type = ?, units = ?, marks = ?"
-                          " WHERE stream = ? AND position = ?",
-                          name_value(sn_type_name(type)), name_value(sn_type_name(first_type)),
-                          name_value(units), sn_int(marks), sn_int(stream->id), sn_int(position)));
+    sn_db_run(db, SN_SQL_VALUES(
+                      db,
+                      "UPDATE sn_columns SET type = ?, first_type = ?, units = ?, marks = ?"
+                      " WHERE stream = ? AND position = ?",
+                      sn_sql_string(sn_type_name(type)), sn_sql_string(sn_type_name(first_type)),
+                      sn_sql_string(units), sn_int(marks), sn_int(stream->id), sn_int(position)));
     return true;
 }
 

@@ -3,8 +3,8 @@
 #include "base/memory.h"
 
 #define SELECT_SERIES \
-    "SELECT id, start_us, end_us, rows_from_us, archived_us, device FROM sn_series WHERE stream " \
-    "= ?"
+    "SELECT id, start_us, end_us, rows_from_us, archived_us, device FROM sn_series" \
+    " WHERE stream = ?"
 
 static sn_series series_of(sqlite3_stmt *row)
 {

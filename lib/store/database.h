@@ -87,6 +87,11 @@ static inline sn_value sn_sql_string(const char *text)
     return sn_text(sn_bytes_of(text));
 }
 
+static inline sn_value sn_sql_string_or_null(const char *text)
+{
+    return text != NULL ? sn_sql_string(text) : sn_null(SN_TYPE_TEXT);
+}
+
 /* Parameters count from 1. Text is borrowed until the statement has run, unless `copy`. */
 void sn_sql_bind(sqlite3_stmt *statement, int parameter, sn_value value, bool copy);
 /* Text or a blob, followed by a NUL if text, and valid until the next step. Null is empty. */

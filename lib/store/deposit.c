@@ -25,21 +25,25 @@ typedef struct {
     uint64_t *fates;
 } deposit;
 
+/* The time from which records can be inserted as rows without looking. */
+static int64_t first_free_us(const deposit *d, const sn_series *series)
+{
+    if (d->terms.pack || d->terms.stage || sn_stream_is_keyed(&d->stream))
+        return SN_NEVER_US;
+    const sn_seal seal = sn_seal_at(d->stream.db, series->id, series->bounds.end_us);
+    return seal.id != 0 ? seal.span.end_us : series->bounds.end_us;
+}
+
 static uint32_t admit_device(deposit *d, sn_bytes device)
 {
     const uint32_t known = d->cohort.count;
     const uint32_t member = sn_cohort_admit(&d->cohort, &d->stream, device);
     if (member < known)
         return member;
-    const sn_series *series = &d->cohort.series[member];
-    const sn_seal seal = sn_seal_at(d->stream.db, series->id, series->bounds.end_us);
-    const bool may_append = !d->terms.pack && !d->terms.stage && !sn_stream_is_keyed(&d->stream);
     d->members = sn_grow(d->members, &d->capacity, d->cohort.count, sizeof(member_state));
     d->members[member] = (member_state){
         .fed = SN_EMPTY_SPAN,
-        .free_from_us = !may_append    ? SN_NEVER_US
-                        : seal.id != 0 ? seal.span.end_us
-                                       : series->bounds.end_us,
+        .free_from_us = first_free_us(d, &d->cohort.series[member]),
         .appended.span = SN_EMPTY_SPAN,
     };
     return member;

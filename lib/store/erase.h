@@ -18,8 +18,8 @@ void sn_replace_seal(const sn_stream *stream, sn_series *series, const sn_seal *
                      int64_t shelf);
 
 /* Puts what a load has staged of a stream in place of each device's records from its first staged
- * time to its last: as pages or as rows. Records in a period that stays whole become
- * late ones, and their number is returned. */
+ * time to its last, as pages or as rows. Records in a period that stays whole become late ones, and
+ * their number is returned. */
 int64_t sn_swap_in(sn_db *db, const char *name, const sn_deposit_terms *terms);
 
 #endif

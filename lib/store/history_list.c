@@ -49,7 +49,7 @@ static void count_rows(const sn_history *history, tally *tallies)
     if (rows == 0 || !sqlite3_compileoption_used("ENABLE_DBSTAT_VTAB"))
         return;
     row = SN_SQL_VALUES(db, "SELECT pgsize FROM dbstat('main', 1) WHERE name = ?",
-                        sn_text(sn_bytes_of(history->stream.sql_name)));
+                        sn_sql_string(history->stream.sql_name));
     const double row_bytes = (double)sn_db_int(db, row, 0) / (double)rows;
     for (uint32_t i = 0; i < history->cohort.count; i++)
         tallies[i].counts[BYTES] += (int64_t)(row_bytes * (double)tallies[i].counts[ROWS]);

@@ -48,7 +48,7 @@ static void put_runs(const sn_history *history, sn_buffer *json)
         sqlite3_stmt *row =
             sn_rows_statement(&ledger, "SELECT time, device, run, input, passed, complete FROM",
                               "WHERE input = ? OR device = 'snadapt' ORDER BY time");
-        sn_sql_bind(row, 1, sn_text(sn_bytes_of(sn_schema_stream(history->stream.schema))), true);
+        sn_sql_bind(row, 1, sn_sql_string(sn_schema_stream(history->stream.schema)), true);
         for (bool first = true; sn_db_next(history->db, row); first = false) {
             put_time(json, first ? "\n  {\"started\": " : ",\n  {\"started\": ",
                      sqlite3_column_int64(row, 0));

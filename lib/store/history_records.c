@@ -189,7 +189,7 @@ static bool stream_exists(const sn_history *history)
            sn_db_int(history->db,
                      SN_SQL_VALUES(history->db,
                                    "SELECT 1 FROM sn_streams WHERE name = ? COLLATE NOCASE",
-                                   sn_text(sn_bytes_of(name))),
+                                   sn_sql_string(name)),
                      0) != 0;
 }
 

@@ -4,7 +4,7 @@
 #include "store/periods.h"
 
 #define CHANGES_KEPT_US SN_HOUR_US
-/* Then it starts afresh, or a live load would claim everything. */
+/* A claim starts afresh after this, or a live load would come to claim all of time. */
 #define CLAIM_GROWS_US SN_HOUR_US
 #define GIVEN_UP_US SN_DAY_US
 
@@ -109,7 +109,7 @@ void sn_loads_give_up(sn_db *db)
 int64_t sn_load_start(sn_db *db, const char *run)
 {
     sn_db_run(db, SN_SQL_VALUES(db, "INSERT INTO sn_loads VALUES (NULL, ?1, 0, ?2, ?2, 0)",
-                                sn_text(sn_bytes_of(run)), sn_int(wall_us())));
+                                sn_sql_string(run), sn_int(wall_us())));
     return sqlite3_last_insert_rowid(sn_db_handle(db));
 }
 

@@ -41,6 +41,16 @@ static sn_shelf shelf_of(const late_case *c, int64_t number)
     return (sn_shelf){&c->pass->stream, series_of(c)->id, number};
 }
 
+/* Those that a merge did not find to be duplicates, moved to the front. */
+static sn_refs without_duplicates(sn_refs refs)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < refs.count; i++)
+        if (!refs.items[i].duplicate)
+            refs.items[kept++] = refs.items[i];
+    return (sn_refs){refs.items, kept};
+}
+
 /* The digest of the records on `shelf` that are not also on `other`. */
 static sn_digest digest_without(const late_case *c, int64_t shelf, int64_t other)
 {
@@ -70,11 +80,7 @@ static void release_incoming_twins(const late_case *c)
     for (sn_span rest = c->seal.span; sn_pages_read(shelf_of(c, SN_SHELF_HELD), &rest, &pile);) {
         sn_pages_compare(shelf_of(c, SN_SHELF_INCOMING), pile.refs);
         sn_pages_erase(shelf_of(c, SN_SHELF_HELD), sn_refs_span(pile.refs));
-        size_t kept = 0;
-        for (size_t i = 0; i < pile.refs.count; i++)
-            if (!pile.refs.items[i].duplicate)
-                pile.refs.items[kept++] = pile.refs.items[i];
-        sn_pages_merge(shelf_of(c, SN_SHELF_HELD), (sn_refs){pile.refs.items, kept});
+        sn_pages_merge(shelf_of(c, SN_SHELF_HELD), without_duplicates(pile.refs));
     }
     sn_pile_free(&pile);
 }
@@ -106,12 +112,9 @@ static void store(const late_case *c, int64_t shelf, sn_figures *figures)
     for (sn_span rest = c->seal.span; sn_pages_read(shelf_of(c, shelf), &rest, &pile);) {
         sn_pages_merge(shelf_of(c, SN_SHELF_STORED), pile.refs);
         sn_journal_records(&c->pass->stream, series_of(c), pile.refs, false);
-        size_t added = 0;
-        for (size_t i = 0; i < pile.refs.count; i++)
-            if (!pile.refs.items[i].duplicate)
-                pile.refs.items[added++] = pile.refs.items[i];
-        c->outcome->stored += added;
-        sn_figures_add_refs(figures, (sn_refs){pile.refs.items, added});
+        const sn_refs added = without_duplicates(pile.refs);
+        c->outcome->stored += added.count;
+        sn_figures_add_refs(figures, added);
     }
     sn_pile_free(&pile);
     sn_pages_erase(shelf_of(c, shelf), c->seal.span);

@@ -127,8 +127,7 @@ void sn_layout_open(sn_db *db, sn_access access)
 bool sn_layout_has_annex(sn_db *db, const sn_annex *annex)
 {
     static const char sql[] = "SELECT value FROM sn_settings WHERE name = ?";
-    const int64_t version =
-        sn_db_int(db, SN_SQL_VALUES(db, sql, sn_text(sn_bytes_of(annex->name))), 0);
+    const int64_t version = sn_db_int(db, SN_SQL_VALUES(db, sql, sn_sql_string(annex->name)), 0);
     if (version > annex->version)
         sn_db_fail(db, SN_EDATA,
                    "%s format %" PRId64 " is newer than this release, which knows format %" PRId64,
@@ -158,7 +157,7 @@ sn_zone *sn_layout_zone(sn_db *db)
 bool sn_layout_has_zone(sn_db *db, const char *name)
 {
     static const char same[] = "SELECT value = ? FROM sn_settings WHERE name = 'zone'";
-    return sn_db_int(db, SN_SQL_VALUES(db, same, sn_text(sn_bytes_of(name))), 0) != 0;
+    return sn_db_int(db, SN_SQL_VALUES(db, same, sn_sql_string(name)), 0) != 0;
 }
 
 void sn_layout_set_zone(sn_db *db, const char *name)

@@ -11,7 +11,7 @@
 #include "store/supersede.h"
 
 #define HEARTBEAT_US (5 * SN_SECOND_US)
-/* So that a storm is still stored in batches. */
+/* The least time between commits that faults hasten, so that a storm is still batched. */
 #define FAULT_SPACING_US (100 * SN_MILLISECOND_US)
 
 enum {
@@ -43,12 +43,17 @@ struct sn_loader {
     sn_watch *timer;
     bool armed;
     int64_t committed_us;
-    sn_control_slot *dropper,
-        *writer; /* NULL without snmon; the first also without a tolerated loss */
+    sn_control_slot *writer;  /* NULL without snmon */
+    sn_control_slot *dropper; /* NULL without snmon and --loss */
 };
 
 /* What a transaction does besides storing the queue. */
-typedef enum { GO_ON, SWAP_AND_FINISH, FINISH, FINISH_WHOLE } ending;
+typedef enum {
+    GO_ON,
+    SWAP_AND_FINISH, /* puts what was staged in its place, and ends the load */
+    FINISH,          /* ends the load, and drops what is still staged */
+    FINISH_WHOLE,    /* the same, and marks the run's ledger complete */
+} ending;
 
 static stream_state *state_of(sn_loader *loader, const char *stream)
 {

@@ -15,8 +15,7 @@ void sn_page_encode(const sn_batch *batch, uint32_t first, uint32_t count, sn_bu
 /* Reads an untrusted page as a batch of `schema`, which the caller releases. Columns are widened
  * to the schema's types, and those that the page lacks are null. `wanted` is NULL for all, or has a
  * flag for each column of the schema, own ones too; the others hold their sn_batch_default.
- * SN_EDATA, with *out NULL, if the page is damaged, of a newer version, or does not fit `schema`.
- */
+ * SN_EDATA, with *out NULL, if the page is damaged, newer, or does not fit `schema`. */
 SN_MUST_USE sn_status sn_page_decode(sn_batch **out, sn_bytes page, const sn_schema *schema,
                                      const bool *wanted, sn_error *err);
 

@@ -10,8 +10,8 @@
 
 enum {
     SN_RICE_BLOCK = 128,
-    SN_RICE_ESCAPE =
-        16, /* the longest unary run, of which three fit a word; the excess comes last */
+    /* The longest unary run, of which three fit a word. The excess comes last. */
+    SN_RICE_ESCAPE = 16,
 };
 
 static inline uint32_t sn_bit_length(uint64_t number)

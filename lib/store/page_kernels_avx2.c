@@ -102,8 +102,7 @@ KERNEL static void accumulate(uint64_t *numbers, uint32_t count, uint64_t step)
 
 KERNEL static void unscale(const int64_t *numbers, uint32_t count, double scale, double *reals)
 {
-    /* Adding a number below 2^51 to the bits of this adds it to the value, and leaves the exponent.
-     */
+    /* Adding a number below 2^51 to this one's bits adds it to the value, not the exponent. */
     const __m256d shift = _mm256_set1_pd(0x1.8p52);
     const __m256i exponent = _mm256_set1_epi64x(-(INT64_C(1) << 52));
     uint32_t done = 0;

@@ -8,7 +8,7 @@
 #include "store/catalog.h"
 #include "store/pile.h"
 
-/* A shelf above 0 is that of the load with that id, and holds what --replace has yet to swap in. */
+/* A shelf above 0 is that of the load with that id, and holds what it has yet to swap in. */
 enum {
     SN_SHELF_STORED = 0,    /* lossless detail */
     SN_SHELF_SAMPLE = -1,   /* what is left of thinned hours */

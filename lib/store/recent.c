@@ -7,8 +7,7 @@ static sn_bytes key_of(const int64_t *series)
     return (sn_bytes){(const char *)series, sizeof *series};
 }
 
-/* A change soon after the last is taken to reach back to it, so that a steady load makes one span.
- */
+/* A change soon after the last is joined to it, so that a steady load makes one span. */
 static void note(sn_spans *spans, sn_span span)
 {
     const int64_t last_us = spans->count > 0 ? spans->items[spans->count - 1].end_us : SN_DAWN_US;

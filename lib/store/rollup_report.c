@@ -5,7 +5,6 @@
 #include "store/erase.h"
 #include "store/layout.h"
 #include "store/pages.h"
-#include "store/policy.h"
 #include "store/rows.h"
 
 #include <inttypes.h>

@@ -16,7 +16,7 @@ static sn_status send_latest(sn_exchange *x, const char *device, sn_sink sink, s
         "SELECT name, end_us - 1 FROM sn_series JOIN sn_streams s ON s.id = stream"
         " WHERE device = ? AND name NOT GLOB 'sn_*' AND name != 'faults' AND start_us < end_us"
         " ORDER BY (SELECT count(*) FROM sn_columns WHERE stream = s.id) DESC, name",
-        sn_text(sn_bytes_of(device)));
+        sn_sql_string(device));
     while (sn_db_next(x->db, row))
         SN_TRY(sn_records_read(x, sn_history_records,
                                (sn_history_settings){.stream = sn_sql_text(row, 0).data}, device,
@@ -110,8 +110,7 @@ static void release_fields(void *item)
     sn_dict_release(*(sn_dict **)item);
 }
 
-/* Sets of fields that share a chart: those whose names differ only in digits, as temp1 and temp2.
- */
+/* Fields share a chart if their names differ only in digits, as temp1 and temp2 do. */
 static sn_map *group_fields(const sn_schema *schema)
 {
     sn_map *groups = sn_map_new(sizeof(sn_dict *));

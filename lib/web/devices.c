@@ -105,8 +105,7 @@ sn_status sn_page_device_form(sn_exchange *x, sn_error *err)
     return SN_OK;
 }
 
-/* Stores the device with the attributes that were given, in place of `former` unless that is NULL.
- */
+/* Stores the device with the given attributes, in place of `former` unless that is NULL. */
 static sn_status save(sn_exchange *x, sn_device device, const char *former, sn_error *err)
 {
     sn_db *db;

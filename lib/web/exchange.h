@@ -41,8 +41,7 @@ typedef struct {
 /* The exchange must not move until it ends. Ending it frees all but the response. */
 void sn_exchange_begin(sn_exchange *x, sn_web *web, const sn_http_request *request);
 void sn_exchange_end(sn_exchange *x);
-/* Opens `db`, and holds the site, refreshed. Others wait for that, so release it before slow work.
- */
+/* Opens `db`, and holds the site, refreshed. Others wait for it: release it before slow work. */
 SN_MUST_USE sn_status sn_exchange_open(sn_exchange *x, sn_error *err);
 void sn_exchange_release_site(sn_exchange *x);
 /* Fails unless `offered`, which may be NULL, is the password. */

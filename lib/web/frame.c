@@ -66,8 +66,8 @@ static void put_user(sn_buffer *out, const sn_exchange *x)
     if (sn_is_signed_in(x))
         sn_html(out,
                 "<form class='user' method='post' action='/sign-out'>"
-                "<input type='hidden' name='csrf' value='%s'><span>%s</span> <button>Sign "
-                "out</button></form>",
+                "<input type='hidden' name='csrf' value='%s'><span>%s</span> "
+                "<button>Sign out</button></form>",
                 x->session.csrf, x->session.user);
     else if (x->web->settings.password != NULL)
         sn_html(out, "<a class='user' href='/sign-in'>Sign in</a>");

@@ -58,8 +58,7 @@ static int by_stage(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Shows the last report of each tool, and adds their names to `tools`. A part is named TOOL/PART.
- */
+/* Shows each tool's last report, but not those of TOOL/PART, and adds its name to `tools`. */
 static void put_tools(sn_exchange *x, const sn_kept *reports, sn_dict *tools)
 {
     sn_kept_record *last = sn_alloc(reports->count, sizeof *last);
@@ -157,8 +156,7 @@ static sn_status put_ledger(sn_exchange *x, sn_error *err)
     if (accounts.count > 0)
         sn_put_table(x, accounts.items + skipped, accounts.count - skipped,
                      "time=started device=tool input taken passed filtered consumed rejected late "
-                     "shed duplicate "
-                     "balanced complete");
+                     "shed duplicate balanced complete");
     sn_html(&x->html, "</section>");
     sn_kept_free(&accounts);
     return st;

@@ -45,11 +45,6 @@ sn_status sn_records_read(sn_exchange *x, sn_status (*read)(sn_history *, sn_err
     return st;
 }
 
-static sn_value text_or_null(const char *text)
-{
-    return text != NULL ? sn_text(sn_bytes_of(text)) : sn_null(SN_TYPE_TEXT);
-}
-
 sn_span sn_stored_span(const sn_exchange *x, const char *stream, const char *device)
 {
     sqlite3_stmt *row = SN_SQL_VALUES(
@@ -57,7 +52,7 @@ sn_span sn_stored_span(const sn_exchange *x, const char *stream, const char *dev
         "SELECT min(start_us), max(end_us) FROM sn_series JOIN sn_streams s ON s.id = stream"
         " WHERE ifnull(name = ?1 COLLATE NOCASE, name NOT GLOB 'sn_*') AND ifnull(device = ?2, 1)"
         " AND start_us < end_us",
-        text_or_null(stream), text_or_null(device));
+        sn_sql_string_or_null(stream), sn_sql_string_or_null(device));
     if (!sn_db_next(x->db, row) || sqlite3_column_type(row, 0) == SQLITE_NULL)
         return sn_span_at(x->now_us);
     return (sn_span){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};

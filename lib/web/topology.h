@@ -1,8 +1,8 @@
 /* topology.h - the tree of devices as a wiring diagram in SVG.
  *
  * A branch of up to three levels is one small picture, and the style sheet hangs as many of those
- * side by side from their feeder's bus as the screen has room for. So nothing shrinks on a phone.
- */
+ * side by side from their feeder's bus as the screen has room for, so that nothing shrinks on a
+ * phone. */
 #ifndef SN_WEB_TOPOLOGY_H
 #define SN_WEB_TOPOLOGY_H
 

@@ -51,8 +51,7 @@ const char *sn_curve_period(sn_span span);
 /* A small line chart of some fields of such summaries, on a card. */
 void sn_put_curves(sn_exchange *x, const sn_kept *curves, sn_dict *fields, sn_span span);
 /* A table of records. `columns` are names, separated by spaces, each perhaps with = and a heading;
- * those that they lack are left out.
- */
+ * those that they lack are left out. */
 void sn_put_table(sn_exchange *x, const sn_kept_record *records, size_t count, const char *columns);
 /* A chart of the records, or a note that they hold nothing to draw. One that is wide is drawn a
  * second time for phones. */

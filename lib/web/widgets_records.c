@@ -74,7 +74,7 @@ void sn_put_chart(sn_exchange *x, const sn_kept *records, sn_chart_settings sett
     const bool is_wide = settings.width >= WIDE_FROM;
     draw(x, chart, is_wide ? "chart wide" : "chart");
     if (is_wide) {
-        settings.width = PHONE_WIDTH;
+        settings.width = PHONE_WIDTH; /* the chart only borrows them */
         draw(x, chart, "chart narrow");
     }
     sn_chart_free(chart);
