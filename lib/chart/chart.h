@@ -36,6 +36,7 @@ typedef struct {
     uint64_t width, height; /* in pixels or characters; the height is one panel's */
     sn_span span;           /* an axis of time covers at least this, unless it is empty */
     bool untitled;          /* for a page that has its own headings */
+    bool whole;             /* the values are whole numbers, and so get no tick between two */
 } sn_chart_settings;
 
 typedef struct sn_chart sn_chart;

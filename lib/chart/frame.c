@@ -95,11 +95,21 @@ void sn_frame_place(sn_frame *frame, sn_figure *figure, double height)
     figure->y = frame->top + height;
 }
 
+static void set_axis(sn_axis *axis, const sn_figure *figure, double min, double max, double parts,
+                     bool rounded)
+{
+    if (figure->settings->whole) {
+        max = fmax(max, min + 2); /* an axis has at least two parts */
+        parts = fmin(parts, max - min);
+    }
+    sn_axis_of_numbers(axis, min, max, parts, rounded);
+}
+
 void sn_frame_place_values(sn_frame *frame, sn_figure *figure, double min, double max)
 {
     const double lines = figure->panel_height / figure->canvas->medium->line_height;
     sn_frame_place(frame, figure, figure->panel_height);
-    sn_axis_of_numbers(&frame->y, min, max, lines / 2, true);
+    set_axis(&frame->y, figure, min, max, lines / 2, true);
     for (size_t i = 0; i < frame->y.count; i++)
         sn_figure_fit_label(figure, frame->y.ticks[i].label);
 }
@@ -112,7 +122,7 @@ static double columns_of(const sn_frame *frame, const sn_figure *figure)
 void sn_frame_set_numbers(sn_frame *frame, const sn_figure *figure, double min, double max,
                           bool rounded)
 {
-    sn_axis_of_numbers(&frame->x, min, max, columns_of(frame, figure) / 9, rounded);
+    set_axis(&frame->x, figure, min, max, columns_of(frame, figure) / 9, rounded);
 }
 
 void sn_frame_set_times(sn_frame *frame, const sn_figure *figure, double slot_us)

@@ -170,7 +170,7 @@ sn_status sn_ask_statistics(sn_exchange *x, sn_sink sink, sn_error *err)
 
 static sn_status put_panel(sn_exchange *x, census c, sn_error *err)
 {
-    sn_chart_settings chart = {.width = WIDTH, .height = HEIGHT};
+    sn_chart_settings chart = {.width = WIDTH, .height = HEIGHT, .whole = true};
     const char *name = dimensions[c.by].name;
     if (!sn_chart_kind_find(sn_asked_or(x, "chart", dimensions[c.by].usual_chart), &chart.kind))
         return SN_FAIL(err, SN_ECONFIG, "chart: expected bar, line or pie");
