@@ -69,9 +69,8 @@ double sn_allocation_share(const sn_allocation_problem *problem, uint32_t node)
     return problem->capacities[node] / sn_sum_of(problem->capacities, problem->node_count);
 }
 
-/* Excess that no assignment can avoid is taken out, or the search would do nothing but fight it: a
- * vertex counts as filling the largest node at most, and a node has room for what is pinned there.
- */
+/* Excess that no assignment can avoid is taken out, or the search would only fight it: a vertex
+ * counts as filling the largest node at most, and a node has room for what is pinned there. */
 static double *set_limits(const sn_allocation_problem *problem, sn_mesh *mesh)
 {
     double *limits = sn_alloc(problem->node_count, sizeof *limits);

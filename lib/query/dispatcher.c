@@ -22,9 +22,8 @@ static void arrange_if_due(sn_dispatcher *d)
         sn_task *task = &d->tasks[i];
 
         task->behind = station->waiting > 0 || station->current != NULL;
-        task->done = (sn_effort){(double)op->cpu_ns, (double)op->flows, 0, (double)op->rows_out};
-        for (uint32_t port = 0; port < op->input_count; port++)
-            task->done.rows_in += (double)op->inputs[port].rows;
+        task->done = (sn_effort){(double)op->cpu_ns, (double)op->flows,
+                                 (double)sn_operator_rows_in(op), (double)op->rows_out};
     }
     d->lanes_used = sn_schedule_arrange(d->settings.schedule, d->tasks, (uint32_t)d->graph->count);
     sn_lanes_start(d);

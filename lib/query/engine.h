@@ -92,6 +92,11 @@ SN_MUST_USE sn_status sn_query_drain(sn_query *query, sn_error *err);
 /* The same, and lets go of the graph, which may then be replaced. */
 SN_MUST_USE sn_status sn_query_rest(sn_query *query, sn_error *err);
 
+/* explain.c */
+
+/* Appends at most `most` bytes of the text, safe for a terminal, and dots for any more. */
+void sn_explain_put_short(sn_buffer *out, sn_bytes text, size_t most);
+
 /* devices.c */
 
 /* Reads a list of devices into an empty roster of sn_listed_device. Free it even on failure. */

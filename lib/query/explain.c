@@ -7,25 +7,20 @@
 
 enum { DETAIL_MAX = 200 }; /* bytes, so that a thousand rules do not hide the plan */
 
-static uint64_t rows_in(const sn_operator *op)
+void sn_explain_put_short(sn_buffer *out, sn_bytes text, size_t most)
 {
-    uint64_t rows = 0;
+    size_t size = text.size < most ? text.size : most;
 
-    for (uint32_t port = 0; port < op->input_count; port++)
-        rows += op->inputs[port].rows;
-    return rows;
+    while (size > 0 && size < text.size && sn_utf8_next(sn_bytes_after(text, size), NULL) == 0)
+        size--;
+    sn_escape_terminal(out, (sn_bytes){text.data, size});
+    sn_buffer_put_string(out, size < text.size ? "..." : "");
 }
 
 static void put_detail(sn_buffer *out, const char *before, sn_bytes detail)
 {
-    size_t size = detail.size;
-
-    if (size > DETAIL_MAX)
-        for (size = DETAIL_MAX; size > 0 && sn_utf8_next(sn_bytes_after(detail, size), NULL) == 0;)
-            size--;
-    sn_buffer_put_string(out, size > 0 ? before : "");
-    sn_escape_terminal(out, (sn_bytes){detail.data, size});
-    sn_buffer_put_string(out, size < detail.size ? "..." : "");
+    sn_buffer_put_string(out, detail.size > 0 ? before : "");
+    sn_explain_put_short(out, detail, DETAIL_MAX);
 }
 
 static void put_title(sn_buffer *out, const sn_operator *op)
@@ -37,7 +32,7 @@ static void put_title(sn_buffer *out, const sn_operator *op)
 
 static void put_figures(sn_buffer *out, const sn_operator *op)
 {
-    const uint64_t rows = rows_in(op);
+    const uint64_t rows = sn_operator_rows_in(op);
 
     sn_buffer_printf(out, "rows in %" PRIu64 ", out %" PRIu64, rows, op->rows_out);
     if (rows > 0)

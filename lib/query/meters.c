@@ -26,11 +26,7 @@ static sn_slot_label label_of(const sn_operator *op)
 
 static void publish(sn_operator *op, sn_control_slot *slot, const sn_run *run)
 {
-    uint64_t taken = 0;
-
-    for (uint32_t port = 0; port < op->input_count; port++)
-        taken += op->inputs[port].rows;
-    slot->taken = taken;
+    slot->taken = sn_operator_rows_in(op);
     slot->sent = op->rows_out;
     slot->busy_ns = op->cpu_ns;
     if (slot->label.drops) {

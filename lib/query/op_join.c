@@ -13,7 +13,6 @@ enum { LEFT, RIGHT };
 enum { PART_JOIN = 1, PART_LEFT_DEVICE, PART_RIGHT_DEVICE, PART_PARTNERS };
 
 enum { SWEEP_ROWS_MIN = 4096 };
-#define TRANSIT_US SN_SECOND_US /* by which records of one time may differ in arrival */
 #define GONE_US SN_HOUR_US      /* of silence, after which no partners are kept for a device */
 
 typedef struct {
@@ -53,7 +52,7 @@ static int64_t deadline_us(const join *j, const sn_held *left)
 
     if (left->beat.arrival_us == SN_NO_TIME)
         return SN_FOREVER;
-    return left->beat.arrival_us + ahead_us(j) + TRANSIT_US + (lingers ? context->idle_us : 0);
+    return left->beat.arrival_us + ahead_us(j) + SN_TRANSIT_US + (lingers ? context->idle_us : 0);
 }
 
 static int64_t right_time_us(join *j, sn_bytes device)

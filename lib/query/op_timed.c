@@ -5,11 +5,6 @@
 
 enum { PART_FIRST = SN_PARTS_OF_GROUPS, PART_LANE, PART_DEVICE };
 
-static const sn_window *window_of(const sn_timed *w)
-{
-    return &w->groups.grouping->window;
-}
-
 static sn_timed_lane *started_lane(sn_timed *w, uint32_t id)
 {
     sn_timed_lane *lane = sn_timed_lane_at(w, id);
@@ -98,7 +93,7 @@ static int64_t shared_clock(sn_timed *w, uint32_t device, int64_t time_us, uint8
         closed_us == SN_NO_TIME ? SN_NO_TIME : closed_us - w->groups.op.context->lateness_us;
 
     sn_frontier_note(&w->frontier, device, time_us, role, floor_us);
-    if (window_of(w)->kind == SN_WINDOW_SESSION)
+    if (sn_timed_window(w)->kind == SN_WINDOW_SESSION)
         return role == SN_BEAT_IDLE ? SN_NO_TIME : time_us;
 
     const int64_t slowest_us = sn_frontier_time_us(&w->frontier);
@@ -109,7 +104,7 @@ static int64_t shared_clock(sn_timed *w, uint32_t device, int64_t time_us, uint8
 static void attend(sn_timed *w, uint32_t id, sn_beat beat, int64_t clock_us)
 {
     const bool by_device = w->groups.grouping->by_device;
-    const bool merged = window_of(w)->kind == SN_WINDOW_SESSION;
+    const bool merged = sn_timed_window(w)->kind == SN_WINDOW_SESSION;
 
     meet_deadlines(w, beat.arrival_us);
     if (beat.role == SN_BEAT_RESET && (by_device || merged || clock_us == SN_NO_TIME)) {
@@ -128,7 +123,7 @@ static void attend(sn_timed *w, uint32_t id, sn_beat beat, int64_t clock_us)
 static sn_cell *open_cell(sn_timed *w, sn_timed_lane *lane, sn_slider *slider, int64_t time_us)
 {
     const sn_tally *tally = &w->groups.tally;
-    const sn_window *window = window_of(w);
+    const sn_window *window = sn_timed_window(w);
     const bool grows = window->kind == SN_WINDOW_WHOLE || window->kind == SN_WINDOW_SESSION;
     const size_t at = grows ? slider->end : sn_slider_after(slider, tally, time_us);
 
@@ -149,7 +144,7 @@ static sn_cell *open_cell(sn_timed *w, sn_timed_lane *lane, sn_slider *slider, i
 
 static void place_row(sn_timed *w, uint32_t id, sn_intake *intake, uint32_t row, int64_t time_us)
 {
-    const sn_window *window = window_of(w);
+    const sn_window *window = sn_timed_window(w);
     sn_slider *slider = &sn_groups_of_row(&w->groups, id, intake, row)->slider;
     sn_cell *cell = slider->end > slider->entered
                         ? sn_slider_at(slider, &w->groups.tally, slider->end - 1)
@@ -176,7 +171,7 @@ static sn_status follow(sn_timed *w, const sn_flow *flow, sn_intake *intake, con
                         sn_error *err)
 {
     const int64_t *times_us = flow->beats->columns[SN_COLUMN_TIME]->ints;
-    const bool follows_clock = window_of(w)->kind != SN_WINDOW_WHOLE;
+    const bool follows_clock = sn_timed_window(w)->kind != SN_WINDOW_WHOLE;
     const bool shares_clock = follows_clock && !w->groups.grouping->by_device;
     const uint64_t before = w->cause.beats;
     uint32_t devices[SN_BATCH_ROWS];

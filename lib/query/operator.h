@@ -101,8 +101,7 @@ struct sn_operator {
     size_t reader_count;
     sn_parcel *queue;
     size_t queued, queue_capacity;
-    /* Lets the scheduler run the readers, when one call emits more than their queues should hold.
-     */
+    /* Has the scheduler run the readers, if one call emits more than their queues should hold. */
     void (*yield)(void *scheduler, sn_operator *op);
     /* If set, it takes what the operator emits, in place of the readers' queues. */
     void (*relay)(void *scheduler, sn_operator *op, sn_parcel parcel);
@@ -130,6 +129,10 @@ SN_MUST_USE sn_status sn_operator_made(sn_operator **out, sn_operator *op, sn_st
 void sn_operator_post(sn_operator *op, sn_parcel parcel);
 /* Bytes of state. */
 size_t sn_operator_memory(const sn_operator *op);
+/* Whether its type has this name. */
+bool sn_operator_is(const sn_operator *op, const char *kind);
+/* The rows that it has taken on all its ports. */
+uint64_t sn_operator_rows_in(const sn_operator *op);
 sn_parcel sn_parcel_retain(sn_parcel parcel);
 void sn_parcel_release(sn_parcel parcel);
 

@@ -79,6 +79,9 @@ typedef enum {
 
 sn_operator *sn_merge_operator_new(sn_merge_kind kind);
 
+/* Records of one time may differ this much in arrival, so a join waits that long for a partner. */
+#define SN_TRANSIT_US SN_SECOND_US
+
 typedef struct {
     const sn_from *from;
     sn_expr_list left_keys, right_keys;

@@ -4,30 +4,18 @@
 #include "query/engine.h"
 #include "query/groups.h"
 #include "query/rules.h"
-#include "text/escape.h"
 
 enum { LABEL_MAX = 60 }; /* bytes of the definition */
 
 static char *label_of(const sn_operator *op)
 {
-    const sn_bytes definition = sn_buffer_bytes(&op->definition);
     sn_buffer label = {0};
-    size_t size = definition.size < LABEL_MAX ? definition.size : LABEL_MAX;
 
-    while (size > 0 && size < definition.size &&
-           sn_utf8_next(sn_bytes_after(definition, size), NULL) == 0)
-        size--;
-    sn_escape_terminal(&label, (sn_bytes){definition.data, size});
-    sn_buffer_put_string(&label, size < definition.size ? "..." : "");
+    sn_explain_put_short(&label, sn_buffer_bytes(&op->definition), LABEL_MAX);
 
     char *text = sn_bytes_dup(sn_buffer_bytes(&label));
     sn_buffer_free(&label);
     return text;
-}
-
-static bool is_kind(const sn_operator *op, const char *kind)
-{
-    return strcmp(op->type->name, kind) == 0;
 }
 
 static sn_outline_operator describe(const sn_operator *op)
@@ -39,11 +27,11 @@ static sn_outline_operator describe(const sn_operator *op)
 
     for (uint32_t port = 0; port < op->input_count && op->inputs[port].from != NULL; port++)
         plain.inputs[plain.input_count++] = (uint32_t)op->inputs[port].from->index;
-    if (is_kind(op, "source") || is_kind(op, "output"))
+    if (sn_operator_is(op, "source") || sn_operator_is(op, "output"))
         plain.stream = sn_bytes_dup(sn_buffer_bytes(&op->definition));
-    if (is_kind(op, "rules"))
+    if (sn_operator_is(op, "rules"))
         plain.rule_count = ((const sn_rules *)op)->guards.count;
-    if (is_kind(op, "window") || is_kind(op, "running")) {
+    if (sn_operator_is(op, "window") || sn_operator_is(op, "running")) {
         const sn_grouping *grouping = ((const sn_groups *)op)->grouping;
         plain.slide_us = sn_duration_nominal_us(grouping->window.slide);
         plain.slide_rows = (int64_t)grouping->window.every;

@@ -9,23 +9,18 @@ typedef struct {
     uint32_t branches;
 } planting;
 
-static bool is_kind(const sn_operator *op, const char *kind)
-{
-    return strcmp(op->type->name, kind) == 0;
-}
-
 /* Whether a sample of its input gives a sample of its output, for one reader alone. Functions such
  * as lag would take the previous kept record for the previous one. */
 static bool may_read_a_sample(const sn_operator *op)
 {
     return op->reader_count == 1 && op->inputs[0].from != NULL && !op->formulas.has_history &&
-           !is_kind(op, "lookahead") && !is_kind(op, "rules");
+           !sn_operator_is(op, "lookahead") && !sn_operator_is(op, "rules");
 }
 
 /* The rest of a join's inputs are looked up, and must be whole. */
 static uint32_t flowing_ports(const sn_operator *op)
 {
-    return is_kind(op, "join") ? 1 : op->input_count;
+    return sn_operator_is(op, "join") ? 1 : op->input_count;
 }
 
 /* Moves the graph's last operator to `place`. */

@@ -82,7 +82,7 @@ sn_alarm *sn_guard_alarm(sn_guard *guard, uint32_t device);
 /* Starts the wait of a SILENT rule for a device that was last heard at these times. */
 void sn_guard_await(sn_guard *guard, uint32_t device, int64_t time_us, int64_t arrival_us);
 void sn_guard_judge(sn_rules *rules, sn_guard *guard, sn_hearing *hearing);
-/* Raises the alarms whose deadlines are before `now_us`. */
+/* Raises the alarms whose deadlines the arrival clock has passed. */
 void sn_guard_meet_deadlines(sn_rules *rules, sn_guard *guard);
 /* At the end of the input, raises the pending alarms that some other device has outlasted. */
 void sn_guard_conclude(sn_rules *rules, sn_guard *guard);

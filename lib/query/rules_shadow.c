@@ -6,7 +6,6 @@
 #define WATCH_PERIOD_US (250 * SN_MILLISECOND_US)
 /* snquery reloads in its own time, and until then may judge by other rules than these. */
 #define RELOADING_US (2 * SN_SECOND_US)
-#define JOIN_WAIT_US SN_SECOND_US /* how long a join waits for a partner, by the arrival clock */
 #define GOING_ON "going on with the former rules"
 
 enum { NEED_ALL = SN_NEED_RECORD | SN_NEED_PREVIOUS };
@@ -311,7 +310,7 @@ void sn_shadow_hurry(sn_shadow *shadow, const sn_batch *batch)
     if (latest_us == SN_NO_TIME)
         return;
 
-    sn_flow *flow = idle_beat(latest_us + JOIN_WAIT_US + 1);
+    sn_flow *flow = idle_beat(latest_us + SN_TRANSIT_US + 1);
     for (size_t i = 0; i < count_taps(shadow); i++) {
         const sn_rule_tap *tap = tap_at(shadow, i);
         if (tap->stream != stream || tap->rules == NULL)

@@ -2,16 +2,11 @@
 
 #include "base/memory.h"
 
-static bool is_kind(const sn_operator *op, const char *name)
-{
-    return strcmp(op->type->name, name) == 0;
-}
-
 sn_operator *sn_join_before(const sn_operator *op)
 {
     sn_operator *from = op->inputs[0].from;
 
-    while (from != NULL && !is_kind(from, "join"))
+    while (from != NULL && !sn_operator_is(from, "join"))
         from = from->inputs[0].from;
     return from;
 }
@@ -19,9 +14,9 @@ sn_operator *sn_join_before(const sn_operator *op)
 /* Whether each beat of its first input gives one beat, which no other record of that affects. */
 static bool is_transparent(const sn_operator *op)
 {
-    if (is_kind(op, "join"))
+    if (sn_operator_is(op, "join"))
         return sn_bytes_starts_with(sn_buffer_bytes(&op->definition), sn_bytes_of("ASOF "));
-    return (is_kind(op, "filter") || is_kind(op, "project")) && op->takes_previews;
+    return (sn_operator_is(op, "filter") || sn_operator_is(op, "project")) && op->takes_previews;
 }
 
 /* The source whose records the rules judge one by one, or NULL. */

@@ -47,6 +47,11 @@ typedef struct {
 sn_timed *sn_as_timed(sn_operator *op);
 void sn_timed_emit_beat(sn_timed *w, sn_beat beat);
 
+static inline const sn_window *sn_timed_window(const sn_timed *w)
+{
+    return &w->groups.grouping->window;
+}
+
 static inline sn_timed_lane *sn_timed_lane_at(const sn_timed *w, uint32_t id)
 {
     return sn_roster_item(&w->groups.lanes, id);

@@ -13,11 +13,6 @@ typedef struct {
     int64_t arrival_us;
 } closing;
 
-static const sn_window *window_of(const sn_timed *w)
-{
-    return &w->groups.grouping->window;
-}
-
 void sn_timed_emit_beat(sn_timed *w, sn_beat beat)
 {
     if (w->causes != NULL) {
@@ -104,7 +99,7 @@ static bool is_one_cell(const sn_window *window)
 
 void sn_timed_consider(const sn_timed *w, sn_timed_lane *lane, const sn_cell *cell)
 {
-    const sn_window *window = window_of(w);
+    const sn_window *window = sn_timed_window(w);
     sn_span span = {cell->start_us, cell->end_us};
 
     if (window->kind == SN_WINDOW_RANGE && !sn_window_tumbles(window)) {
@@ -122,7 +117,7 @@ static const sn_cell *soonest_cell(const sn_timed *w, sn_timed_lane *lane)
 {
     const sn_cell *soonest = NULL;
 
-    if (window_of(w)->kind == SN_WINDOW_SESSION)
+    if (sn_timed_window(w)->kind == SN_WINDOW_SESSION)
         return sn_sessions_soonest(w, lane);
     for (size_t i = 0; i < lane->lane.count; i++) {
         const sn_cell *cell = sn_timed_first_cell(w, lane->lane.groups[i]);
@@ -139,9 +134,9 @@ void sn_timed_reschedule(sn_timed *w, uint32_t id)
 
     lane->holds_rows = false;
     lane->due.end_us = SN_FOREVER;
-    if (window_of(w)->kind == SN_WINDOW_SINCE && lane->closed_us != SN_NO_TIME &&
+    if (sn_timed_window(w)->kind == SN_WINDOW_SINCE && lane->closed_us != SN_NO_TIME &&
         lane->repeats < REPEATS_MAX)
-        lane->due.end_us = sn_slide_after(window_of(w), lane->closed_us);
+        lane->due.end_us = sn_slide_after(sn_timed_window(w), lane->closed_us);
     if (soonest != NULL)
         sn_timed_consider(w, lane, soonest);
 }
@@ -149,7 +144,7 @@ void sn_timed_reschedule(sn_timed *w, uint32_t id)
 /* Visits the groups from `first` on. */
 static void close_due(const closing *c, size_t first)
 {
-    const sn_window *window = window_of(c->w);
+    const sn_window *window = sn_timed_window(c->w);
     sn_timed_lane *lane = c->lane;
     void (*close_group)(const closing *c, sn_group *group) = close_cell;
 
@@ -177,7 +172,7 @@ void sn_timed_close(sn_timed *w, uint32_t id, int64_t until_us, int64_t arrival_
 
     while (until_us == SN_FOREVER ? c.lane->holds_rows : c.lane->due.end_us <= until_us) {
         const size_t first =
-            window_of(w)->kind == SN_WINDOW_SESSION ? sn_sessions_gather_due(w, c.lane) : 0;
+            sn_timed_window(w)->kind == SN_WINDOW_SESSION ? sn_sessions_gather_due(w, c.lane) : 0;
 
         sn_groups_sort(&w->groups, id, first);
         close_due(&c, first);
@@ -192,7 +187,7 @@ void sn_timed_preview(sn_timed *w, uint32_t id, int64_t arrival_us)
 
     sn_groups_sort(&w->groups, id, 0);
     c.lane->sessions.listed = 0;
-    for (size_t i = 0; is_one_cell(window_of(w)) && i < c.lane->lane.count; i++) {
+    for (size_t i = 0; is_one_cell(sn_timed_window(w)) && i < c.lane->lane.count; i++) {
         const sn_group *group = c.lane->lane.groups[i];
         for (size_t at = group->slider.first; at < group->slider.end; at++) {
             sn_cell *cell = sn_slider_at(&group->slider, &w->groups.tally, at);
@@ -205,7 +200,7 @@ void sn_timed_preview(sn_timed *w, uint32_t id, int64_t arrival_us)
 
 int64_t sn_timed_progress(const sn_timed *w, uint32_t id, int64_t time_us, int64_t *until_us)
 {
-    const sn_window *window = window_of(w);
+    const sn_window *window = sn_timed_window(w);
 
     if (window->kind == SN_WINDOW_RANGE) {
         const sn_span next = sn_range_ending_after(window, time_us);
