@@ -22,6 +22,8 @@ SN_MUST_USE sn_status sn_parse_select(sn_spec_parser *p, const sn_select **out, 
 /* What follows FROM. A window may come after any item of it, unless `window` is NULL. */
 SN_MUST_USE sn_status sn_parse_from(sn_spec_parser *p, const sn_from **out, sn_window *window,
                                     sn_error *err);
+/* What follows a rule's name. The rule already has its defaults. */
+SN_MUST_USE sn_status sn_parse_rule(sn_spec_parser *p, sn_rule *rule, sn_error *err);
 /* From the opening bracket. */
 SN_MUST_USE sn_status sn_parse_window(sn_spec_parser *p, sn_window *window, sn_error *err);
 

@@ -39,6 +39,19 @@ typedef struct {
     size_t rule_count;
 } sn_planner;
 
+/* A SELECT on its way to becoming operators. */
+typedef struct {
+    sn_planner *planner;
+    const sn_select *select;
+    sn_select_item *items;
+    size_t item_count;
+    const sn_expr *having;
+    bool grouped;
+    sn_grouping *grouping;
+    sn_term *keys, *aggregates;
+    size_t aggregate_room;
+} sn_draft;
+
 /* plan.c */
 
 /* The stream, view, table or bracketed query of one item of a FROM. */
@@ -59,6 +72,13 @@ SN_MUST_USE sn_status sn_plan_filter(sn_planner *p, sn_tap *tap, const sn_expr *
 
 SN_MUST_USE sn_status sn_plan_select(sn_planner *p, const sn_select *select, const char *stream,
                                      sn_want want, sn_tap *tap, sn_error *err);
+
+/* plan_groups.c */
+
+/* Finds the keys and aggregates, and has the items and the HAVING read the window's output. */
+SN_MUST_USE sn_status sn_plan_terms(sn_draft *d, sn_error *err);
+/* Then appends the window and the HAVING. */
+SN_MUST_USE sn_status sn_plan_window(sn_draft *d, sn_tap *tap, sn_error *err);
 
 /* plan_join.c */
 
