@@ -191,18 +191,28 @@ void sn_groups_end(sn_groups *g, sn_intake *intake)
         sn_groups_measure(g);
 }
 
+static sn_group *add_group(sn_groups *g, sn_lane *lane, sn_bytes key)
+{
+    /* It starts with room for just one, which is all that most lanes need. */
+    if (lane->count == lane->capacity) {
+        lane->capacity = 2 * lane->capacity + 1;
+        lane->groups = sn_resize(lane->groups, lane->capacity, sizeof(sn_group *));
+    }
+    lane->unsorted = lane->count > 0;
+    g->group_count++;
+    return lane->groups[lane->count++] = new_group(key);
+}
+
 sn_group *sn_groups_open(sn_groups *g, uint32_t lane_id, sn_bytes key)
 {
-    sn_group **slot = index_slot(g, lane_id, key);
     sn_lane *lane = sn_groups_lane(g, lane_id);
 
-    if (*slot != NULL)
-        return *slot;
-    *slot = new_group(key);
-    lane->groups = sn_grow(lane->groups, &lane->capacity, lane->count + 1, sizeof(sn_group *));
-    lane->groups[lane->count++] = *slot;
-    lane->unsorted = lane->count > 1;
-    g->group_count++;
+    if (g->grouping->key_count == 0)
+        return lane->count > 0 ? lane->groups[0] : add_group(g, lane, key);
+
+    sn_group **slot = index_slot(g, lane_id, key);
+    if (*slot == NULL)
+        *slot = add_group(g, lane, key);
     return *slot;
 }
 

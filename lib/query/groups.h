@@ -28,7 +28,8 @@ typedef struct {
     sn_tally tally;
     sn_cell *spare;
     sn_roster lanes;
-    sn_roster index; /* of sn_group pointers, by lane and key; NULL for one that has gone */
+    /* Of sn_group pointers, by lane and key; NULL for one that has gone. Empty without keys. */
+    sn_roster index;
     size_t group_count;
     sn_buffer key;
     size_t memory;        /* as last measured */

@@ -133,7 +133,7 @@ static sn_cell *open_cell(sn_timed *w, sn_timed_lane *lane, sn_slider *slider, i
     const sn_span span = grows ? (sn_span){time_us, SN_FOREVER} : sn_pane_of(window, time_us);
     sn_cell *cell = sn_slider_insert(slider, tally, at);
     if (w->groups.grouping->key_count == 0)
-        lane->sessions.listed = 0; /* a lane's only group stays between its sessions */
+        sn_sessions_relist(lane); /* a lane's only group stays between its sessions */
     cell->start_us = span.start_us;
     cell->end_us = span.end_us;
     if (window->kind == SN_WINDOW_SESSION)
@@ -157,7 +157,7 @@ static void place_row(sn_timed *w, uint32_t id, sn_intake *intake, uint32_t row,
         cell = open_cell(w, sn_timed_lane_at(w, id), slider, time_us);
         if (time_us < cell->start_us) {
             cell->start_us = time_us;
-            sn_timed_lane_at(w, id)->sessions.listed = 0;
+            sn_sessions_relist(sn_timed_lane_at(w, id));
         }
     }
     if (window->kind == SN_WINDOW_SESSION)
@@ -334,10 +334,8 @@ static void free_timed(sn_operator *op)
 {
     sn_timed *w = (sn_timed *)op;
 
-    for (uint32_t id = 0; id < w->groups.lanes.count; id++) {
-        sn_agenda_free(&sn_timed_lane_at(w, id)->sessions.starts);
-        sn_agenda_free(&sn_timed_lane_at(w, id)->sessions.ends);
-    }
+    for (uint32_t id = 0; id < w->groups.lanes.count; id++)
+        sn_sessions_free(sn_timed_lane_at(w, id));
     sn_frontier_free(&w->frontier);
     sn_agenda_free(&w->deadlines);
     sn_groups_free(op);

@@ -19,10 +19,7 @@ typedef struct {
     uint32_t repeats;  /* of a landmark window's answer since it last had a new row */
     /* When it went idle: its time, and the arrival clock, or SN_NO_TIME while it is not idle. */
     int64_t idle_time_us, idle_arrival_us;
-    struct {
-        sn_agenda starts, ends;
-        size_t listed; /* how many of the groups are on them; 0 has them all listed afresh */
-    } sessions;
+    struct sn_sessions *sessions; /* NULL unless the window is a SESSION */
 } sn_timed_lane;
 
 /* Why a beat is emitted. A window by device emits in this order, whichever devices it has. */
@@ -71,6 +68,9 @@ const sn_cell *sn_sessions_soonest(const sn_timed *w, sn_timed_lane *lane);
 int64_t sn_sessions_first_start(const sn_timed *w, sn_timed_lane *lane);
 /* Moves the groups whose sessions are due to the lane's end, and returns where they begin. */
 size_t sn_sessions_gather_due(const sn_timed *w, sn_timed_lane *lane);
+/* Says that the lane's groups or their sessions' starts have changed in some other way. */
+void sn_sessions_relist(sn_timed_lane *lane);
+void sn_sessions_free(sn_timed_lane *lane);
 
 /* Brings the lane's `due` forward if a window of this cell ends sooner. */
 void sn_timed_consider(const sn_timed *w, sn_timed_lane *lane, const sn_cell *cell);

@@ -186,7 +186,7 @@ void sn_timed_preview(sn_timed *w, uint32_t id, int64_t arrival_us)
     const closing c = begin(w, id, arrival_us);
 
     sn_groups_sort(&w->groups, id, 0);
-    c.lane->sessions.listed = 0;
+    sn_sessions_relist(c.lane);
     for (size_t i = 0; is_one_cell(sn_timed_window(w)) && i < c.lane->lane.count; i++) {
         const sn_group *group = c.lane->lane.groups[i];
         for (size_t at = group->slider.first; at < group->slider.end; at++) {
