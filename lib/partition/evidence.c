@@ -7,6 +7,7 @@
 #include <math.h>
 
 #define FIGURE_MAX 1e12
+#define USUAL_PERIOD_S 1.0 /* of snmon */
 
 typedef struct {
     double sum, weight;
@@ -22,7 +23,8 @@ sn_evidence sn_evidence_new(const sn_outline *outline, const sn_run *run)
                                   .run = run,
                                   .ids = sn_dict_new(),
                                   .facts = sn_operator_facts_new(outline),
-                                  .sums = sn_alloc(outline->count, sizeof *evidence.sums)};
+                                  .sums = sn_alloc(outline->count, sizeof *evidence.sums),
+                                  .sampled.item_size = sizeof(int64_t)};
 
     for (uint32_t i = 0; i < outline->count; i++) {
         char *id = sn_format("%016" PRIx64, outline->operators[i].id);
@@ -55,6 +57,24 @@ static double mean_of(mean m)
     return m.weight > 0 ? m.sum / m.weight : (double)NAN;
 }
 
+/* The seconds that a sample covers: since the one before it, but no longer than all the records so
+ * far would have taken at its rate. For the first of a run, that is exact. */
+static double interval_s(sn_evidence *evidence, uint32_t index, const sn_batch *batch, uint32_t row)
+{
+    const double key[] = {index, figure_of(batch, row, "pid")};
+    const uint32_t known = evidence->sampled.count;
+    const uint32_t id = sn_roster_add(&evidence->sampled, (sn_bytes){(const char *)key, sizeof key});
+    int64_t *last_us = sn_roster_item(&evidence->sampled, id);
+    const int64_t time_us = sn_batch_time_us(batch, row);
+    const double rate = figure_of(batch, row, "rate");
+    double seconds = rate > 0 ? figure_of(batch, row, "taken") / rate : (double)NAN;
+
+    if (id < known && time_us > *last_us)
+        seconds = fmin(seconds, (double)(time_us - *last_us) / (double)SN_SECOND_US);
+    *last_us = time_us;
+    return seconds > 0 ? seconds : USUAL_PERIOD_S;
+}
+
 static void take_row(sn_evidence *evidence, const sn_batch *batch, uint32_t row)
 {
     const sn_value id = sn_batch_cell(batch, row, "operator");
@@ -65,9 +85,11 @@ static void take_row(sn_evidence *evidence, const sn_batch *batch, uint32_t row)
 
     if (index == SN_DICT_ABSENT)
         return;
-    add_to(&evidence->sums[index].rate, rate, 1);
-    add_to(&evidence->sums[index].row_ns, 1e9 * figure_of(batch, row, "cost"), rate);
-    add_to(&evidence->sums[index].selectivity, figure_of(batch, row, "selectivity"), rate);
+
+    const double seconds = interval_s(evidence, index, batch, row);
+    add_to(&evidence->sums[index].rate, rate, seconds);
+    add_to(&evidence->sums[index].row_ns, 1e9 * figure_of(batch, row, "cost"), rate * seconds);
+    add_to(&evidence->sums[index].selectivity, figure_of(batch, row, "selectivity"), rate * seconds);
     if (sn_batch_time_us(batch, row) > evidence->time_us)
         evidence->time_us = sn_batch_time_us(batch, row);
 }
@@ -202,4 +224,5 @@ void sn_evidence_free(sn_evidence *evidence)
     sn_dict_release(evidence->ids);
     free(evidence->facts);
     free(evidence->sums);
+    sn_roster_free(&evidence->sampled);
 }

@@ -3,6 +3,7 @@
 #define SN_PARTITION_EVIDENCE_H
 
 #include "partition/cost.h"
+#include "query/roster.h"
 
 /* Borrows the outline and the run. */
 typedef struct {
@@ -11,12 +12,13 @@ typedef struct {
     sn_dict *ids; /* as 16 hexadecimal digits, numbered as the operators are */
     sn_operator_facts *facts;
     struct sn_evidence_sums *sums;
+    sn_roster sampled; /* of int64_t, by operator and process: the time of its last sample */
     int64_t time_us; /* of the latest measurement, or 0 */
 } sn_evidence;
 
 sn_evidence sn_evidence_new(const sn_outline *outline, const sn_run *run);
-/* Takes the stream sn_load_detail, and at the end makes facts of its means. SN_EDATA then, if it
- * has measured none of the operators. */
+/* Takes the stream sn_load_detail, and at the end makes facts of its means: rates by time, and the
+ * rest by records. SN_EDATA then, if it has measured none of the operators. */
 sn_job sn_evidence_job(sn_evidence *evidence);
 
 /* These take an option's argument, and give SN_ECONFIG if it is wrong. */
