@@ -2,7 +2,10 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "query/operators.h"
 #include "query/packed.h"
+
+#define RULES_MARK "rules" /* follows the id in the key of their saved state */
 
 static sn_bytes id_bytes(const uint64_t *id)
 {
@@ -120,6 +123,7 @@ void sn_graph_save(const sn_graph *graph, sn_buffer *out)
             continue;
         id.size = 0;
         sn_buffer_put_u64(&id, op->id);
+        sn_buffer_put_string(&id, sn_operator_is(op, "rules") ? RULES_MARK : "");
         save_operator(op, sn_snapshot_entry(&operators, 0, sn_buffer_bytes(&id)));
     }
     sn_snapshot_close(&operators);
@@ -147,6 +151,17 @@ static void restore_operator(sn_operator *op, sn_cursor *in)
     free(schemas);
 }
 
+/* An operator without rules warns of each active fault that it is given. */
+static void report_lost_faults(const sn_graph *graph, sn_cursor saved)
+{
+    sn_operator *op = sn_rules_operator_new("", "");
+
+    op->context = graph->context;
+    connect(op, NULL, 0);
+    restore_operator(op, &saved);
+    sn_operator_free(op);
+}
+
 sn_status sn_graph_restore(sn_graph *graph, sn_cursor *in, sn_error *err)
 {
     for (sn_entry saved; sn_snapshot_next(in, &saved);) {
@@ -155,6 +170,8 @@ sn_status sn_graph_restore(sn_graph *graph, sn_cursor *in, sn_error *err)
 
         if (op != NULL)
             restore_operator(op, &saved.value);
+        else if (sn_bytes_equal(id.rest, sn_bytes_of(RULES_MARK)))
+            report_lost_faults(graph, saved.value);
         if (op != NULL && saved.value.failed)
             return SN_FAIL(err, SN_EDATA, "the state of %s %.*s is damaged", op->type->name,
                            SN_BYTES_ARG(sn_buffer_bytes(&op->definition)));
