@@ -1,7 +1,9 @@
 /* The SELECT list. */
 #include "query/operators.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
+#include "query/packed.h"
 
 #include <strings.h>
 
@@ -11,6 +13,13 @@ typedef struct {
     uint32_t index; /* of a formula, or of a column of the input */
 } origin;
 
+/* Hashes of a keyed record that has been moved: of its whole key, and of where it was before. */
+typedef struct {
+    uint64_t key, former;
+} footprint;
+
+enum { FOOTPRINTS = 4096 };
+
 typedef struct {
     sn_operator op;
     const char *stream;
@@ -19,6 +28,8 @@ typedef struct {
     origin *origins;
     size_t origin_capacity;
     bool moves; /* time or device is replaced */
+    footprint *footprints; /* of recent records, placed by key; NULL until one is needed */
+    bool has_warned;
 } project;
 
 bool sn_item_moves_record(const sn_select_item *item)
@@ -211,6 +222,38 @@ static sn_batch *compute(project *p, const sn_batch *input)
     return rows;
 }
 
+/* Of the time and device, and of any key columns. */
+static uint64_t hash_key(const sn_batch *batch, uint32_t row, sn_buffer *scratch)
+{
+    scratch->size = 0;
+    for (uint32_t i = 0; i < sn_schema_count(batch->schema); i++)
+        if (i == SN_COLUMN_TIME || i == SN_COLUMN_DEVICE ||
+            (sn_schema_column(batch->schema, i)->marks & SN_MARK_KEY) != 0)
+            sn_packed_put(scratch, sn_vector_get(batch->columns[i], row));
+    return sn_hash_bytes(0, sn_buffer_bytes(scratch));
+}
+
+/* A new time or device can give two results one key, and then one replaces the other in a store. */
+static void watch_keys(project *p, const sn_batch *before, const sn_batch *after)
+{
+    if (p->footprints == NULL)
+        p->footprints = sn_alloc(FOOTPRINTS, sizeof *p->footprints);
+    for (uint32_t row = 0; row < after->rows && !p->has_warned; row++) {
+        const uint64_t key = hash_key(after, row, &p->op.scratch);
+        const uint64_t former = hash_key(before, row, &p->op.scratch);
+        footprint *last = &p->footprints[key % FOOTPRINTS];
+
+        p->has_warned = last->key == key && last->former != former;
+        *last = (footprint){key, former};
+        if (p->has_warned)
+            sn_warn(&p->op.context->log,
+                    "%s: different results now have the device '%.*s' and the time %s, and a store "
+                    "keeps only one; GROUP BY the expression that replaces device or time",
+                    p->stream, SN_BYTES_ARG(sn_batch_device(after, row)),
+                    sn_time_text(sn_batch_time_us(after, row)).text);
+    }
+}
+
 static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_error *err)
 {
     project *p = (project *)op;
@@ -223,6 +266,8 @@ static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_er
     }
 
     sn_batch *rows = compute(p, flow->rows);
+    if (p->moves && (sn_schema_flags(op->schema) & SN_STREAM_KEYED) != 0)
+        watch_keys(p, flow->rows, rows);
     sn_emit_flow(op,
                  p->moves ? sn_flow_new(rows, rows, SN_BEAT_ROW) : sn_flow_with_rows(flow, rows));
     sn_batch_release(rows);
@@ -232,6 +277,7 @@ static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_er
 static void free_project(sn_operator *op)
 {
     free(((project *)op)->origins);
+    free(((project *)op)->footprints);
 }
 
 static const sn_operator_type type = {
