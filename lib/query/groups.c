@@ -1,6 +1,7 @@
 #include "query/groups.h"
 
 #include "base/memory.h"
+#include "query/joined.h"
 #include "query/packed.h"
 #include "summary/readings.h"
 
@@ -116,11 +117,26 @@ static void convert_keys(sn_groups *g)
     rebuild_index(g);
 }
 
+static sn_status check_namesakes(const sn_grouping *grouping, const sn_schema *input, sn_error *err)
+{
+    for (size_t i = 0; i < grouping->key_count; i++) {
+        const sn_expr *key = grouping->keys[i].expr, *namesake = grouping->keys[i].namesake;
+
+        if (namesake != NULL &&
+            sn_joined_is_shadowed(input, key->qualifier != NULL ? key : namesake))
+            return SN_FAIL_AT(err, namesake->place,
+                              "both sides of the join have '%s', and GROUP BY has the other one",
+                              namesake->name);
+    }
+    return SN_OK;
+}
+
 sn_status sn_groups_bind(sn_groups *g, const sn_schema *input, sn_error *err)
 {
     sn_tally tally;
 
     SN_TRY(sn_formulas_bind(&g->op.formulas, input, err));
+    SN_TRY(check_namesakes(g->grouping, input, err));
 
     const sn_status st = sn_tally_bind(&tally, g->grouping, &g->op.formulas, input, err);
     if (st != SN_OK) {

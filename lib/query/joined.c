@@ -24,6 +24,17 @@ static sn_status add_right_column(sn_schema *schema, const char *alias, sn_colum
     return st;
 }
 
+/* A right column that has its bare name too has it just before the qualified one. */
+bool sn_joined_is_shadowed(const sn_schema *schema, const sn_expr *column)
+{
+    char *name = sn_format("%s.%s", column->qualifier, column->name);
+    const uint32_t qualified = sn_schema_find_typed(schema, name);
+
+    free(name);
+    return qualified != SN_COLUMN_ABSENT &&
+           sn_schema_find_typed(schema, column->name) != qualified - 1;
+}
+
 static sn_schema *start_layout(sn_joined *layout, const sn_schema *left)
 {
     sn_schema *schema = sn_schema_copy(left, NULL);

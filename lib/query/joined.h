@@ -24,6 +24,8 @@ SN_MUST_USE sn_status sn_joined_bind(sn_joined *layout, sn_operator *op, const s
 /* The same while nothing is known of the right side: whatever is asked of it is null. */
 SN_MUST_USE sn_status sn_joined_bind_alone(sn_joined *layout, sn_operator *op,
                                            const sn_schema *left, sn_error *err);
+/* Whether a qualified column is in a join's output, and its bare name there means another. */
+bool sn_joined_is_shadowed(const sn_schema *schema, const sn_expr *column);
 /* `right` is NULL for a row without a partner. */
 void sn_joined_emit(const sn_joined *layout, sn_operator *op, const sn_held *left,
                     const sn_held *right);

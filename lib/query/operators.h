@@ -51,6 +51,7 @@ typedef struct {
     const sn_expr *expr;                   /* an aggregate's is the call, without error() */
     const sn_aggregate_function *function; /* NULL in a key */
     bool error;
+    const sn_expr *namesake; /* of a key: x if it is b.x, or the reverse, taken to be the same */
 } sn_term;
 
 typedef struct {

@@ -74,7 +74,7 @@ static bool is_key(const sn_term *key, const sn_expr *node)
            (column->qualifier == node->qualifier || !sn_name_is_own(node->name));
 }
 
-static const sn_term *find_key(const sn_draft *d, const sn_expr *node, bool exactly)
+static sn_term *find_key(const sn_draft *d, const sn_expr *node, bool exactly)
 {
     for (size_t i = 0; i < d->grouping->key_count; i++)
         if (exactly ? sn_expr_equal(d->keys[i].expr, node) : is_key(&d->keys[i], node))
@@ -106,7 +106,7 @@ static sn_status lift_aggregate(sn_draft *d, const sn_expr *node, const sn_expr 
 {
     const bool error = sn_aggregate_of(node) == NULL;
     const sn_expr *call = error ? node->args[0] : node;
-    sn_term term = {term_name(d, node), call, sn_aggregate_of(call), error};
+    sn_term term = {term_name(d, node), call, sn_aggregate_of(call), .error = error};
     size_t index = 0;
 
     for (uint32_t i = 0; i < call->count; i++)
@@ -130,6 +130,41 @@ static sn_status lift_aggregate(sn_draft *d, const sn_expr *node, const sn_expr 
     return SN_OK;
 }
 
+static bool equates(void *name, const sn_expr *node)
+{
+    bool both = sn_expr_is_operator(node, "=");
+
+    for (uint32_t side = 0; both && side < 2; side++)
+        both = node->args[side]->kind == SN_EXPR_COLUMN &&
+               strcasecmp(node->args[side]->name, *(const char **)name) == 0;
+    return both;
+}
+
+/* Whether an inner join matches its sides' columns of this name, so that either will do. */
+static bool is_joined_on(const sn_from *from, const char *name)
+{
+    for (; from != NULL; from = from->next) {
+        bool found = from->on != NULL && sn_expr_find(from->on, equates, &name) != NULL;
+
+        for (size_t i = 0; i < from->shared.count; i++)
+            found |= sn_expr_is_column(from->shared.items[i], name);
+        if (found && !from->outer)
+            return true;
+    }
+    return false;
+}
+
+/* Only the input's columns can show whether x and b.x are one, so the window checks that. */
+static const sn_term *take_namesake(const sn_draft *d, const sn_expr *node)
+{
+    sn_term *key = find_key(d, node, false);
+
+    if (key != NULL && (key->expr->qualifier == NULL) != (node->qualifier == NULL) &&
+        !is_joined_on(d->select->from, node->name))
+        key->namesake = keep(d, sn_expr_retain(node));
+    return key;
+}
+
 /* Makes an expression read the window's output. */
 static sn_status lift(void *context, const sn_expr *node, const sn_expr **column, sn_error *err)
 {
@@ -143,7 +178,7 @@ static sn_status lift(void *context, const sn_expr *node, const sn_expr **column
 
     const sn_term *key = find_key(d, node, true);
     if (key == NULL)
-        key = find_key(d, node, false);
+        key = take_namesake(d, node);
     if (key != NULL)
         *column =
             key->name != NULL ? sn_expr_column(key->name, node->place) : sn_expr_retain(key->expr);
