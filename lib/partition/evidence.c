@@ -63,7 +63,8 @@ static double interval_s(sn_evidence *evidence, uint32_t index, const sn_batch *
 {
     const double key[] = {index, figure_of(batch, row, "pid")};
     const uint32_t known = evidence->sampled.count;
-    const uint32_t id = sn_roster_add(&evidence->sampled, (sn_bytes){(const char *)key, sizeof key});
+    const uint32_t id =
+        sn_roster_add(&evidence->sampled, (sn_bytes){(const char *)key, sizeof key});
     int64_t *last_us = sn_roster_item(&evidence->sampled, id);
     const int64_t time_us = sn_batch_time_us(batch, row);
     const double rate = figure_of(batch, row, "rate");
@@ -89,7 +90,8 @@ static void take_row(sn_evidence *evidence, const sn_batch *batch, uint32_t row)
     const double seconds = interval_s(evidence, index, batch, row);
     add_to(&evidence->sums[index].rate, rate, seconds);
     add_to(&evidence->sums[index].row_ns, 1e9 * figure_of(batch, row, "cost"), rate * seconds);
-    add_to(&evidence->sums[index].selectivity, figure_of(batch, row, "selectivity"), rate * seconds);
+    add_to(&evidence->sums[index].selectivity, figure_of(batch, row, "selectivity"),
+           rate * seconds);
     if (sn_batch_time_us(batch, row) > evidence->time_us)
         evidence->time_us = sn_batch_time_us(batch, row);
 }

@@ -13,7 +13,7 @@ typedef struct {
     sn_operator_facts *facts;
     struct sn_evidence_sums *sums;
     sn_roster sampled; /* of int64_t, by operator and process: the time of its last sample */
-    int64_t time_us; /* of the latest measurement, or 0 */
+    int64_t time_us;   /* of the latest measurement, or 0 */
 } sn_evidence;
 
 sn_evidence sn_evidence_new(const sn_outline *outline, const sn_run *run);

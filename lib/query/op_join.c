@@ -13,7 +13,7 @@ enum { LEFT, RIGHT };
 enum { PART_JOIN = 1, PART_LEFT_DEVICE, PART_RIGHT_DEVICE, PART_PARTNERS };
 
 enum { SWEEP_ROWS_MIN = 4096 };
-#define GONE_US SN_HOUR_US      /* of silence, after which no partners are kept for a device */
+#define GONE_US SN_HOUR_US /* of silence, after which no partners are kept for a device */
 
 typedef struct {
     int64_t times_us[2]; /* of its last two beats, so that a wild one is not believed */

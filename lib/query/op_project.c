@@ -27,7 +27,7 @@ typedef struct {
     size_t item_count;
     origin *origins;
     size_t origin_capacity;
-    bool moves; /* time or device is replaced */
+    bool moves;            /* time or device is replaced */
     footprint *footprints; /* of recent records, placed by key; NULL until one is needed */
     bool has_warned;
 } project;
