@@ -5,8 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Stored formats are little-endian, and numbers and whole columns are copied to them as they lie.
- */
+/* Stored formats are little-endian, and numbers and columns are copied to them as they lie. */
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a little-endian processor is required");
 
 enum { FIRST_CAPACITY = 64 };

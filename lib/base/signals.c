@@ -21,8 +21,7 @@ static sn_signal_handler current;
 static int notices[2];
 static _Atomic int64_t first_stop_us;
 
-/* A lock on the pipe tells its reader. That needs no room in the pipe, and ends with the process.
- */
+/* A lock on the pipe tells its reader: it needs no room there, and ends with the process. */
 static void mark_output_as_ending(void)
 {
     struct flock mark = {.l_type = F_WRLCK};

@@ -1,6 +1,7 @@
 #include "ingest/funnel.h"
 
 #include "base/memory.h"
+#include "ingest/batch_edit.h"
 #include "record/builder.h"
 #include "source/event.h"
 
@@ -26,22 +27,6 @@ struct sn_funnel {
     size_t capacity;
     sn_builder *gathered; /* small batches of one stream, one after another */
 };
-
-sn_batch *sn_batch_share(const sn_batch *batch, const sn_schema *schema)
-{
-    sn_batch *shared = sn_batch_new(schema, batch->rows);
-
-    shared->sent_us = batch->sent_us;
-    for (uint32_t i = 0; i < sn_schema_count(schema); i++)
-        shared->columns[i] = sn_vector_retain(batch->columns[i]);
-    return shared;
-}
-
-void sn_batch_replace(sn_batch *batch, uint32_t column, const sn_vector *vector)
-{
-    sn_vector_release(batch->columns[column]);
-    batch->columns[column] = vector;
-}
 
 sn_funnel *sn_funnel_new(sn_sink sink, const sn_log *log)
 {

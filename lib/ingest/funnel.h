@@ -24,9 +24,4 @@ SN_MUST_USE sn_status sn_funnel_put_batch(sn_funnel *funnel, const char *source,
 SN_MUST_USE sn_status sn_funnel_flush(sn_funnel *funnel, sn_error *err);
 void sn_funnel_free(sn_funnel *funnel); /* accepts NULL */
 
-/* A batch that the caller may change, sharing the columns of `batch`, which fit `schema`. */
-sn_batch *sn_batch_share(const sn_batch *batch, const sn_schema *schema);
-/* Takes over the reference to `vector`. */
-void sn_batch_replace(sn_batch *batch, uint32_t column, const sn_vector *vector);
-
 #endif

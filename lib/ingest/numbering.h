@@ -8,14 +8,13 @@
 
 #include "record/batch.h"
 
-/* With more devices than this, or more bytes in their names, it forgets them all and starts anew.
- */
+/* With more devices than this, or more bytes in their names, it forgets them all. */
 enum { SN_NUMBERING_DEVICES_MAX = 1 << 20, SN_NUMBERING_BYTES_MAX = 64 << 20 };
 
 typedef struct sn_numbering sn_numbering;
 
 sn_numbering *sn_numbering_new(void);
-/* The _seq column of the next batch. The caller releases it. Where batches end makes no odds. */
+/* The _seq column of the next batch. The caller releases it. Where batches end has no effect. */
 const sn_vector *sn_numbering_next(sn_numbering *numbering, const sn_batch *batch);
 void sn_numbering_free(sn_numbering *numbering); /* accepts NULL */
 

@@ -95,7 +95,7 @@ static sn_status pass_one(sn_replay *replay, size_t *work, sn_error *err)
     if (st == SN_END && !sn_recording_is_sealed(replay->reader) && !replay->incomplete)
         sn_warn(&replay->run->log,
                 "%s: is still being written, or was cut by a crash; read as far as it goes", name);
-    if (st != SN_EDATA)
+    if (st != SN_EDATA || replay->done) /* once done, the input and its name are gone */
         return st;
     sn_error_prefix(err, "%s", name);
     report(replay, err);

@@ -1,7 +1,7 @@
 #include "ingest/replay_stage.h"
 
 #include "base/memory.h"
-#include "ingest/funnel.h"
+#include "ingest/batch_edit.h"
 #include "source/event.h"
 
 /* The times seen in one pass. */

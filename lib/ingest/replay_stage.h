@@ -11,8 +11,7 @@ typedef struct sn_stage sn_stage;
 sn_stage *sn_stage_new(const sn_run *run, bool to_now);
 /* Announces the stream, unless it is known. */
 SN_MUST_USE sn_status sn_stage_put_schema(sn_stage *stage, const sn_schema *schema, sn_error *err);
-/* Moves the clock on to `due_us`, a time in the input, and ticks if it passes a point of the grid.
- */
+/* Moves the clock on to `due_us`, a time in the input, and ticks at a point of the grid. */
 SN_MUST_USE sn_status sn_stage_advance(sn_stage *stage, int64_t due_us, sn_error *err);
 /* The last time in the input before the next tick. */
 int64_t sn_stage_before_tick_us(const sn_stage *stage);

@@ -48,9 +48,12 @@ static source source_of(sn_source_plan *plan)
 
 static sn_status open_link(sn_sources *sources, source *each, sn_error *err)
 {
-    const sn_link_setup setup = {&each->plan->address, sources->run,
-                                 sources->capture,     each->id,
-                                 each->plan->paths,    each->plan->path_count};
+    const sn_link_setup setup = {.address = &each->plan->address,
+                                 .run = sources->run,
+                                 .capture = sources->capture,
+                                 .source = each->id,
+                                 .paths = each->plan->paths,
+                                 .path_count = each->plan->path_count};
 
     return sn_link_open(&each->link, &setup, err);
 }

@@ -1,7 +1,7 @@
 #include "ingest/timing.h"
 
 #include "base/time.h"
-#include "ingest/funnel.h"
+#include "ingest/batch_edit.h"
 
 #include <math.h>
 

@@ -17,8 +17,7 @@ SN_MUST_USE sn_status sn_drift_parse(sn_drift *drift, const char *text, sn_error
 /* The true times of the batch's records. The caller releases them. */
 sn_vector *sn_drift_apply(const sn_drift *drift, const sn_batch *batch);
 
-/* `schema` with the time column `field` renamed to hold the former times. The caller releases it.
- */
+/* `schema` with its column `field` renamed to hold the former times. The caller releases it. */
 const sn_schema *sn_swap_schema(const sn_schema *schema, uint32_t field);
 /* Exchanges time and `field`, under that schema. Leaves out the rows where `field` is null, and
  * gives NULL if that is all of them. */

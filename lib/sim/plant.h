@@ -1,5 +1,4 @@
-/* plant.h - the classes of device in a simulated plant, read from the XML that snsim(1) describes.
- */
+/* plant.h - the classes of device in a simulated plant, read from the XML of snsim(1). */
 #ifndef SN_SIM_PLANT_H
 #define SN_SIM_PLANT_H
 

@@ -4,8 +4,7 @@
 
 #include "source/address.h"
 
-/* Binds a socket of `type` that does not block. On SN_OK the caller owns *fd; otherwise it is -1.
- */
+/* Binds a socket of `type` that does not block. On SN_OK the caller owns *fd; else it is -1. */
 SN_MUST_USE sn_status sn_socket_bind(const sn_address *address, int type, int *fd, sn_error *err);
 /* Has the system probe a quiet connection, so that one whose peer lost power fails in time. */
 void sn_socket_keep_alive(int fd);

@@ -68,17 +68,21 @@ bool sn_csv_is_blank_from(sn_csv_rows rows, uint32_t row, uint32_t cell, sn_buff
     return true;
 }
 
-sn_bytes sn_csv_unguard(sn_bytes text)
+bool sn_csv_starts_formula(sn_bytes text)
 {
-    static const char starts_formula[] = {'=', '+', '-', '@', '\t', '\r'};
+    static const char starts[] = {'=', '+', '-', '@', '\t', '\r'};
     size_t at = 0;
 
     while (at < text.size && text.data[at] == '\'')
         at++;
-    if (at > 0 && at < text.size &&
-        memchr(starts_formula, text.data[at], sizeof starts_formula) != NULL)
-        return sn_bytes_after(text, 1);
-    return text;
+    return at < text.size && memchr(starts, text.data[at], sizeof starts) != NULL;
+}
+
+sn_bytes sn_csv_unguard(sn_bytes text)
+{
+    const bool is_guarded = text.size > 0 && text.data[0] == '\'' && sn_csv_starts_formula(text);
+
+    return is_guarded ? sn_bytes_after(text, 1) : text;
 }
 
 bool sn_csv_is_listed(sn_bytes word, const char *list)

@@ -20,7 +20,9 @@ sn_bytes sn_csv_word(sn_csv_rows rows, uint32_t row, uint32_t cell, sn_buffer *s
 /* Whether every cell of the row from `cell` on is blank. */
 bool sn_csv_is_blank_from(sn_csv_rows rows, uint32_t row, uint32_t cell, sn_buffer *scratch);
 
-/* Without the apostrophe that CSV output puts before what a spreadsheet would run. */
+/* Whether, past any apostrophes, it starts as what a spreadsheet would run. */
+bool sn_csv_starts_formula(sn_bytes text);
+/* Without the apostrophe that CSV output puts before such text. */
 sn_bytes sn_csv_unguard(sn_bytes text);
 /* Whether it is empty, or a word such as NaN or N/A. */
 bool sn_csv_is_missing(sn_bytes word);
@@ -41,11 +43,6 @@ static inline sn_bytes sn_csv_inside_quotes(sn_bytes raw)
     if (raw.size >= 2 && raw.data[0] == '"' && raw.data[raw.size - 1] == '"')
         return (sn_bytes){raw.data + 1, raw.size - 2};
     return raw;
-}
-
-static inline double sn_csv_real(sn_value number)
-{
-    return number.type == SN_TYPE_INT ? (double)number.integer : number.real;
 }
 
 #endif

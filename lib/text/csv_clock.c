@@ -35,7 +35,7 @@ static sn_csv_stamp stamp_of_count(const sn_csv_clock *clock, const sn_csv_setup
                                    sn_value number)
 {
     const sn_csv_count *count = &clock->count;
-    const double real = sn_csv_real(number);
+    const double real = sn_number_of(number);
     const double unit_us = count->unit_us > 0 ? count->unit_us : unit_by_size(real);
     int64_t elapsed_us;
 
@@ -108,8 +108,7 @@ static bool same_stamp(const char *a, const char *b, size_t size)
     return memcmp(a, b, 16) == 0 && memcmp(a + size - 16, b + size - 16, 16) == 0;
 }
 
-/* Sets `latest` from an ISO 8601 time with seconds. Most rows repeat the one before, or its date.
- */
+/* Sets `latest` from an ISO 8601 time with seconds. Most rows repeat the last, or its date. */
 static bool read_iso(sn_csv_clock *clock, sn_bytes raw)
 {
     if (raw.size < CLOCK_END || raw.size > sizeof clock->latest_text)

@@ -165,7 +165,7 @@ static sn_status check_first_number(sn_csv_clock *clock, const evidence *e, sn_e
                        &e->spelling->plain))
         return SN_OK;
 
-    const double days = sn_csv_real(number);
+    const double days = sn_number_of(number);
     clock->wants_dates |=
         days >= FIRST_PACKED && days <= LAST_PACKED && sn_csv_date_form(word) == SN_DATE_DAY;
     if (days < FIRST_SERIAL || days > LAST_SERIAL)

@@ -28,7 +28,7 @@ static bool is_too_long(sn_value number, sn_bytes plain)
 
     return plain.size > EXACT_DIGITS && is_whole(plain) &&
            !sn_bytes_equal(plain,
-                           (sn_bytes){printed, sn_print_float(printed, sn_csv_real(number))});
+                           (sn_bytes){printed, sn_print_float(printed, sn_number_of(number))});
 }
 
 static bool has_leading_zero(sn_bytes plain)
@@ -100,7 +100,7 @@ static bool suits_own_column(const sn_csv_column *column, sn_value value)
 static bool is_missing_number(const sn_csv_options *options, sn_value number)
 {
     for (size_t i = 0; i < options->missing_number_count; i++)
-        if (sn_csv_real(number) == options->missing_numbers[i])
+        if (sn_number_of(number) == options->missing_numbers[i])
             return true;
     return false;
 }
@@ -210,7 +210,7 @@ static uint32_t fill_text(sn_csv_column *column, sn_csv_spelling *spelling, sn_c
     return rows.count;
 }
 
-/* Lists the rows that no kernel takes.  */
+/* Lists the rows that no kernel takes. */
 static uint32_t run_kernel(sn_csv_column *column, const sn_csv_spelling *spelling, sn_csv_rows rows,
                            uint32_t at, uint32_t *misses)
 {

@@ -14,11 +14,9 @@ static sn_status keep_batch(void *context, const sn_message *message, sn_error *
 {
     loading *load = context;
     sn_csv_table *table = load->table;
-    const sn_schema *schema = sn_schema_retain(message->schema);
 
     (void)err;
-    sn_schema_release(table->schema);
-    table->schema = schema;
+    sn_schema_hold(&table->schema, message->schema);
     if (message->kind == SN_MESSAGE_BATCH) {
         table->batches = sn_grow(table->batches, &load->capacity, table->batch_count + 1,
                                  sizeof(const sn_batch *));

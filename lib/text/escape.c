@@ -8,13 +8,9 @@
 
 static bool looks_like_formula(sn_bytes text)
 {
-    size_t at = 0;
     double number;
 
-    while (at < text.size && text.data[at] == '\'')
-        at++;
-    return at < text.size && text.data[at] != '\0' && strchr("=+-@\t\r", text.data[at]) != NULL &&
-           !sn_parse_float(text, &number);
+    return sn_csv_starts_formula(text) && !sn_parse_float(text, &number);
 }
 
 static bool needs_quotes(sn_bytes text)

@@ -20,8 +20,13 @@ sn_output *sn_output_new(const sn_writer_format *format, const sn_list *streams,
 {
     sn_output *output = sn_alloc(1, sizeof *output);
 
-    *output = (sn_output){format, format->create(),     streams, sn_dict_new(), run,
-                          outlet, sn_ledger_fold_new(), 0,       false};
+    *output = (sn_output){.format = format,
+                          .writer = format->create(),
+                          .streams = streams,
+                          .seen = sn_dict_new(),
+                          .run = run,
+                          .outlet = outlet,
+                          .ledger = sn_ledger_fold_new()};
     return output;
 }
 
