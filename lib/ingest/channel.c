@@ -21,6 +21,12 @@ struct sn_channel {
     sn_account *account;
 };
 
+static bool was_swapped(const sn_channel *channel, const sn_schema *schema)
+{
+    return channel->unswapped != NULL &&
+           strcmp(sn_schema_stream(channel->unswapped), sn_schema_stream(schema)) == 0;
+}
+
 /* The column that is to give the time, or SN_COLUMN_ABSENT if that stays as it is. */
 static uint32_t find_time_field(sn_channel *channel, const sn_schema *schema)
 {
@@ -29,8 +35,10 @@ static uint32_t find_time_field(sn_channel *channel, const sn_schema *schema)
     if (name == NULL)
         return SN_COLUMN_ABSENT;
     uint32_t field = sn_schema_find_typed(schema, name);
-    if (field != SN_COLUMN_ABSENT && sn_schema_column(schema, field)->type != SN_TYPE_TIME)
+    if (field != SN_COLUMN_ABSENT && sn_schema_column(schema, field)->type != SN_TYPE_TIME) {
+        channel->context->outcome.time_field_lost |= was_swapped(channel, schema);
         field = SN_COLUMN_ABSENT;
+    }
     channel->context->outcome.time_field_found |= field != SN_COLUMN_ABSENT;
     channel->context->outcome.time_field_sought = true;
     if (field < SN_OWN_COLUMNS || field == SN_COLUMN_ABSENT)
@@ -43,12 +51,32 @@ static uint32_t find_time_field(sn_channel *channel, const sn_schema *schema)
     return field;
 }
 
+/* A CSV column is bool until it has a value, so it cannot yet be known for one of times. */
+static bool awaits_first_time(const sn_channel *channel, const sn_batch *batch)
+{
+    const char *name = channel->recipe->time_field;
+    const uint32_t field =
+        name != NULL ? sn_schema_find_typed(batch->schema, name) : SN_COLUMN_ABSENT;
+    const sn_vector *values = field != SN_COLUMN_ABSENT ? batch->columns[field] : NULL;
+
+    return values != NULL && values->type == SN_TYPE_BOOL && values->nulls != NULL &&
+           memchr(values->nulls, 0, batch->rows) == NULL;
+}
+
+static sn_batch *choose_times(sn_channel *channel, const sn_batch *batch)
+{
+    if (awaits_first_time(channel, batch))
+        return NULL;
+    const uint32_t field = find_time_field(channel, batch->schema);
+
+    return field != SN_COLUMN_ABSENT ? sn_swap_times(batch, field, channel->swapped)
+                                     : sn_batch_share(batch, batch->schema);
+}
+
 /* The records at their final times, or NULL if none has one. The caller may change the result. */
 static sn_batch *date(sn_channel *channel, const sn_batch *batch)
 {
-    const uint32_t field = find_time_field(channel, batch->schema);
-    sn_batch *dated = field != SN_COLUMN_ABSENT ? sn_swap_times(batch, field, channel->swapped)
-                                                : sn_batch_share(batch, batch->schema);
+    sn_batch *dated = choose_times(channel, batch);
     const uint32_t undated = batch->rows - (dated != NULL ? dated->rows : 0);
 
     channel->undated += undated;

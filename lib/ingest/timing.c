@@ -66,6 +66,8 @@ const sn_schema *sn_swap_schema(const sn_schema *schema, uint32_t field)
     sn_schema *swapped = sn_schema_new(sn_schema_stream(schema), sn_schema_flags(schema));
     sn_error unused;
 
+    if ((sn_schema_flags(schema) & SN_STREAM_SAMPLED) != 0)
+        sn_schema_set_sampled(swapped, sn_schema_seed(schema));
     for (uint32_t i = SN_OWN_COLUMNS; i < sn_schema_count(schema); i++) {
         sn_column column = *sn_schema_column(schema, i);
         if (i == field)
