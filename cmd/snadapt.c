@@ -230,8 +230,9 @@ int main(int argc, char **argv)
         {"replay", 0, NULL, "a pipe holds a recording", sn_set_flag, &ingest->replayed},
         {"from", 0, "TIME", "of a recording: the first arrival", sn_set_time, &ingest->from_us},
         {"to", 0, "TIME", "of a recording: stop before this", sn_set_time, &given.job.to_us},
-        {"source", 0, "NAME", "of a recording: only this source", sn_set_list, &given.only_sources},
-        {"list", 0, NULL, "list the shipped adapters", sn_set_flag, &given.list},
+        {"source", 0, "NAME", "of a recording: only this source; may be repeated", sn_set_list,
+         &given.only_sources},
+        {"list", 'l', NULL, "list the shipped adapters", sn_set_flag, &given.list},
         {"check", 0, NULL, "check the adapter or sources only", sn_set_flag, &given.check},
         {"explain", 0, NULL, "show what becomes of each frame", sn_set_flag, &given.explain},
     };

@@ -38,11 +38,10 @@ static sn_status merge(sn_tool *tool, size_t memory_bytes, sn_sink out, sn_error
                       (sn_job){.context = merger, .finish = sn_merge_finish}, err);
 
     if (sn_merge_disorder(merger) > 0)
-        sn_tool_complain(
-            tool,
-            "%" PRIu64
-            " records were written out of order, as the inputs are not in time order; use --sort",
-            sn_merge_disorder(merger));
+        sn_tool_complain(tool,
+                         "%" PRIu64 " records were written out of order, as the inputs are not in "
+                         "time order; use --sort",
+                         sn_merge_disorder(merger));
     sn_merge_free(merger);
     sn_pool_free(pool);
     return st;

@@ -29,13 +29,13 @@ static void settle(sn_tool *tool, request *r)
     if (r->by != NULL && strcmp(r->by, "all") != 0 &&
         !sn_parse_period(sn_bytes_of(r->by), &settings->by))
         sn_tool_misuse(tool,
-                       "--by %s: expected hour, day, week, month, quarter, year, all, or a"
+                       "--by '%s': expected hour, day, week, month, quarter, year, all, or a"
                        " duration such as 10m",
                        r->by);
     if (r->classes > SN_CLASSES_MAX)
-        sn_tool_misuse(tool, "--histogram: expected at most %d classes", SN_CLASSES_MAX);
+        sn_tool_misuse(tool, "--histogram must be %d or less", SN_CLASSES_MAX);
     if (summarised + r->list + r->ledger + r->follow > 1)
-        sn_tool_misuse(tool, "--list, --ledger, --follow and summaries exclude each other");
+        sn_tool_misuse(tool, "give only one of --list, --ledger, --follow and --by or --histogram");
     if (r->ledger && settings->stream != NULL)
         sn_tool_misuse(tool, "--ledger takes no stream");
     if (r->follow && settings->metadata != NULL)
@@ -73,7 +73,7 @@ int main(int argc, char **argv)
         {"from", 0, "TIME", "start here", sn_set_text, &r.settings.from},
         {"to", 0, "TIME", "stop before this", sn_set_text, &r.settings.to},
         {"device", 'd', "DEVICE", "only this device; may be repeated", sn_set_names, &r.devices},
-        {"field", 0, "F,...", "only these columns", sn_set_list, &r.fields},
+        {"field", 0, "F,...", "only these columns; may be repeated", sn_set_list, &r.fields},
         {"by", 0, "UNIT", "summarise by hour, day, month, quarter, year, all, 10m...", sn_set_text,
          &r.by},
         {"histogram", 0, "N", "give distributions, in N classes", sn_set_count, &r.classes},

@@ -84,8 +84,7 @@ int main(int argc, char **argv)
         .name = "snmon",
         .synopsis = "[--run DIR] [-o FILE] [OPTION...] -- COMMAND...\n--run DIR [-o FILE] "
                     "[OPTION...]\n--cluster URL [--once] [OPTION...]",
-        .summary =
-            "Run a pipeline, or watch one: measure its tools, and shed load when they need it.",
+        .summary = "Run a pipeline, or watch one: measure its tools, and shed load as needed.",
         .example = "snmon -o load.sn -- sh -c 'snadapt -a csv day.csv | snstore sea.db'",
         .options = options,
         .option_count = SN_COUNT(options),

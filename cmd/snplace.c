@@ -37,9 +37,9 @@ static void complete(const sn_tool *tool, sn_place_settings *settings, uint64_t 
     if (sensors == 0 && settings->required == 0)
         sn_tool_misuse(tool, "give --sensors or --coverage");
     if (sensors > SN_PLACE_SENSORS_MAX)
-        sn_tool_misuse(tool, "--sensors is at most %d", SN_PLACE_SENSORS_MAX);
+        sn_tool_misuse(tool, "--sensors must be %d or less", SN_PLACE_SENSORS_MAX);
     if (settings->evaluations > 0 && settings->evaluations < SN_PLACE_SENSORS_MAX)
-        sn_tool_misuse(tool, "--evaluations is at least %d", SN_PLACE_SENSORS_MAX);
+        sn_tool_misuse(tool, "--evaluations must be %d or more", SN_PLACE_SENSORS_MAX);
     if (sensing->decay > 0 && sensing->model->usual_decay == 0)
         sn_tool_misuse(tool, "--decay needs --model exponential or gradual");
     if (sn_tool_operands(tool).count > 1)

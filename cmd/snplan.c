@@ -33,7 +33,8 @@ static void settle(const sn_tool *tool, request *r)
     if (r->statements.files.count + r->statements.texts.count == 0)
         sn_tool_misuse(tool, "give the queries with -q FILE or -e TEXT");
     if (sn_tool_operands(tool).count > 0)
-        sn_tool_misuse(tool, "expected no operands; measurements are given with --measured FILE");
+        sn_tool_misuse(tool, "unexpected operand '%s'; give measurements with --measured FILE",
+                       sn_tool_operands(tool).items[0]);
     if (!r->simulate && a->nodes == NULL)
         sn_tool_misuse(tool, "give --nodes N, or --simulate");
     if (r->simulate && (a->nodes != NULL || a->method != NULL || a->present_path != NULL ||
@@ -42,7 +43,7 @@ static void settle(const sn_tool *tool, request *r)
     if (r->cores > 0 && !r->simulate)
         sn_tool_misuse(tool, "--cores needs --simulate");
     if (r->cores > CORES_MAX)
-        sn_tool_misuse(tool, "--cores is at most %d", CORES_MAX);
+        sn_tool_misuse(tool, "--cores must be %d or less", CORES_MAX);
     r->allotment.pins = r->pins.items;
     r->allotment.pin_count = r->pins.count;
 }

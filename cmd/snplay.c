@@ -2,20 +2,6 @@
 #include "ingest/replay_player.h"
 #include "tool/tool.h"
 
-#include <math.h>
-
-static bool set_speed(void *target, const char *argument, sn_error *err)
-{
-    if (strcmp(argument, "max") == 0 || strcmp(argument, "0") == 0) {
-        *(double *)target = HUGE_VAL;
-        return true;
-    }
-    if (sn_set_positive(target, argument, err))
-        return true;
-    sn_error_set(err, "expected a number above 0, or max");
-    return false;
-}
-
 static bool set_endless(void *target, const char *argument, sn_error *err)
 {
     (void)argument;
@@ -41,7 +27,7 @@ int main(int argc, char **argv)
     sn_player_settings settings = {
         .speed = 1, .from_us = INT64_MIN, .to_us = INT64_MAX, .max_gap_us = INT64_MAX, .passes = 1};
     const sn_option table[] = {
-        {"speed", 0, "N", "N times the recorded pace, or max (1)", set_speed, &settings.speed},
+        {"speed", 0, "N", "N times the recorded pace, or max (1)", sn_set_speed, &settings.speed},
         {"from", 0, "TIME", "start here", sn_set_time, &settings.from_us},
         {"to", 0, "TIME", "stop before this", sn_set_time, &settings.to_us},
         {"by-time", 0, NULL, "go by records' times, not arrivals", sn_set_flag, &settings.by_time},

@@ -41,9 +41,9 @@ static void check_limits(const sn_tool *tool, const sn_chart_settings *settings)
     if (settings->band != NULL && sn_dict_count(settings->band) != 2)
         sn_tool_misuse(tool, "--band takes two columns, as in --band p05,p95");
     if (settings->width > SN_CHART_SIZE_MAX || settings->height > SN_CHART_SIZE_MAX)
-        sn_tool_misuse(tool, "--width and --height are at most %d", SN_CHART_SIZE_MAX);
+        sn_tool_misuse(tool, "--width and --height must be %d or less", SN_CHART_SIZE_MAX);
     if (settings->classes > SN_CHART_CLASSES_MAX)
-        sn_tool_misuse(tool, "--bins is at most %d", SN_CHART_CLASSES_MAX);
+        sn_tool_misuse(tool, "--bins must be %d or less", SN_CHART_CLASSES_MAX);
 }
 
 static void suit_terminal(sn_chart_settings *settings)
@@ -80,7 +80,7 @@ int main(int argc, char **argv)
         {"format", 'f', "FORMAT", "svg, or text (on a terminal)", set_format, &settings.as_text},
         {"stream", 's', "STREAM", "draw this stream (the first)", sn_set_text, &settings.stream},
         {"field", 0, "F,...", "draw these fields (all)", set_names, &settings.fields},
-        {"device", 0, "D,...", "draw these devices (all)", set_names, &settings.devices},
+        {"device", 'd', "DEVICE,...", "draw these devices (all)", set_names, &settings.devices},
         {"by", 0, "COLUMN", "a series, bar or slice for each value", sn_set_text, &settings.by},
         {"stat", 0, "COLUMN", "of summaries, draw this (mean)", sn_set_text, &settings.statistic},
         {"band", 0, "LOW,HIGH", "shade between these columns", set_names, &settings.band},

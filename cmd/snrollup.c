@@ -18,14 +18,13 @@ static void check(const sn_tool *tool, const request *r)
     if (sn_tool_operands(tool).count != 1)
         sn_tool_misuse(tool, "name one database");
     if (r->sample < SN_SAMPLE_SIZE_MIN || r->sample > SN_BATCH_ROWS)
-        sn_tool_misuse(tool, "--sample: expected %d to %d records", SN_SAMPLE_SIZE_MIN,
-                       SN_BATCH_ROWS);
+        sn_tool_misuse(tool, "--sample must be from %d to %d", SN_SAMPLE_SIZE_MIN, SN_BATCH_ROWS);
     if (r->deleting && (r->devices == NULL || settings->from == NULL || settings->to == NULL))
         sn_tool_misuse(tool, "--delete needs --device, --from and --to");
     if (!r->deleting && (settings->from != NULL || settings->to != NULL))
-        sn_tool_misuse(tool, "--from and --to go with --delete");
+        sn_tool_misuse(tool, "--from and --to need --delete");
     if (!r->deleting && chosen && settings->late == SN_LATE_HOLD)
-        sn_tool_misuse(tool, "--device and --stream go with --delete or --late");
+        sn_tool_misuse(tool, "--device and --stream need --delete or --late");
 }
 
 static sn_status run(sn_tool *tool, const request *r, sn_error *err)
@@ -53,8 +52,9 @@ int main(int argc, char **argv)
     request r = {.settings.now_us = sn_system_clock.wall_us(sn_system_clock.context),
                  .sample = SN_SAMPLE_SIZE};
     const sn_option options[] = {
-        {"keep", 0, "POLICY", "what to keep, as [STREAM:]rows=7d,detail=180d,hour=2y,...",
-         sn_set_list, &r.keeps},
+        {"keep", 0, "POLICY",
+         "what to keep, as [STREAM:]rows=7d,detail=180d,hour=2y,...; may be repeated", sn_set_list,
+         &r.keeps},
         {"archive", 0, "DB", "copy detail here before it expires", sn_set_text,
          &r.settings.archive},
         {"sample", 0, "N", "records to keep of each device's expired hour (128)", sn_set_count,

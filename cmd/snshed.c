@@ -94,7 +94,7 @@ int main(int argc, char **argv)
     sn_error err;
 
     if (settings.target_us != UNSET && settings.target_us < SN_MILLISECOND_US)
-        sn_tool_misuse(tool, "--target: expected a duration of at least 1ms");
+        sn_tool_misuse(tool, "--target must be 1ms or more");
     settings.classes = classes.items;
     settings.class_count = classes.count;
     settings.rules = rules.items;

@@ -117,17 +117,19 @@ int main(int argc, char **argv)
     request r = {.plant = "seafloor", .simulation.span.start_us = UNSET, .duration.us = UNSET};
     const sn_option options[] = {
         {"plant", 'p', "PLANT", "a file, folder or shipped name (seafloor)", sn_set_text, &r.plant},
-        {"count", 'n', "CLASS=N", "devices of a class under each parent", sn_set_list, &r.counts},
+        {"count", 'n', "CLASS=N", "devices of a class under each parent; may be repeated",
+         sn_set_list, &r.counts},
         {"platform", 0, "NAME", "only this platform's frames", sn_set_text, &r.simulation.platform},
         {"list", 'l', NULL, "list the devices as CSV instead", sn_set_flag, &r.list},
         {"start", 0, "TIME", "when it starts (2026-01-01)", sn_set_time,
          &r.simulation.span.start_us},
         {"duration", 'd', "D", "how long it lasts (1h)", sn_set_duration, &r.duration},
         {"rate", 'r', "N", "reports a simulated second", sn_set_positive, &r.simulation.rate},
-        {"speed", 0, "N", "pace it at N times real time", sn_set_positive, &r.speed},
+        {"speed", 0, "N", "pace it at N times real time, or max", sn_set_speed, &r.speed},
         {"live", 0, NULL, "start now, in real time, and never end", sn_set_flag, &r.live},
-        {"event", 'e', "EVENT", "a fault, outage or burst", sn_set_list, &r.events},
-        {"script", 0, "FILE", "read events, one a line", sn_set_list, &r.scripts},
+        {"event", 'e', "EVENT", "a fault, outage or burst; may be repeated", sn_set_list,
+         &r.events},
+        {"script", 0, "FILE", "read events, one a line; may be repeated", sn_set_list, &r.scripts},
         {"damage", 0, "F", "damage this fraction of frames", sn_set_fraction, &r.simulation.damage},
         {"seed", 0, "N", "choose other random readings (0)", sn_set_unsigned, &r.simulation.seed},
     };
@@ -144,7 +146,7 @@ int main(int argc, char **argv)
 
     if (sn_tool_operands(tool).count > 0)
         sn_tool_misuse(tool, "unexpected operand '%s'", sn_tool_operands(tool).items[0]);
-    if (!r.list && isatty(STDOUT_FILENO))
+    if (!r.list && isatty(STDOUT_FILENO) == 1)
         sn_tool_misuse(tool, "raw frames are not for a terminal; pipe them to snadapt -a %s",
                        r.plant);
     r.simulation.span = choose_span(&r, sn_tool_run(tool)->loop);

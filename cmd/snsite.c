@@ -172,28 +172,32 @@ static sn_status cancel(request *r, sn_error *err)
     return sn_duty_cancel_window(r->db, id, r->now_us, err);
 }
 
+/* Groups of options that say what a command is about. */
+enum { DESCRIPTION = 1, DEVICE = 2, SPAN = 4, SEARCH = 8, LIMIT = 16 };
+
 typedef struct {
     const char *name;
     sn_status (*run)(request *r, sn_error *err);
     size_t least, most; /* operands */
     sn_access access;
     bool writes_records;
+    uint32_t groups; /* that it heeds */
 } command;
 
 static const command commands[] = {
-    {"status", show_status, 0, 1, SN_ACCESS_READ, true},
-    {"list", list, 0, 0, SN_ACCESS_READ, true},
-    {"add", add, 1, 1, SN_ACCESS_CREATE, false},
-    {"change", change, 1, 1, SN_ACCESS_WRITE, false},
-    {"remove", remove_device, 1, 1, SN_ACCESS_WRITE, false},
-    {"import", import, 1, 1, SN_ACCESS_CREATE, false},
-    {"export", export, 0, 0, SN_ACCESS_READ, false},
-    {"faults", faults, 0, 0, SN_ACCESS_READ, true},
-    {"ack", acknowledge, 0, SIZE_MAX, SN_ACCESS_WRITE, false},
-    {"close", close_fault, 1, 1, SN_ACCESS_WRITE, false},
-    {"maintain", maintain, 0, 1, SN_ACCESS_WRITE, false},
-    {"windows", windows, 0, 0, SN_ACCESS_READ, true},
-    {"cancel", cancel, 1, 1, SN_ACCESS_WRITE, false},
+    {"status", show_status, 0, 1, SN_ACCESS_READ, true, DEVICE},
+    {"list", list, 0, 0, SN_ACCESS_READ, true, 0},
+    {"add", add, 1, 1, SN_ACCESS_CREATE, false, DESCRIPTION},
+    {"change", change, 1, 1, SN_ACCESS_WRITE, false, DESCRIPTION},
+    {"remove", remove_device, 1, 1, SN_ACCESS_WRITE, false, 0},
+    {"import", import, 1, 1, SN_ACCESS_CREATE, false, 0},
+    {"export", export, 0, 0, SN_ACCESS_READ, false, 0},
+    {"faults", faults, 0, 0, SN_ACCESS_READ, true, DEVICE | SPAN | SEARCH | LIMIT},
+    {"ack", acknowledge, 0, SIZE_MAX, SN_ACCESS_WRITE, false, DEVICE | SPAN | SEARCH},
+    {"close", close_fault, 1, 1, SN_ACCESS_WRITE, false, 0},
+    {"maintain", maintain, 0, 1, SN_ACCESS_WRITE, false, DEVICE | SPAN},
+    {"windows", windows, 0, 0, SN_ACCESS_READ, true, 0},
+    {"cancel", cancel, 1, 1, SN_ACCESS_WRITE, false, 0},
 };
 
 static const command *choose(request *r)
@@ -217,11 +221,43 @@ static const command *choose(request *r)
     sn_tool_misuse(r->tool, "'%s' is not a command", name);
 }
 
+/* Were these ignored, `maintain --class ctd` would silence the whole plant. */
+static void refuse_unheeded(const request *r, const command *chosen)
+{
+    const sn_episode_filter *f = &r->filter;
+    const bool has_length = sn_duration_nominal_us(r->length) > 0;
+    const struct {
+        uint32_t group;
+        bool is_given;
+        const char *name;
+    } options[] = {
+        {DEVICE, f->device != NULL, "device"},
+        {SPAN, r->from != NULL, "from"},
+        {SPAN, r->to != NULL, "to"},
+        {SPAN, has_length, "for"},
+        {SEARCH, f->severity != NULL, "severity"},
+        {SEARCH, f->kind != NULL, "kind"},
+        {SEARCH, f->open, "open"},
+        {SEARCH, f->unacknowledged, "unacknowledged"},
+        {LIMIT, r->limit != UINT32_MAX, "limit"},
+    };
+
+    for (size_t i = 0; i < SN_COUNT(options); i++)
+        if (options[i].is_given && (chosen->groups & options[i].group) == 0)
+            sn_tool_misuse(r->tool, "%s takes no --%s", chosen->name, options[i].name);
+    for (size_t i = 0; i < ATTRIBUTES; i++)
+        if (r->attributes[i] != NULL && (chosen->groups & DESCRIPTION) == 0)
+            sn_tool_misuse(r->tool, "%s takes no --%s", chosen->name, sn_device_attribute(i));
+    if (has_length && r->from == NULL && chosen->run != maintain)
+        sn_tool_misuse(r->tool, "--for needs --from");
+}
+
 static sn_status run(request *r, sn_error *err)
 {
     const command *chosen = choose(r);
     const char *path = sn_tool_operands(r->tool).items[0];
     const sn_run *lent = sn_tool_run(r->tool);
+    refuse_unheeded(r, chosen);
     if (!chosen->writes_records)
         sn_tool_forgo_records(r->tool);
     r->out = lent->out;

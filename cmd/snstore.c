@@ -4,6 +4,23 @@
 
 enum { DEFAULT_BATCH = 50000 };
 
+static void check_usage(const sn_tool *tool, const sn_loader_settings *settings)
+{
+    const sn_operands operands = sn_tool_operands(tool);
+    const sn_span span = settings->arrivals;
+    const bool has_from = span.start_us != SN_EMPTY_SPAN.start_us;
+    const bool has_to = span.end_us != SN_EMPTY_SPAN.end_us;
+
+    if (operands.count == 0 || strcmp(operands.items[0], "-") == 0)
+        sn_tool_misuse(tool, "name the database to write");
+    if (settings->supersede && settings->replace)
+        sn_tool_misuse(tool, "give only one of --replace and --supersede");
+    if (!settings->supersede && (has_from || has_to))
+        sn_tool_misuse(tool, "--from and --to need --supersede");
+    if (has_from && has_to && span.start_us >= span.end_us)
+        sn_tool_misuse(tool, "--from must be before --to");
+}
+
 int main(int argc, char **argv)
 {
     sn_loader_settings settings = {
@@ -39,13 +56,7 @@ int main(int argc, char **argv)
     };
     sn_tool *tool = sn_tool_start(&usage, argc, argv);
     const sn_operands operands = sn_tool_operands(tool);
-    if (operands.count == 0 || strcmp(operands.items[0], "-") == 0)
-        sn_tool_misuse(tool, "name the database to write");
-    if (settings.supersede && settings.replace)
-        sn_tool_misuse(tool, "give --replace or --supersede, not both");
-    if (!settings.supersede && (settings.arrivals.start_us != SN_EMPTY_SPAN.start_us ||
-                                settings.arrivals.end_us != SN_EMPTY_SPAN.end_us))
-        sn_tool_misuse(tool, "--from and --to go with --supersede");
+    check_usage(tool, &settings);
     settings.path = operands.items[0];
     if (settings.batch == 0 && !settings.pack && !settings.replace)
         settings.batch = DEFAULT_BATCH;

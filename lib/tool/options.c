@@ -6,7 +6,7 @@
 #include <getopt.h>
 #include <stdio.h>
 
-enum { FIRST_CODE = 256, HELP_COLUMN = 26 };
+enum { FIRST_CODE = 256, HELP_COLUMN = 26, HELP_WIDTH = 80 };
 
 typedef struct {
     sn_option *items;
@@ -24,6 +24,21 @@ static _Noreturn void exit_after_printing(void)
     exit(fflush(stdout) == 0 ? SN_EXIT_OK : SN_EXIT_FAIL);
 }
 
+/* Prints from the help's column, breaking lines between words. */
+static void print_wrapped(const char *help)
+{
+    size_t column = HELP_COLUMN;
+
+    for (sn_bytes rest = sn_bytes_of(help), word; sn_bytes_split(&rest, ' ', &word);) {
+        if (column > HELP_COLUMN && column + 1 + word.size > HELP_WIDTH) {
+            printf("\n%*s", HELP_COLUMN, "");
+            column = HELP_COLUMN;
+        }
+        column += (size_t)printf("%s%.*s", column > HELP_COLUMN ? " " : "", SN_BYTES_ARG(word));
+    }
+    printf("\n");
+}
+
 static void print_option(const sn_option *option)
 {
     int used = option->letter != 0 ? printf("  -%c, ", option->letter) : printf("      ");
@@ -33,7 +48,8 @@ static void print_option(const sn_option *option)
         used += printf(" %s", option->argument);
     if (used + 2 > HELP_COLUMN)
         used = printf("\n") - 1;
-    printf("%*s%s\n", HELP_COLUMN - used, "", option->help);
+    printf("%*s", HELP_COLUMN - used, "");
+    print_wrapped(option->help);
 }
 
 static void print_help(const sn_usage *usage, option_table table)

@@ -6,6 +6,7 @@
 #include "base/number.h"
 
 #include <ctype.h>
+#include <math.h>
 
 static bool expect(bool ok, const char *what, sn_error *err)
 {
@@ -81,6 +82,14 @@ bool sn_set_positive(void *target, const char *argument, sn_error *err)
 
     return expect(sn_parse_float(sn_bytes_of(argument), value) && *value > 0, "a number above 0",
                   err);
+}
+
+bool sn_set_speed(void *target, const char *argument, sn_error *err)
+{
+    if (strcmp(argument, "max") != 0 && strcmp(argument, "0") != 0)
+        return expect(sn_set_positive(target, argument, err), "a number above 0, or max", err);
+    *(double *)target = HUGE_VAL;
+    return true;
 }
 
 bool sn_set_fraction(void *target, const char *argument, sn_error *err)
