@@ -47,7 +47,8 @@ static void on_raw_signal(int number, siginfo_t *info, void *unused)
 
     (void)unused;
     if (number != SIGHUP && !atomic_compare_exchange_strong(&first_stop_us, &first_us, now_us)) {
-        if (now_us - first_us < SAME_SIGNAL_US)
+        /* snmon queues the first that it passes on, which the whole group may have had already. */
+        if (now_us - first_us < SAME_SIGNAL_US || info->si_code == SI_QUEUE)
             return;
         if (current.second_kills) {
             signal(number, SIG_DFL);
