@@ -1,4 +1,5 @@
 /* snbus - a pipe across machines, through NATS JetStream. */
+#include "base/signals.h"
 #include "bus_options.h"
 #include "cluster/publisher.h"
 #include "cluster/subscriber.h"
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #define GLANCE_TIMEOUT_US (15 * SN_SECOND_US) /* longer than the servers' election */
+#define RETRY_US (100 * SN_MILLISECOND_US)
 
 typedef struct {
     sn_tool *tool;
@@ -56,10 +58,15 @@ static sn_status subscribe(request *r, sn_error *err)
 
 static sn_status remove_stream(request *r, sn_error *err)
 {
-    const sn_status st = sn_bus_log_remove(r->bus, r->name, err);
-
     sn_tool_forgo_records(r->tool);
-    return st == SN_AGAIN ? SN_EIO : st;
+    for (int64_t away_since_us = 0;; usleep(RETRY_US)) {
+        const sn_status st =
+            sn_bus_endure(r->bus, sn_bus_log_remove(r->bus, r->name, err), &away_since_us, err);
+
+        if (st != SN_AGAIN || sn_signals_stopping())
+            return st == SN_AGAIN ? SN_EIO : st;
+        sn_bus_report(r->bus, err->text);
+    }
 }
 
 static sn_status draw(void *tool, sn_bytes screen, sn_error *err)
@@ -189,7 +196,8 @@ int main(int argc, char **argv)
 
     const verb *v = choose_verb(&r);
     check_options(&r, v);
-    if (v->run == show_cluster && r.top.once && r.connection.timeout_us == 0)
+    if (r.connection.timeout_us == 0 &&
+        (v->run == remove_stream || (v->run == show_cluster && r.top.once)))
         r.connection.timeout_us = GLANCE_TIMEOUT_US;
     return sn_tool_finish(r.tool, carry_out(&r, v, &err), &err);
 }

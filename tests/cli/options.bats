@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Options that several tools share mean the same in each, and none is ignored without a word.
 
-load common
+load snbus
 
 @test "--help fits 80 columns" {
     for tool in "$BUILD"/bin/sn*; do
@@ -40,4 +40,10 @@ load common
     run -2 snsite sea.db faults --for 1h
     [[ $output == *'--for needs --from'* ]]
     [ -z "$(snsite sea.db windows -f jsonl)" ]
+}
+
+@test "--timeout bounds how long snbus remove waits for the bus" {
+    plan_servers 1
+    run -1 snbus remove --server "$SERVERS" --timeout 100ms raw
+    [[ $output == *'timed out: the bus: No server available'* ]]
 }
