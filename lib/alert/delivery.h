@@ -10,6 +10,7 @@ typedef struct sn_delivery {
     sn_status (*poll)(struct sn_delivery *delivery, int64_t steady_us, sn_error *err);
     /* Abandons it, if it has not ended. */
     void (*free)(struct sn_delivery *delivery);
+    const char *refusal; /* a server's words, if it turned down a recipient; else NULL */
 } sn_delivery;
 
 /* Mail and HTTP. The process must ignore SIGPIPE. */

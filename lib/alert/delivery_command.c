@@ -84,7 +84,7 @@ sn_delivery *sn_delivery_by_command(const sn_route_channel *channel, const char 
 {
     execution *run = sn_alloc(1, sizeof *run);
     char *arguments[SN_CHANNEL_ITEMS_MAX + 1] = {0};
-    run->delivery = (sn_delivery){poll_execution, free_execution};
+    run->delivery = (sn_delivery){.poll = poll_execution, .free = free_execution};
     run->deadline_us = steady_us + channel->timeout_us;
     arguments[0] = sn_strdup(channel->items.items[0].value);
     for (size_t i = 1; i < channel->items.count; i++)

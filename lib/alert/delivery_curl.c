@@ -11,7 +11,7 @@ typedef struct {
     CURLM *multi;
     CURL *easy;
     struct curl_slist *lines; /* recipients, or headers */
-    sn_buffer content;
+    sn_buffer content, refusal;
     char cause[CURL_ERROR_SIZE];
 } transfer;
 
@@ -30,6 +30,19 @@ static size_t discard(const char *reply, size_t size, size_t count, void *contex
     return size * count;
 }
 
+/* In SMTP, 45x and 55x are about a mailbox. */
+static size_t note_refusal(const char *reply, size_t size, size_t count, void *context)
+{
+    transfer *t = context;
+    const sn_bytes line = sn_bytes_trim((sn_bytes){reply, size * count});
+    if (t->refusal.size == 0 && (sn_bytes_starts_with(line, sn_bytes_of("45")) ||
+                                 sn_bytes_starts_with(line, sn_bytes_of("55")))) {
+        sn_buffer_put(&t->refusal, line);
+        t->delivery.refusal = sn_buffer_string(&t->refusal);
+    }
+    return size * count;
+}
+
 static void set_up_mail(transfer *t, const sn_route_channel *channel, const char *notice)
 {
     sn_envelope_mail(&t->content, channel, notice);
@@ -39,6 +52,8 @@ static void set_up_mail(transfer *t, const sn_route_channel *channel, const char
     curl_easy_setopt(t->easy, CURLOPT_MAIL_RCPT, t->lines);
     /* One address that has lapsed must not keep the alarm from the others. */
     curl_easy_setopt(t->easy, CURLOPT_MAIL_RCPT_ALLLOWFAILS, 1L);
+    curl_easy_setopt(t->easy, CURLOPT_HEADERFUNCTION, note_refusal);
+    curl_easy_setopt(t->easy, CURLOPT_HEADERDATA, t);
     curl_easy_setopt(t->easy, CURLOPT_USE_SSL,
                      (long)(channel->server.needs_tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
     curl_easy_setopt(t->easy, CURLOPT_UPLOAD, 1L);
@@ -95,13 +110,14 @@ static void free_transfer(sn_delivery *delivery)
     curl_multi_cleanup(t->multi);
     curl_slist_free_all(t->lines);
     sn_buffer_free(&t->content);
+    sn_buffer_free(&t->refusal);
     free(t);
 }
 
 sn_delivery *sn_delivery_by_curl(const sn_route_channel *channel, const char *notice)
 {
     transfer *t = sn_alloc(1, sizeof *t);
-    t->delivery = (sn_delivery){poll_transfer, free_transfer};
+    t->delivery = (sn_delivery){.poll = poll_transfer, .free = free_transfer};
     t->easy = curl_easy_init();
     t->multi = curl_multi_init();
     curl_easy_setopt(t->easy, CURLOPT_URL, channel->server.url);

@@ -34,6 +34,9 @@ static void see_to(const sn_postman *postman, sn_letter *letter)
         letter->delivery->poll(letter->delivery, sn_loop_steady_us(postman->loop), &err);
     if (status == SN_AGAIN)
         return;
+    if (status == SN_OK && letter->delivery->refusal != NULL)
+        sn_warn(postman->log, "route '%s': mail of %s did not reach every recipient: %s",
+                letter->route, letter->fault, letter->delivery->refusal);
     letter->delivery->free(letter->delivery);
     letter->delivery = NULL;
     conclude(postman, letter, status != SN_OK ? err.text : NULL, status == SN_OK);

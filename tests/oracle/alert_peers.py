@@ -31,6 +31,14 @@ def log(name: str, **fields: object) -> None:
 
 
 class Mailbox:
+    async def handle_RCPT(
+        self, _server: SMTP, _session: Any, envelope: Envelope, address: str, _options: list[str]
+    ) -> str:
+        if address.startswith("gone@"):
+            return f"550 no user {address}"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
     async def handle_DATA(self, _server: SMTP, session: Any, envelope: Envelope) -> str:
         if Path("refuse").exists():
             return "451 not now"
