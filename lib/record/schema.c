@@ -99,9 +99,17 @@ sn_status sn_schema_add(sn_schema *schema, sn_column column, sn_error *err)
     return SN_OK;
 }
 
+/* Only an int can count records. */
+static void retype(sn_column *column, sn_type type)
+{
+    column->type = type;
+    if (type != SN_TYPE_INT)
+        column->marks &= ~(uint32_t)SN_MARK_SUPPORT;
+}
+
 void sn_schema_set_type(sn_schema *schema, uint32_t column, sn_type type)
 {
-    schema->columns[column].type = type;
+    retype(&schema->columns[column], type);
 }
 
 void sn_schema_set_marks(sn_schema *schema, uint32_t column, uint32_t marks)
@@ -126,8 +134,8 @@ static void absorb(sn_column *column, const sn_column *other)
 {
     const uint32_t hidden = column->marks & other->marks & SN_MARK_HIDDEN;
 
-    column->type = sn_type_widest(column->type, other->type);
     column->marks = ((column->marks | other->marks) & ~(uint32_t)SN_MARK_HIDDEN) | hidden;
+    retype(column, sn_type_widest(column->type, other->type));
     if (column->units[0] == '\0') {
         free(sn_unconst(column->units));
         column->units = sn_strdup(other->units);
