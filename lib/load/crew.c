@@ -154,11 +154,6 @@ static int64_t measure_parts(sn_member *member, int64_t now_us)
     return busy_us;
 }
 
-static int64_t greater(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 /* A tool is as busy as its busiest side: its threads' CPU, its parts, which may wait for a disk,
  * or its first thread, which may wait for a core. Parts report in lumps, after the event, so what
  * has been counted already is taken off. */
@@ -167,12 +162,13 @@ static void measure_work(sn_member *member, int64_t now_us, bool ended)
     const sn_control *control = member->control;
     const sn_gauge before = member->meter.now;
     const pid_t pid = (pid_t)member->pid;
-    const int64_t cpu_us = greater(ended ? control->cpu_us : sn_process_cpu_us(pid), before.cpu_us);
-    const int64_t runnable_us = greater(sn_process_runnable_us(pid), member->runnable_us);
+    const int64_t cpu_us =
+        sn_later(ended ? control->cpu_us : sn_process_cpu_us(pid), before.cpu_us);
+    const int64_t runnable_us = sn_later(sn_process_runnable_us(pid), member->runnable_us);
     const int64_t parts_us = measure_parts(member, now_us) - member->unclaimed_us;
-    const int64_t work_us = greater(cpu_us - before.cpu_us, parts_us);
-    const int64_t busy_us =
-        greater(work_us / greater(control->threads, 1), runnable_us - member->runnable_us);
+    const int64_t work_us = sn_later(cpu_us - before.cpu_us, parts_us);
+    const uint32_t claimed = control->threads, threads = claimed > 0 ? claimed : 1;
+    const int64_t busy_us = sn_later(work_us / threads, runnable_us - member->runnable_us);
 
     member->runnable_us = runnable_us;
     member->unclaimed_us = sn_earlier(work_us - parts_us, UNCLAIMED_MOST_US);

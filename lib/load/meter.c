@@ -45,5 +45,5 @@ void sn_meter_advance(sn_meter *meter, sn_gauge now)
 
 double sn_work_records(sn_work work)
 {
-    return work.taken > 0 ? work.taken : work.sent;
+    return work.taken >= 1 ? work.taken : work.sent;
 }

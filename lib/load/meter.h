@@ -28,7 +28,8 @@ typedef struct {
 sn_meter sn_meter_from(int64_t start_us);
 void sn_meter_advance(sn_meter *meter, sn_gauge now);
 sn_work sn_work_between(sn_gauge from, sn_gauge to);
-/* The records that it has dealt with: one that makes them from none is known by what it sends. */
+/* The records that it has dealt with: one that makes them from none, or took them so long ago that
+ * they have faded, is known by what it sends. */
 double sn_work_records(sn_work work);
 
 #endif

@@ -14,7 +14,7 @@ enum { PROTECTED, HEAVY, LIGHT, CLASSES, PIPE_INODE = 7, MOMENT_US = 20000 };
 
 typedef struct {
     sn_crew *crew;
-    sn_control *shedder, *consumer;
+    sn_control *source, *shedder, *consumer; /* the first may be NULL */
     int64_t now_us;
     uint32_t changes;
 } plant;
@@ -75,9 +75,9 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
     plant *p = *state;
-    sn_control *tools[] = {p->shedder, p->consumer};
+    sn_control *tools[] = {p->shedder, p->consumer, p->source};
 
-    for (size_t i = 0; i < SN_COUNT(tools); i++) {
+    for (size_t i = 0; i < SN_COUNT(tools) && tools[i] != NULL; i++) {
         kill((pid_t)tools[i]->pid, SIGKILL);
         waitpid((pid_t)tools[i]->pid, NULL, 0);
         sn_control_close(tools[i]);
@@ -107,6 +107,8 @@ static void play(plant *p, double seconds, const double offered[static CLASSES])
             p->shedder->slots[i].sent += (uint64_t)(200 * offered[i] * keep_of(p, i));
             p->shedder->sent += (uint64_t)(200 * offered[i] * keep_of(p, i));
         }
+        if (p->source != NULL)
+            p->source->sent = p->shedder->taken;
         p->consumer->taken = work->taken =
             (uint64_t)fmin((double)p->shedder->sent, (double)work->taken + 20000);
         work->busy_ns = (int64_t)work->taken * 10000;
@@ -146,6 +148,18 @@ static void a_brief_excess_costs_nothing_and_a_lasting_one_is_shed(void **state)
     assert_int_equal(p->changes, 0);
     play(p, 1.2, (double[]){5, 40, 65});
     ASSERT_NEAR(65 * keep_of(p, LIGHT), 45, 2);
+}
+
+static void a_source_that_has_read_ahead_is_known_by_what_it_sends(void **state)
+{
+    plant *p = *state;
+
+    p->source = start_tool(p->crew, "player");
+    p->source->output_pipe = PIPE_INODE + 1;
+    sn_crew_member(p->crew, 0)->input_pipe = PIPE_INODE + 1;
+    p->source->taken = 5000000;
+    play(p, 10, (double[]){20, 60, 320});
+    ASSERT_NEAR(320 * keep_of(p, LIGHT), 10, 5);
 }
 
 static void work_that_a_part_reports_late_is_counted_once(void **state)
@@ -213,6 +227,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_step_is_met_within_a_second_and_held_and_lifted, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_brief_excess_costs_nothing_and_a_lasting_one_is_shed,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_source_that_has_read_ahead_is_known_by_what_it_sends,
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(work_that_a_part_reports_late_is_counted_once, set_up,
                                         tear_down),
