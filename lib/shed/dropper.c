@@ -85,10 +85,7 @@ static int64_t patience_us(const sn_dropper *dropper, const sn_ration *ration)
 {
     if (dropper->shadow == NULL && !keeps_less(&dropper->classes, ration->most))
         return 0;
-    if (!ration->live)
-        return PATIENCE_US;
-    return (int64_t)fmax(LIVE_PATIENCE_US,
-                         fmin(dropper->devices * ration->record_us / FAIR_SHARE, SN_DAY_US));
+    return ration->live ? LIVE_PATIENCE_US : PATIENCE_US;
 }
 
 static sn_status pass_tick(const sn_dropper *dropper, int64_t tick_us, sn_error *err)
@@ -123,6 +120,8 @@ sn_status sn_dropper_put(sn_dropper *dropper, const sn_message *message, const s
         classify(dropper, message->batch, needs, sn_dropper_drops(dropper, ration), classes);
         allot(dropper, ration);
         how.patience_us = patience_us(dropper, ration);
+        how.respite_us =
+            (int64_t)fmin(dropper->devices * ration->record_us / FAIR_SHARE, SN_DAY_US);
     }
     if (!sn_sampler_applies(message->schema))
         return pass_whole(dropper, message, err);

@@ -21,7 +21,8 @@ typedef struct {
     bool known, listed;
     int64_t told_us;   /* of its latest record that went out */
     int64_t passed_us; /* the same, at a weight above 0 */
-    holding holds;     /* its latest record, if that was dropped */
+    int64_t passed_steady_us;
+    holding holds; /* its latest record, if that was dropped */
     int64_t held_us;
     const sn_batch *batch; /* that has it; NULL while that is the one being sifted */
     uint32_t row;
@@ -48,6 +49,7 @@ typedef struct {
     sn_sieve *sieve;
     const sn_batch *batch;
     const sn_sifting *how;
+    int64_t steady_us;
     uint32_t devices[SN_BATCH_ROWS];
     int64_t moments_us[SN_BATCH_ROWS];
     double weights[SN_BATCH_ROWS];
@@ -172,17 +174,18 @@ static void hold(sifting *s, uint32_t row)
     s->shed += !vigil.watched;
 }
 
-static bool is_starved(const device *d, int64_t moment_us, int64_t patience_us)
+static bool is_starved(const sifting *s, const device *d, int64_t moment_us)
 {
-    return patience_us > 0 && (!d->known || llabs(moment_us - d->passed_us) >= patience_us);
+    return s->how->patience_us > 0 &&
+           (!d->known || (llabs(moment_us - d->passed_us) >= s->how->patience_us &&
+                          s->steady_us - d->passed_steady_us >= s->how->respite_us));
 }
 
 static void weigh(sifting *s, uint32_t row, double draw)
 {
     device *d = device_at(s->sieve, s->devices[row]);
     const double former = s->batch->columns[SN_COLUMN_WEIGHT]->floats[row];
-    const bool spared =
-        s->how->needs[row] != 0 || is_starved(d, s->moments_us[row], s->how->patience_us);
+    const bool spared = s->how->needs[row] != 0 || is_starved(s, d, s->moments_us[row]);
     const double keep = spared ? 1 : s->sieve->classes->items[s->how->classes[row]].keep;
 
     s->shed += d->holds == HOLDS_RECORD;
@@ -193,8 +196,11 @@ static void weigh(sifting *s, uint32_t row, double draw)
     }
     s->weights[row] = former > 0 ? fmax(former, 1 / keep) : 0;
     note_told(s->sieve, s->devices[row], s->moments_us[row]);
-    d->passed_us = former > 0 ? s->moments_us[row] : d->passed_us;
-    d->known |= former > 0;
+    if (former > 0) {
+        d->passed_us = s->moments_us[row];
+        d->passed_steady_us = s->steady_us;
+        d->known = true;
+    }
 }
 
 /* Copies the held records out, so that a device which falls silent does not pin a whole batch. */
@@ -340,6 +346,7 @@ sn_status sn_sieve_put(sn_sieve *sieve, const sn_message *message, const sn_sift
     s.sieve = sieve;
     s.batch = message->batch;
     s.how = how;
+    s.steady_us = sn_loop_steady_us(sieve->run->loop);
     s.shed = 0;
     sn_roster_add_devices(&sieve->devices, s.batch, s.devices);
     if (message->kind == SN_MESSAGE_BATCH)

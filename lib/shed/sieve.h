@@ -15,6 +15,8 @@ typedef struct {
     sn_vigil vigil;
     int64_t patience_us; /* a device's first record is protected, and one this long after the last
                             that was kept; unless this is 0 */
+    int64_t respite_us;  /* that wait is also this long by the steady clock, as a replay's own
+                            may run fast */
 } sn_sifting;
 
 typedef struct sn_sieve sn_sieve;

@@ -216,6 +216,43 @@ TEST(no_device_is_starved_by_a_weightier_one)
     rig_free(&rig);
 }
 
+/* By the arrival clock, each device would be owed ten records a second. */
+TEST(a_fast_replay_of_many_devices_holds_its_lag_and_starves_none)
+{
+    enum { DEVICES = 50, SPEED = 100, STEPS = 600 };
+    const sn_column column = {"number", SN_TYPE_INT, "", 0};
+    const sn_schema *schema = sn_schema_of("box", SN_STREAM_CLOCKED | SN_STREAM_LIVE, &column, 1);
+    int64_t heard_us[DEVICES] = {0};
+    shed_rig rig;
+    sn_error err;
+
+    rig_start(&rig, (sn_shed_settings){.keep = 1, .target_us = TARGET_US}, 200);
+
+    sn_builder *builder = sn_builder_new(schema, rig_sink(&rig));
+    for (int step = 0; step < STEPS; step++) {
+        for (char id = 0; id < DEVICES; id++) {
+            const sn_value number = sn_int(id);
+            const char name = (char)('A' + id);
+            sn_builder_set(builder, SN_COLUMN_ARRIVAL, sn_time(SPEED * rig.now_us));
+            ASSERT_OK(sn_builder_add(builder, rig.now_us, (sn_bytes){&name, 1}, &number, 1, &err),
+                      err);
+        }
+        ASSERT_OK(sn_builder_flush(builder, &err), err);
+        rig_wait(&rig, STEP_US);
+    }
+    for (const rig_record *r = rig.records; r < rig.records + rig.done; r++) {
+        if (r->time_us > 3 * SN_SECOND_US)
+            ASSERT_BETWEEN(r->done_us - r->time_us, 0, TARGET_US);
+        heard_us[r->first_value] = r->time_us;
+    }
+    for (size_t id = 0; id < DEVICES; id++)
+        ASSERT_BETWEEN(rig.now_us - heard_us[id], 0, 2 * SN_SECOND_US);
+    rig_finish(&rig);
+    sn_builder_free(builder);
+    sn_schema_release(schema);
+    rig_free(&rig);
+}
+
 TEST(the_monitor_is_obeyed_until_it_dies)
 {
     shed_rig rig;
@@ -277,6 +314,7 @@ int main(void)
         cmocka_unit_test(capacity_goes_to_the_protected_and_then_by_weight),
         cmocka_unit_test(weights_make_up_for_fractions_that_change),
         cmocka_unit_test(no_device_is_starved_by_a_weightier_one),
+        cmocka_unit_test(a_fast_replay_of_many_devices_holds_its_lag_and_starves_none),
         cmocka_unit_test(the_monitor_is_obeyed_until_it_dies),
         cmocka_unit_test(protected_records_spill_then_hold_the_input_and_all_come_out_in_order),
     };
