@@ -12,7 +12,8 @@
 
 #define STEP_US (250 * SN_MILLISECOND_US)
 
-enum { DEVICES = 4, STEPS = 2400 };
+enum { DEVICES = 4, STEPS = 2400, LIVE = SN_STREAM_CLOCKED | SN_STREAM_LIVE };
+enum { ANY_STEPS = 12 }; /* more than a join waits, and at times more than the last limits' age */
 
 static const char rules[] =
     "CREATE RULE high ON box WHEN v > 60 FOR 3s CLEAR WHEN v < 55 FOR 5s MESSAGE '{v} {n}';"
@@ -84,8 +85,14 @@ typedef struct {
 } device;
 
 typedef struct {
-    sn_random random;
     uint32_t flags;
+    int64_t target_us;
+    int64_t late_steps; /* the most by which limits come after their time */
+} scene;
+
+typedef struct {
+    sn_random random;
+    scene scene;
     shed_rig rig;
     sn_sink unshed;
     sn_builder *box, *limits;
@@ -117,7 +124,7 @@ static void add(plant *p, sn_builder *builder, uint32_t id, int64_t time_us, int
     const sn_value values[] = {v, sn_int(p->records++)};
     sn_error err;
 
-    if ((p->flags & SN_STREAM_CLOCKED) != 0)
+    if ((p->scene.flags & SN_STREAM_CLOCKED) != 0)
         sn_builder_set(builder, SN_COLUMN_ARRIVAL, sn_time(arrival_us));
     ASSERT_OK(sn_builder_add(builder, time_us, (sn_bytes){&"ABCD"[id], 1}, values, 2, &err), err);
 }
@@ -144,7 +151,9 @@ static void report(plant *p, uint32_t id, int64_t now_us)
     add(p, p->box, id, now_us + d->offset_us + slip_us, now_us - delay_us, v);
     if (one_in(p, 80) && now_us + d->offset_us > d->limits_us) {
         d->limits_us = now_us + d->offset_us;
-        add(p, p->limits, id, d->limits_us, now_us, sn_int(40 + below(p, 30)));
+
+        const int64_t late_us = below(p, p->scene.late_steps + 1) * STEP_US;
+        add(p, p->limits, id, d->limits_us - late_us, now_us, sn_int(40 + below(p, 30)));
     }
 }
 
@@ -158,7 +167,7 @@ static void flush(sn_builder *builder)
 static sn_builder *open_stream(plant *p, const char *name, sn_type type)
 {
     const sn_column columns[] = {{"v", type, "", 0}, {"n", SN_TYPE_INT, "", 0}};
-    const sn_schema *schema = sn_schema_of(name, p->flags, columns, SN_COUNT(columns));
+    const sn_schema *schema = sn_schema_of(name, p->scene.flags, columns, SN_COUNT(columns));
     sn_builder *builder = sn_builder_new(schema, (sn_sink){p, put_both});
 
     sn_schema_release(schema);
@@ -167,7 +176,7 @@ static sn_builder *open_stream(plant *p, const char *name, sn_type type)
 
 static void run_plant(plant *p)
 {
-    const bool live = (p->flags & SN_STREAM_LIVE) != 0;
+    const bool live = (p->scene.flags & SN_STREAM_LIVE) != 0;
     const uint64_t steps_a_batch = live ? 1 : 1 + (uint64_t)below(p, 100);
     sn_error err;
 
@@ -181,7 +190,7 @@ static void run_plant(plant *p)
         if (one_in(p, steps_a_batch) || step == STEPS / 2 || step == STEPS - 1) {
             flush(p->box);
             flush(p->limits);
-            if ((p->flags & SN_STREAM_CLOCKED) != 0 && one_in(p, 3))
+            if ((p->scene.flags & SN_STREAM_CLOCKED) != 0 && one_in(p, 3))
                 ASSERT_OK(sn_send_tick((sn_sink){p, put_both}, now_us, &err), err);
         }
         if (step == STEPS / 2) {
@@ -204,15 +213,15 @@ static void assert_within(const judge *some, const judge *all, const char *how, 
 }
 
 /* Returns the sum of the weights, over the number of records. */
-static double compare(const char *path, uint32_t flags, uint64_t seed)
+static double compare(const char *path, scene s, uint64_t seed)
 {
-    const bool live = (flags & SN_STREAM_LIVE) != 0;
+    const bool live = (s.flags & SN_STREAM_LIVE) != 0;
     const sn_shed_settings settings = {.keep = live ? 1 : 0.05,
                                        .seed = seed,
-                                       .target_us = 4 * SN_SECOND_US,
+                                       .target_us = s.target_us,
                                        .rules = &path,
                                        .rule_count = 1};
-    plant p = {.random = {seed}, .flags = flags};
+    plant p = {.random = {seed}, .scene = s};
     judge unshed, shed;
     double weight = 0;
 
@@ -239,7 +248,7 @@ static double compare(const char *path, uint32_t flags, uint64_t seed)
 }
 
 /* Returns the mean of what `compare` does. */
-static double compare_seeds(uint32_t flags, uint64_t usual)
+static double compare_seeds(scene s, uint64_t usual)
 {
     const char *wanted = getenv("SN_SEEDS");
     const uint64_t seeds = wanted != NULL ? strtoull(wanted, NULL, 10) : usual;
@@ -247,7 +256,7 @@ static double compare_seeds(uint32_t flags, uint64_t usual)
     double mean = 0;
 
     for (uint64_t seed = 0; seed < seeds; seed++)
-        mean += compare(path, flags, seed) / (double)seeds;
+        mean += compare(path, s, seed) / (double)seeds;
     unlink(path);
     free(path);
     return mean;
@@ -256,17 +265,24 @@ static double compare_seeds(uint32_t flags, uint64_t usual)
 /* One run's estimate deviates by about 4%. */
 TEST(a_sample_of_a_file_has_the_same_faults_and_an_unbiased_count)
 {
-    assert_float_equal(compare_seeds(0, 5), 1, 0.05);
+    assert_float_equal(compare_seeds((scene){.late_steps = ANY_STEPS}, 5), 1, 0.05);
 }
 
 TEST(a_sample_of_a_recording_has_the_same_faults_and_an_unbiased_count)
 {
-    assert_float_equal(compare_seeds(SN_STREAM_CLOCKED, 5), 1, 0.05);
+    const scene recording = {SN_STREAM_CLOCKED, .late_steps = ANY_STEPS};
+
+    assert_float_equal(compare_seeds(recording, 5), 1, 0.05);
 }
 
-TEST(a_live_overload_has_the_same_faults)
+TEST(a_live_overload_has_the_same_faults_if_limits_come_within_an_eighth_of_the_target)
 {
-    compare_seeds(SN_STREAM_CLOCKED | SN_STREAM_LIVE, 1);
+    compare_seeds((scene){LIVE, 4 * SN_SECOND_US, .late_steps = 1}, 1);
+}
+
+TEST(a_target_of_ten_seconds_allows_limits_to_come_whenever)
+{
+    compare_seeds((scene){LIVE, 10 * SN_SECOND_US, .late_steps = ANY_STEPS}, 1);
 }
 
 int main(void)
@@ -274,7 +290,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sample_of_a_file_has_the_same_faults_and_an_unbiased_count),
         cmocka_unit_test(a_sample_of_a_recording_has_the_same_faults_and_an_unbiased_count),
-        cmocka_unit_test(a_live_overload_has_the_same_faults),
+        cmocka_unit_test(
+            a_live_overload_has_the_same_faults_if_limits_come_within_an_eighth_of_the_target),
+        cmocka_unit_test(a_target_of_ten_seconds_allows_limits_to_come_whenever),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
