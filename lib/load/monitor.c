@@ -153,11 +153,11 @@ sn_status sn_monitor_on_signal(void *context, int number, bool from_terminal, sn
     sn_monitor *monitor = context;
 
     (void)err;
+    /* A terminal has signalled them all already, and a service manager may have, the first time. */
+    if (!from_terminal)
+        sn_process_signal_descendants(number, monitor->stop_signal == 0);
     if (number != SIGHUP)
         monitor->stop_signal = number;
-    /* A terminal has signalled them all already. A request to reload must not kill a shell. */
-    if (!from_terminal)
-        sn_process_signal_descendants(number, number == SIGHUP);
     return SN_OK;
 }
 

@@ -104,7 +104,7 @@ static bool descends_from_us(process_facts facts)
     return false;
 }
 
-void sn_process_signal_descendants(int number, bool only_if_handled)
+void sn_process_signal_descendants(int number, bool queued)
 {
     DIR *all = opendir("/proc");
 
@@ -115,8 +115,12 @@ void sn_process_signal_descendants(int number, bool only_if_handled)
             continue;
 
         const process_facts facts = read_facts((pid_t)pid);
-        if (descends_from_us(facts) &&
-            (!only_if_handled || (facts.handled >> (number - 1) & 1) != 0))
+        if (!descends_from_us(facts) ||
+            (number == SIGHUP && (facts.handled >> (SIGHUP - 1) & 1) == 0))
+            continue;
+        if (queued)
+            sigqueue((pid_t)pid, number, (union sigval){0});
+        else
             kill((pid_t)pid, number);
     }
     if (all != NULL)

@@ -14,7 +14,8 @@ int64_t sn_process_cpu_us(pid_t pid);
 int64_t sn_process_runnable_us(pid_t pid);
 /* Bytes waiting in the pipe that is its standard input. */
 uint64_t sn_process_backlog(pid_t pid);
-/* Sends a signal to all of this process's descendants, or just to those that handle it. */
-void sn_process_signal_descendants(int number, bool only_if_handled);
+/* Sends a signal to this process's descendants; SIGHUP, which would kill a shell, only to those
+ * that handle it. A tool never takes one that is `queued` for a second request to stop. */
+void sn_process_signal_descendants(int number, bool queued);
 
 #endif

@@ -230,7 +230,7 @@ TEST(a_fast_replay_of_many_devices_holds_its_lag_and_starves_none)
 
     sn_builder *builder = sn_builder_new(schema, rig_sink(&rig));
     for (int step = 0; step < STEPS; step++) {
-        for (char id = 0; id < DEVICES; id++) {
+        for (int id = 0; id < DEVICES; id++) {
             const sn_value number = sn_int(id);
             const char name = (char)('A' + id);
             sn_builder_set(builder, SN_COLUMN_ARRIVAL, sn_time(SPEED * rig.now_us));
