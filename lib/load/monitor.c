@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/signals.h"
 #include "base/time.h"
 #include "load/command.h"
 #include "load/process.h"
@@ -129,7 +130,8 @@ sn_status sn_monitor_start(sn_monitor **out, const sn_monitor_settings *settings
     return SN_OK;
 }
 
-/* A shell dies of a signal at once, while its tools go on to drain, so those are waited for too. */
+/* A shell dies of a signal at once, while its tools go on to drain, so those are waited for too.
+ * Its death may be seen before the loop has told of the signal. */
 bool sn_monitor_done(void *context)
 {
     const sn_monitor *monitor = context;
@@ -139,7 +141,8 @@ bool sn_monitor_done(void *context)
     if (!sn_command_ended(monitor->command))
         return false;
     sn_crew_update(monitor->crew, sn_loop_wall_us(monitor->run->loop));
-    return monitor->stop_signal == 0 || sn_crew_tally(monitor->crew, SN_TOOL_RUNNING) == 0;
+    return !sn_signals_stopping() ||
+           (monitor->stop_signal != 0 && sn_crew_tally(monitor->crew, SN_TOOL_RUNNING) == 0);
 }
 
 sn_status sn_monitor_finish(void *context, bool whole, sn_error *err)
