@@ -56,6 +56,44 @@ old_store() {
     cmp before state
 }
 
+# old_bus [LAYER]: the node a was killed after the results of readings 1 to 33, with a checkpoint
+# after 30. Small messages cut its entries into pieces, and its values into chunks.
+old_bus() {
+    bus_store load "$@" <"$FORMATS/node-v1.bus"
+}
+
+bus_store() {
+    python3 "$ORACLE/bus_store.py" "${SERVER_PORTS[0]}" "$@"
+}
+
+start_node() {
+    snnode --server "$SERVERS" --name a --period 100ms in out 2>said 3>&- &
+    PID=$!
+    STARTED+=("$PID")
+}
+
+@test "a cluster of version 1 goes on with its queries, windows and faults, and doubles nothing" {
+    start_servers 1
+    old_bus
+    [ "$(bus top --once -s cluster -f jsonl | grep -c '"state":"running"')" = 1 ]
+    start_node
+    readings 1 60 | bus pub in
+    timeout 60 snbus sub --server "$SERVERS" -f jsonl out | sort >results
+    readings 1 60 | snquery -q "$FORMATS/node-v1.sql" -f jsonl | sort | diff - results
+    grep -q '"state":"cleared"' results
+}
+
+@test "a node refuses each newer layer of a cluster, and keeps its checkpoints" {
+    start_servers 1
+    for layer in frame parcel note manifest checkpoint charter; do
+        old_bus "$layer"
+        start_node
+        eventually grep -q 'newer version' said
+        crash "$PID" 2>/dev/null || true
+    done
+    [ "$(bus_store dump | grep -c '^sn.value.checkpoint.out.1-')" = 2 ]
+}
+
 @test "a newer recording is refused" {
     python3 -c 'import struct, sys, zlib
 old = sys.stdin.buffer.read()

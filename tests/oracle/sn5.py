@@ -169,12 +169,15 @@ def hash_word(state: int, word: int) -> int:
     return x ^ x >> 31
 
 
+def hash_bytes(state: int, data: bytes) -> int:
+    words = data + bytes(7 - len(data) % 8) + bytes([len(data) % 8])
+    for (word,) in struct.iter_unpack("<Q", words):
+        state = hash_word(state, word)
+    return state
+
+
 def draw(record: Record, seed: int) -> float:
-    state = seed
-    for text in (record["stream"].encode(), record["device"].encode()):
-        words = text + bytes(7 - len(text) % 8) + bytes([len(text) % 8])
-        for (word,) in struct.iter_unpack("<Q", words):
-            state = hash_word(state, word)
+    state = hash_bytes(hash_bytes(seed, record["stream"].encode()), record["device"].encode())
     state = hash_word(hash_word(state, micros(record["time"])), record.get("_seq", 0))
     return (state >> 11) / 2**53
 
