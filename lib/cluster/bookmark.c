@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/number.h"
-
 #include "record/encoder.h"
 #include "record/wire.h"
 
@@ -32,7 +31,7 @@ static sn_status parse(const sn_bookmark *bookmark, sn_bytes text, int64_t *numb
         return SN_FAIL(err, SN_ECONFIG, "%s: the state of another stream", bookmark->path);
     for (int i = 0; i < NUMBERS; i++)
         if (!sn_bytes_split(&rest, ' ', &word) || !sn_parse_int(word, &numbers[i]) ||
-            numbers[i] < 0)
+            numbers[i] < 0 || (i == ENDING && numbers[i] > SN_PARCEL_BROKEN))
             return SN_FAIL(err, SN_ECONFIG, "%s: damaged", bookmark->path);
     return SN_OK;
 }

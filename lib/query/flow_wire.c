@@ -48,8 +48,13 @@ void sn_flow_wire_put(sn_buffer *out, sn_parcel parcel)
 
 static sn_status take_column(sn_cursor *in, sn_batch *batch, uint32_t column, sn_error *err)
 {
-    return sn_wire_take_column(in, sn_schema_column(batch->schema, column)->type, batch->rows,
-                               &batch->columns[column], err);
+    SN_TRY(sn_wire_take_column(in, sn_schema_column(batch->schema, column)->type, batch->rows,
+                               &batch->columns[column], err));
+    if ((column == SN_COLUMN_TIME || column == SN_COLUMN_DEVICE) &&
+        batch->columns[column]->nulls != NULL)
+        return SN_FAIL(err, SN_EDATA, "a flow between fragments has a null %s",
+                       sn_schema_column(batch->schema, column)->name);
+    return SN_OK;
 }
 
 static sn_status take_rows(sn_cursor *in, sn_batch *rows, sn_error *err)

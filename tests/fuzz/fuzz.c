@@ -41,8 +41,9 @@ bool fuzz_contains(sn_bytes bytes, const char *text)
 
 void fuzz_write(const char *path, sn_bytes contents)
 {
-    FILE *file = fopen(path, "wb");
+    (void)remove(path); /* some file systems wait for the disk when a file is written over */
 
+    FILE *file = fopen(path, "wb");
     FUZZ_CHECK(file != NULL && fwrite(contents.data, 1, contents.size, file) == contents.size);
     FUZZ_CHECK(fclose(file) == 0);
 }
@@ -156,16 +157,20 @@ static sn_status feed_stream(sn_sink sink, const char *stream, uint32_t flags, s
     return st;
 }
 
+sn_status fuzz_feed(sn_sink sink, sn_error *err)
+{
+    SN_TRY(feed_stream(sink, "box", SN_STREAM_CLOCKED, err));
+    SN_TRY(feed_stream(sink, "limits", SN_STREAM_CLOCKED, err));
+    SN_TRY(feed_stream(sink, "csv", 0, err));
+    return sn_send_tick(sink, SN_MINUTE_US, err);
+}
+
 static sn_status feed(sn_query *query, sn_error *err)
 {
     SN_TRY(sn_query_start(query, err));
 
     const sn_job job = sn_query_job(query);
-    const sn_sink sink = {job.context, job.put};
-    SN_TRY(feed_stream(sink, "box", SN_STREAM_CLOCKED, err));
-    SN_TRY(feed_stream(sink, "limits", SN_STREAM_CLOCKED, err));
-    SN_TRY(feed_stream(sink, "csv", 0, err));
-    SN_TRY(sn_send_tick(sink, SN_MINUTE_US, err));
+    SN_TRY(fuzz_feed((sn_sink){job.context, job.put}, err));
     /* A reload saves the state and restores it, which must always work. */
     FUZZ_CHECK(job.reload(job.context, err) == SN_OK);
     return job.finish(job.context, true, err);

@@ -32,8 +32,10 @@ void fuzz_decode(const sn_adapter *adapter, sn_bytes input);
 sn_run fuzz_run_new(fuzz_drain *drain);
 void fuzz_run_free(sn_run *run);
 
-/* Runs the statements, if they are sound, over a few fixed records of the streams box, limits and
- * csv, whose columns are x, volts, leak, note and at. */
+/* Sends a few fixed records of the streams box, limits and csv, whose columns are x, volts, leak,
+ * note and at. */
+SN_MUST_USE sn_status fuzz_feed(sn_sink sink, sn_error *err);
+/* Runs the statements, if they are sound, over those records. */
 void fuzz_query(sn_query_settings settings);
 
 #endif

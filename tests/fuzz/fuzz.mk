@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_MAIN ?= replay
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/targets/*.c)))
 FUZZ_SUPPORT := $(call objects,tests/fuzz/fuzz.c)
-SEEDERS_PATH = PATH='$(abspath $(BUILD))/seeders':"$$PATH"
+SEEDERS_PATH = PATH='$(abspath $(BUILD))/seeders:$(abspath $(BUILD))/fuzzers':"$$PATH"
 
 .PHONY: fuzz fuzz-targets
 
@@ -25,7 +25,8 @@ check: fuzz-targets
 
 fuzz:
 	@tests/setup build fuzz
-	+@$(SUBMAKE) $(SHIPPED) $(addprefix $(BUILD)/seeders/,snadapt snquery snshed snsim snstore)
+	+@$(SUBMAKE) $(SHIPPED) $(addprefix $(BUILD)/seeders/,snadapt snquery snshed snsim snstore) \
+		$(BUILD)/fuzzers/fragments
 	+@$(SUBMAKE) BUILD=$(BUILD)/fuzz CC=clang FUZZ_MAIN=entry \
 		CFLAGS='-O1 -g1 $(SANITIZERS) -fsanitize=fuzzer-no-link' fuzz-targets
 	@$(SEEDERS_PATH) tests/fuzz/seed $(BUILD)/fuzz/corpus

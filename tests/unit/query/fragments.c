@@ -309,11 +309,30 @@ TEST(a_cut_edge_is_refused_and_a_changed_one_does_no_harm)
     sn_buffer_free(&coded);
 }
 
+TEST(a_flow_without_a_device_is_refused)
+{
+    const sn_schema *schema = sn_schema_new("a", 0);
+    sn_batch *batch = sn_batch_new(schema, 1);
+    sn_vector *devices = sn_vector_new(SN_TYPE_TEXT, 1);
+    sn_buffer coded = {0};
+    sn_error err;
+
+    sn_vector_set(devices, 0, sn_null(SN_TYPE_TEXT));
+    batch->columns[SN_COLUMN_DEVICE] = devices;
+    sn_batch_complete(batch);
+    ASSERT_OK(sn_send_batch((sn_sink){&coded, code_batch}, batch, &err), err);
+    assert_int_equal(decode_two(sn_buffer_bytes(&coded)), SN_EDATA);
+    sn_buffer_free(&coded);
+    sn_batch_release(batch);
+    sn_schema_release(schema);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_cut_gives_the_same_records_in_the_same_order),
         cmocka_unit_test(a_cut_edge_is_refused_and_a_changed_one_does_no_harm),
+        cmocka_unit_test(a_flow_without_a_device_is_refused),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,157 @@
+/* What snbus and snnode keep on disk and on the bus. The input is tried as each: a spool, a
+ * subscriber's state, a pulse, the last entry of a log, and a checkpoint. */
+#include "../fuzz.h"
+
+#include "cluster/bookmark.h"
+#include "cluster/charter.h"
+#include "cluster/courier.h"
+#include "cluster/logbook.h"
+#include "cluster/members.h"
+
+#define FILE_PATH "fuzz.file"
+
+/* This bus takes the place of the library's. Its log has one entry, and every key has one value.
+ * It is its own reader and writer. */
+struct sn_bus {
+    sn_bytes entry, value;
+};
+
+sn_bus_writer *sn_bus_writer_new(sn_bus *bus, const char *name, uint64_t epoch,
+                                 sn_callback on_progress, void *context)
+{
+    (void)name, (void)epoch, (void)on_progress, (void)context;
+    return (sn_bus_writer *)bus;
+}
+
+/* Whatever we write, we can read. */
+void sn_bus_append(sn_bus_writer *writer, sn_bytes entry)
+{
+    sn_unpacker *unpacker = sn_unpacker_new();
+    sn_bus_parcel parcel;
+    sn_error err;
+
+    (void)writer;
+    FUZZ_CHECK(sn_parcel_open(&parcel, entry, &err) == SN_OK);
+    FUZZ_CHECK(sn_unpack(unpacker, &parcel, fuzz_drain_sink(&(fuzz_drain){0}), &err) != SN_EDATA);
+    sn_unpacker_free(unpacker);
+}
+
+sn_bus_progress sn_bus_writer_progress(sn_bus_writer *writer)
+{
+    return (sn_bus_progress){.open = true, .start = ((sn_bus *)writer)->entry.size > 0};
+}
+
+void sn_bus_writer_free(sn_bus_writer *writer)
+{
+    (void)writer;
+}
+
+sn_bus_reader *sn_bus_reader_new(sn_bus *bus, const char *name, uint64_t position,
+                                 sn_callback on_ready, void *context)
+{
+    (void)name, (void)position, (void)on_ready, (void)context;
+    return (sn_bus_reader *)bus;
+}
+
+sn_status sn_bus_read(sn_bus_reader *reader, sn_bus_entry *entry, sn_error *err)
+{
+    (void)err;
+    *entry = (sn_bus_entry){.data = ((sn_bus *)reader)->entry};
+    return SN_OK;
+}
+
+void sn_bus_reader_free(sn_bus_reader *reader)
+{
+    (void)reader;
+}
+
+sn_status sn_bus_get(sn_bus *bus, const char *key, sn_buffer *value, sn_error *err)
+{
+    (void)key, (void)err;
+    sn_buffer_put(value, bus->value);
+    return SN_OK;
+}
+
+/* Recovery calls neither, but without them the library's sn_bus_get would be linked too. */
+
+sn_status sn_bus_put(sn_bus *bus, const char *key, sn_bytes value, sn_error *err)
+{
+    (void)bus, (void)value;
+    return SN_FAIL(err, SN_EIO, "%s: read-only", key);
+}
+
+sn_status sn_bus_remove(sn_bus *bus, const char *key, sn_error *err)
+{
+    return sn_bus_put(bus, key, sn_bytes_of(""), err);
+}
+
+static void publish(sn_bus bus, sn_bytes spooled)
+{
+    sn_run run = fuzz_run_new(&(fuzz_drain){0});
+    sn_spool *spool;
+    sn_error err = {""};
+
+    fuzz_write(FILE_PATH, spooled);
+
+    sn_status st = sn_spool_open(&spool, FILE_PATH, "in", &err);
+    if (st == SN_OK) {
+        sn_courier *courier = sn_courier_new(
+            &(sn_courier_settings){.run = &run, .bus = &bus, .name = "in", .spool = spool});
+        st = sn_courier_work(courier, &err);
+        sn_courier_free(courier);
+    }
+    FUZZ_CHECK(st == SN_AGAIN || st == SN_END || err.text[0] != '\0');
+    sn_spool_free(spool);
+    fuzz_run_free(&run);
+}
+
+static void subscribe(sn_bytes state)
+{
+    sn_log_place place;
+    sn_error err;
+
+    fuzz_write(FILE_PATH, state);
+    if (sn_bookmark_resume(&(sn_bookmark){FILE_PATH, "in", -1}, &place, &err) == SN_OK)
+        FUZZ_CHECK(place.ending <= SN_PARCEL_BROKEN);
+}
+
+static void recover(sn_bus bus)
+{
+    sn_logbook *book =
+        sn_logbook_new((sn_logbook_settings){.bus = &bus, .input = "in", .output = "out"});
+    sn_restart_point point = {0};
+    sn_charter charter = {0};
+    sn_error err = {""};
+
+    if (sn_logbook_recover(book, &point, &err) != SN_OK ||
+        sn_charter_read(&charter, sn_buffer_bytes(&point.charter), &err) != SN_OK)
+        FUZZ_CHECK(err.text[0] != '\0');
+    sn_charter_free(&charter);
+    sn_restart_point_free(&point);
+    sn_logbook_free(book);
+}
+
+static void hear(sn_bytes bytes)
+{
+    sn_membership members = {.lease_us = 1, .pulse_us = 1, .log = &(sn_log){0}};
+    sn_pulse pulse;
+    sn_error err;
+
+    FUZZ_CHECK(sn_members_hear(&members, &(sn_pulse){.member.name = "self"}, 0, &err) == SN_OK);
+    if (sn_pulse_read(&pulse, bytes) && sn_members_hear(&members, &pulse, 1, &err) == SN_OK)
+        FUZZ_CHECK(members.count == 1 || members.count == 2);
+    sn_members_free(&members);
+}
+
+void fuzz_one(sn_bytes input)
+{
+    static const char names_a_checkpoint[28] = "\1\0\26\0\0\0node\1";
+    const sn_bytes nothing = sn_bytes_of("");
+
+    publish((sn_bus){nothing, nothing}, input);
+    publish((sn_bus){input, nothing}, nothing);
+    subscribe(input);
+    recover((sn_bus){input, nothing});
+    recover((sn_bus){{names_a_checkpoint, sizeof names_a_checkpoint}, input});
+    hear(input);
+}
