@@ -3,20 +3,18 @@
 
 #include "base/memory.h"
 
-enum { SUBJECT_MAX = 512 };
-
 struct sn_bus_inbox {
     sn_bus_worker worker; /* its queue holds sized messages */
 };
 
-static void name_subject(char name[static SUBJECT_MAX], const char *subject)
+static void name_subject(char name[static SN_BUS_SUBJECT_MAX], const char *subject)
 {
-    snprintf(name, SUBJECT_MAX, "sn.message.%s", subject);
+    snprintf(name, SN_BUS_SUBJECT_MAX, "sn.message.%s", subject);
 }
 
 sn_status sn_bus_send(sn_bus *bus, const char *subject, sn_bytes data, sn_error *err)
 {
-    char name[SUBJECT_MAX];
+    char name[SN_BUS_SUBJECT_MAX];
     sn_bus_link link;
 
     name_subject(name, subject);
@@ -47,7 +45,7 @@ sn_status sn_bus_inbox_open(sn_bus_inbox **out, sn_bus *bus, const char *subject
                             sn_callback on_ready, void *context, sn_error *err)
 {
     natsSubscription *subscription = NULL;
-    char name[SUBJECT_MAX];
+    char name[SN_BUS_SUBJECT_MAX];
     sn_bus_link link;
 
     *out = NULL;

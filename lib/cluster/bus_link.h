@@ -7,6 +7,7 @@
 #include <nats/nats.h>
 
 enum { SN_BUS_WAIT_MS = 2000 }; /* for any answer */
+enum { SN_BUS_SUBJECT_MAX = 512 };
 
 /* Borrowed from the bus. */
 typedef struct {

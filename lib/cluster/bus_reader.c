@@ -55,7 +55,7 @@ static bool await_room(sn_bus_reader *reader)
     sn_bus_worker *worker = &reader->worker;
 
     pthread_mutex_lock(&worker->lock);
-    while (reader->worker.queue.size >= READ_AHEAD && !worker->stopping)
+    while (worker->queue.size >= READ_AHEAD && !worker->stopping)
         pthread_cond_wait(&worker->changed, &worker->lock);
 
     const bool stopping = worker->stopping;

@@ -12,10 +12,10 @@
 #define KEYS "sn.value."
 #define CHUNKS "sn.chunk."
 
-enum { VERSION = 1, MANIFEST_SIZE = 13, SUBJECT_MAX = 512 };
+enum { VERSION = 1, MANIFEST_SIZE = 13 };
 
 typedef struct {
-    char text[SUBJECT_MAX];
+    char text[SN_BUS_SUBJECT_MAX];
 } subject;
 
 typedef struct {
@@ -103,9 +103,10 @@ static sn_status put_in_chunks(const sn_bus_link *link, const char *key, sn_byte
     natsMsg_Destroy(message);
     if (st != SN_OK && st != SN_END)
         return st;
-    if (former.digest == fresh.digest && former.chunks > 0)
-        return store_manifest(link, key, (manifest){former.chunks, fresh.digest, fresh.value}, NULL,
-                              err);
+    if (former.digest == fresh.digest && former.chunks > 0) {
+        fresh.chunks = former.chunks;
+        return store_manifest(link, key, fresh, NULL, err);
+    }
     for (; value.size > 0; fresh.chunks++) {
         const size_t size = value.size < link->payload_max ? value.size : link->payload_max;
 
@@ -124,7 +125,7 @@ sn_status sn_bus_put(sn_bus *bus, const char *key, sn_bytes value, sn_error *err
     sn_bus_link link;
 
     if (value.size > SN_BUS_ENTRY_MAX)
-        return SN_FAIL(err, SN_EDATA, "%s: over the limit of %d bytes", key, SN_BUS_ENTRY_MAX);
+        return SN_FAIL(err, SN_EDATA, "%s: over the limit of %d MiB", key, SN_BUS_ENTRY_MAX >> 20);
     SN_TRY(sn_bus_connect(bus, &link, err));
     if (value.size + MANIFEST_SIZE > link.payload_max)
         return put_in_chunks(&link, key, value, err);

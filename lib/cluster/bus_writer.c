@@ -71,10 +71,10 @@ static bool await_entries(sn_bus_writer *writer)
 {
     sn_bus_worker *worker = &writer->worker;
 
-    if (writer->rest.size > 0 || writer->worker.unread.rest.size > 0)
+    if (writer->rest.size > 0 || worker->unread.rest.size > 0)
         return true;
     pthread_mutex_lock(&worker->lock);
-    while (writer->worker.queue.size == 0 && !worker->stopping)
+    while (worker->queue.size == 0 && !worker->stopping)
         pthread_cond_wait(&worker->changed, &worker->lock);
 
     const bool stopping = worker->stopping;

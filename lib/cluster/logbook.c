@@ -12,6 +12,7 @@
 #define MAGIC "node"
 
 enum { VERSION = 1, SLOTS = 2, QUEUED_MAX = 8 << 20 };
+enum { WRAPPING_MAX = 64 }; /* bytes of an entry beside its records: the head, the note, the end */
 
 typedef struct {
     uint64_t epoch;
@@ -123,9 +124,19 @@ bool sn_logbook_is_fenced(const sn_logbook *book)
     return sn_bus_writer_progress(book->writer).fenced;
 }
 
+/* No reader could get past a larger entry. */
+static sn_status hold(void *packer, const sn_message *message, sn_error *err)
+{
+    SN_TRY(sn_packer_put(packer, message, err));
+    if (sn_packer_size(packer) > SN_BUS_ENTRY_MAX - WRAPPING_MAX)
+        return SN_FAIL(err, SN_EDATA, "the results of one entry of the input are over %d MiB",
+                       SN_BUS_ENTRY_MAX >> 20);
+    return SN_OK;
+}
+
 sn_sink sn_logbook_sink(const sn_logbook *book)
 {
-    return (sn_sink){book->packer, sn_packer_put};
+    return (sn_sink){book->packer, hold};
 }
 
 static void append(sn_logbook *book, sn_parcel_ending ending)

@@ -35,7 +35,8 @@ SN_MUST_USE sn_status sn_logbook_recover(sn_logbook *book, sn_restart_point *poi
 /* Whether a later manager has taken over. */
 bool sn_logbook_is_fenced(const sn_logbook *book);
 
-/* Takes results, and holds them for one of the next two calls. */
+/* Takes results, and holds them for one of the next two calls. SN_EDATA once they are too many
+ * for an entry. */
 sn_sink sn_logbook_sink(const sn_logbook *book);
 /* They complete the input before `position`. They are appended, unless they have been before. */
 void sn_logbook_write(sn_logbook *book, uint64_t position, sn_parcel_ending ending);

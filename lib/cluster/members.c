@@ -111,7 +111,11 @@ static sn_status make_room(sn_membership *members, const sn_node_member *newcome
         unseat(members, at, "has been started again");
         break;
     }
-    return members->count < SN_MEMBERS_MAX ? SN_OK : SN_END;
+    if (members->count < SN_MEMBERS_MAX)
+        return SN_OK;
+    sn_warn(members->log, "the node %s is ignored: a cluster has at most %d nodes", newcomer->name,
+            SN_MEMBERS_MAX);
+    return SN_END;
 }
 
 sn_status sn_members_hear(sn_membership *members, const sn_pulse *pulse, int64_t now_us,

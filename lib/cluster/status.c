@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/time.h"
 #include "cluster/parcel.h"
+#include "cluster/view.h"
 #include "record/builder.h"
 
 #include <math.h>
@@ -143,7 +144,7 @@ static const struct {
 sn_status sn_status_publish(sn_bus *bus, const sn_cluster_status *status, const sn_steward *steward,
                             sn_error *err)
 {
-    char *key = sn_format("status.%s", status->output);
+    char *key = sn_format(SN_STATUS_PREFIX ".%s", status->output);
     sn_packer *packer = sn_packer_new();
     sn_status st = SN_OK;
 

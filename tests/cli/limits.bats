@@ -3,6 +3,11 @@
 # shellcheck disable=SC2317 # the tables call these functions
 
 load common
+load web
+
+teardown() {
+    stop_console
+}
 
 # many COUNT TEXT: the text so many times, with each @ replaced by its number.
 many() {
@@ -85,6 +90,52 @@ depth     | echo "<r>$(nested 300 '<a>' 1 '</a>')</r>" | adapter "<xml element='
 4,?091    | printf 'time%s\n2026-01-01%s\n' "$(many 4092 ,c@)" "$(many 4092 ,1)" | snadapt -a csv
 255       | printf 'time,%s\n2026-01-01,1\n' "$(bytes 256)" | snadapt -a csv
 END
+}
+
+# streams COUNT: runs so many adapters, which each make 256 streams.
+streams() {
+    local number
+    many 256 '@,2026-01-01\n' >lines
+    for number in $(seq "$1"); do
+        echo "<adapter name='t'>$(many 256 "<line stream='s${number}_@' prefix='@,' split=','>
+            <field name='time' column='2' format='%Y-%m-%d'/></line>")</adapter>" >"$number.xml"
+    done
+    echo "<sources>$(many "$1" "<source name='@' url='lines' adapter='./@.xml'/>")</sources>" >s.xml
+    snadapt -c s.xml
+}
+
+@test "streams and recordings" {
+    python3 "$ORACLE/oversized.py"
+    refusals <<'END'
+16 MiB    | sncat payload.sn
+4097 rows | sncat rows.sn
+257 col   | sncat cells.sn
+4096      | sncat columns.sn
+16384     | sncat streams.sn
+too long  | sncat text.sn
+_seq      | sncat seq.sn
+size      | snadapt packed.snraw
+unpack    | snadapt unpacked.snraw
+4096      | streams 17
+60,?000   | sources "<source url='tcp-listen://127.0.0.1:1?clients=60001' adapter='csv'/>"
+END
+}
+
+# capped_console: with the caps of `capped`, and threads that reserve little of them.
+capped_console() {
+    needs_plain_build "it needs terabytes of address space"
+    ulimit -v 400000 -t 10 -s 1024
+    MALLOC_ARENA_MAX=1 SNWEB_PASSWORD=$PASSWORD start_console "$@"
+}
+
+ask() {
+    curl -sS --noproxy '*' "$URL/api/v1/$1" "${@:2}" 2>&1
+}
+
+@test "the console's answers" {
+    { echo "time$(many 1000 ",$(bytes 250)@")" && many 1000 "@000000000$(many 1000 ,1)\n"; } | snadapt -a csv | snstore sea.db
+    capped_console sea.db
+    [[ $(ask history) == *'over 64 MiB'* ]]
 }
 
 @test "queries and expressions" {

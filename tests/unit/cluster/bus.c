@@ -4,8 +4,9 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "cluster/parcel.h"
+#include "cluster/logbook.h"
 #include "cluster/view.h"
+#include "record/builder.h"
 #include "support/test.h"
 
 #include <arpa/inet.h>
@@ -345,6 +346,29 @@ TEST(the_view_shows_the_last_report_of_each_cluster)
     sn_buffer_free(&screen);
 }
 
+TEST(what_no_reader_would_take_is_not_stored)
+{
+    const sn_column column = {.name = "text", .type = SN_TYPE_TEXT};
+    const sn_schema *schema = sn_schema_of("s", 0, &column, 1);
+    sn_logbook *book = sn_logbook_new((sn_logbook_settings){bus, "in", "huge", .epoch = 1});
+    sn_builder *builder = sn_builder_new(schema, sn_logbook_sink(book));
+    const sn_bytes huge = {sn_alloc(SN_BUS_ENTRY_MAX + 1, 1), SN_BUS_ENTRY_MAX + 1};
+    const sn_value text = sn_text((sn_bytes){huge.data, SN_TEXT_MAX});
+    uint32_t count = 0;
+
+    assert_int_equal(sn_bus_put(bus, "checkpoint.huge", huge, &err), SN_EDATA);
+    ASSERT_CONTAINS(err.text, "256 MiB");
+    while (count < 256 && sn_builder_add(builder, 0, sn_bytes_of("d"), &text, 1, &err) == SN_OK &&
+           sn_builder_flush(builder, &err) == SN_OK)
+        count++;
+    assert_int_equal(count, 255);
+    ASSERT_CONTAINS(err.text, "results of one entry of the input are over 256 MiB");
+    sn_builder_free(builder);
+    sn_logbook_free(book);
+    sn_schema_release(schema);
+    free(sn_unconst(huge.data));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -356,6 +380,7 @@ int main(void)
         cmocka_unit_test(a_takeover_fences_the_writer_even_within_an_entry),
         cmocka_unit_test(a_killed_server_causes_no_gap_or_duplicate),
         cmocka_unit_test(the_view_shows_the_last_report_of_each_cluster),
+        cmocka_unit_test(what_no_reader_would_take_is_not_stored),
     };
 
     return cmocka_run_group_tests(tests, set_up, tear_down);

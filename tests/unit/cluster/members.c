@@ -94,6 +94,26 @@ TEST(of_two_namesakes_the_later_stays)
     sn_members_free(&members);
 }
 
+static void keep_warning(void *context, const char *topic, const char *text)
+{
+    (void)topic;
+    sn_error_set(context, "%s", text);
+}
+
+TEST(a_node_past_the_limit_is_ignored_with_a_warning)
+{
+    sn_membership members = pair();
+    sn_error said = {""};
+
+    members.log = &(sn_log){&said, keep_warning, NULL};
+    for (uint64_t id = THIRD; id <= 1025; id++)
+        hear(&members, pulse_of(id, 0), 0);
+    assert_int_equal(members.count, 1024);
+    assert_string_equal(said.text,
+                        "the node node1025 is ignored: a cluster has at most 1024 nodes");
+    sn_members_free(&members);
+}
+
 TEST(a_pulse_that_is_cut_or_of_another_version_is_not_read)
 {
     const sn_pulse sent = pulse_of(OTHER, 7);
@@ -118,6 +138,7 @@ int main(void)
         cmocka_unit_test(a_node_that_was_frozen_gives_up_nobody),
         cmocka_unit_test(a_manager_that_leaves_needs_no_lease),
         cmocka_unit_test(of_two_namesakes_the_later_stays),
+        cmocka_unit_test(a_node_past_the_limit_is_ignored_with_a_warning),
         cmocka_unit_test(a_pulse_that_is_cut_or_of_another_version_is_not_read),
     };
 
