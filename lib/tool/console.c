@@ -25,6 +25,7 @@ typedef struct {
     const char *key;
     int64_t paid_until_us; /* each warning printed costs WARNING_EVERY_US */
     uint64_t held_back;
+    sn_buffer last; /* of those, as it may say that the rest of an input is given up */
 } topic;
 
 struct sn_console {
@@ -95,7 +96,8 @@ static void admit_held_back(sn_console *console, topic *t)
     if (t->held_back == 0)
         return;
 
-    char *text = sn_format("%" PRIu64 " more such messages were not shown", t->held_back);
+    char *text = sn_format("%" PRIu64 " more such messages were not shown; the last: %s",
+                           t->held_back, sn_buffer_string(&t->last));
     sn_console_say(console, text);
     free(text);
     t->held_back = 0;
@@ -110,6 +112,8 @@ static void warn(void *context, const char *key, const char *text)
 
     if (t->paid_until_us > now_us + (WARNING_BURST - 1) * WARNING_EVERY_US) {
         t->held_back++;
+        t->last.size = 0;
+        sn_escape_terminal(&t->last, sn_bytes_of(text));
         return;
     }
     t->paid_until_us = (t->paid_until_us > now_us ? t->paid_until_us : now_us) + WARNING_EVERY_US;
@@ -152,6 +156,8 @@ void sn_console_free(sn_console *console)
 {
     sn_console_clear(console);
     sn_buffer_free(&console->line);
+    for (size_t i = 0; i < console->count; i++)
+        sn_buffer_free(&console->topics[i].last);
     free(console->topics);
     free(console);
 }
