@@ -4,13 +4,15 @@
 #include "text/escape.h"
 #include "text/writer.h"
 
+enum { SLICE_ROWS = 16 };
+
 typedef struct {
     sn_exchange *x;
     const sn_writer_format *format;
     void *writer;
 } answer;
 
-static sn_status put(void *context, const sn_message *message, sn_error *err)
+static sn_status write_message(void *context, const sn_message *message, sn_error *err)
 {
     const answer *a = context;
     SN_TRY(a->format->put(a->writer, message, &a->x->response.body, err));
@@ -18,6 +20,22 @@ static sn_status put(void *context, const sn_message *message, sn_error *err)
         return SN_FAIL(err, SN_ECONFIG, "the answer is over %d MiB; ask for less, or use snhist",
                        SN_HTTP_ANSWER_MAX >> 20);
     return sn_exchange_on_time(a->x, err);
+}
+
+/* A whole batch of long texts could be many times the limit before that was looked at. */
+static sn_status put(void *context, const sn_message *message, sn_error *err)
+{
+    if (message->kind != SN_MESSAGE_BATCH)
+        return write_message(context, message, err);
+    sn_status st = SN_OK;
+    for (uint32_t first = 0; st == SN_OK && first < message->batch->rows; first += SLICE_ROWS) {
+        const uint32_t left = message->batch->rows - first;
+        sn_batch *slice =
+            sn_batch_slice(message->batch, first, left < SLICE_ROWS ? left : SLICE_ROWS);
+        st = sn_send_batch((sn_sink){context, write_message}, slice, err);
+        sn_batch_release(slice);
+    }
+    return st;
 }
 
 static sn_status write_records(sn_exchange *x, const sn_route *route,

@@ -3,9 +3,11 @@
 # shellcheck disable=SC2317 # the tables call these functions
 
 load common
+load nats
 load web
 
 teardown() {
+    stop_servers
     stop_console
 }
 
@@ -114,6 +116,8 @@ streams() {
 16384     | sncat streams.sn
 too long  | sncat text.sn
 _seq      | sncat seq.sn
+1000      | sncat damage.sn
+rest of   | snadapt damage.snraw
 size      | snadapt packed.snraw
 unpack    | snadapt unpacked.snraw
 4096      | streams 17
@@ -121,10 +125,10 @@ unpack    | snadapt unpacked.snraw
 END
 }
 
-# capped_console: with the caps of `capped`, and threads that reserve little of them.
+# capped_console ARGUMENT...: with 700 MB, of which its threads reserve little, and 10 s of CPU.
 capped_console() {
     needs_plain_build "it needs terabytes of address space"
-    ulimit -v 400000 -t 10 -s 1024
+    ulimit -v 700000 -t 10 -s 1024
     MALLOC_ARENA_MAX=1 SNWEB_PASSWORD=$PASSWORD start_console "$@"
 }
 
@@ -132,10 +136,42 @@ ask() {
     curl -sS --noproxy '*' "$URL/api/v1/$1" "${@:2}" 2>&1
 }
 
-@test "the console's answers" {
-    { echo "time$(many 1000 ",$(bytes 250)@")" && many 1000 "@000000000$(many 1000 ,1)\n"; } | snadapt -a csv | snstore sea.db
+# trial STATEMENT: leaves the start of the answer in the file `answer`.
+trial() {
+    echo "{\"text\": \"$1\"}" >body
+    ask rules/try -H "Authorization: Bearer $PASSWORD" -H 'Content-Type: application/json' -d @body |
+        cut -c -300 >answer
+}
+
+@test "the console's answers and trials" {
+    # Those of d share a time, and so come as one batch.
+    { echo time,device,v && many 2000 '2026-01-01,d,@\n2026-01-01T00:00:00.@1,e,@\n'; } |
+        snadapt -a csv | snstore sea.db
+    touch rules.sql
+    capped_console --rules rules.sql sea.db
+    trial "SELECT '$(bytes 500000)' AS long FROM csv"
+    grep 'over 64 MiB' answer
+    trial "SELECT count(*) FROM csv WHERE device = 'e' GROUP BY v, '$(bytes 250000)' || device"
+    grep 268435456 answer
+}
+
+@test "the console's connections" {
+    printf 'time,v\n2026-01-01,1\n' | snadapt -a csv | snstore sea.db
     capped_console sea.db
-    [[ $(ask history) == *'over 64 MiB'* ]]
+    for _ in $(seq 128); do
+        exec {connection}<>"/dev/tcp/127.0.0.1/${URL##*:}"
+    done
+    run ! ask health
+    exec {connection}>&-
+    eventually ask health
+}
+
+@test "the bus" {
+    start_servers 1 'max_payload: 2047'
+    refusals <<'END'
+2048      | snbus pub --server "$SERVERS" in one.sn
+128       | snnode --server "$SERVERS" --name "$(bytes 129)" in out
+END
 }
 
 @test "queries and expressions" {

@@ -171,6 +171,17 @@ static void recording_resumes_after_a_failure(void **state)
     assert_int_equal(delete_files(f), 1);
 }
 
+static void a_connection_past_the_limit_is_refused(void **state)
+{
+    fixture *f = *state;
+    sn_error err;
+
+    while (f->channel < 65535)
+        ASSERT_OK(sn_capture_open(f->capture, 0, "name", &f->channel, &err), err);
+    assert_int_equal(sn_capture_open(f->capture, 0, "name", &f->channel, &err), SN_EIO);
+    assert_string_equal(err.text, "more than 65536 connections at once");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +192,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_backlog_outlasts_rotation_and_deletion, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(recording_resumes_after_a_failure, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_connection_past_the_limit_is_refused, set_up, tear_down),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

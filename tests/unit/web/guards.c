@@ -186,6 +186,21 @@ static void a_draft_outlives_its_session(void **state)
     assert_null(strstr(send_draft(c, "http://other.test"), "WHEN"));
 }
 
+static void the_oldest_of_64_sessions_gives_way(void **state)
+{
+    console *c = *state;
+    c->step_us = 1;
+    assert_int_equal(sign_in(c, "password=" PASSWORD), 303);
+    const console first = *c;
+    for (int others = 1; others <= 64; others++) {
+        ask(c, (sn_http_request){"GET", "/", .cookie = first.cookie});
+        ASSERT_CONTAINS(sn_buffer_string(&c->last.body), first.csrf);
+        assert_int_equal(sign_in(c, "password=" PASSWORD), 303);
+    }
+    ask(c, (sn_http_request){"GET", "/", .cookie = first.cookie});
+    assert_null(strstr(sn_buffer_string(&c->last.body), first.csrf));
+}
+
 static void ten_wrong_passwords_stop_guessing_for_a_minute(void **state)
 {
     console *c = *state;
@@ -244,6 +259,7 @@ int main(void)
         WITH_CONSOLE(a_form_needs_its_session_its_token_and_its_origin),
         WITH_CONSOLE(a_session_ends_on_signing_out_or_after_twelve_hours),
         WITH_CONSOLE(a_draft_outlives_its_session),
+        WITH_CONSOLE(the_oldest_of_64_sessions_gives_way),
         WITH_CONSOLE(ten_wrong_passwords_stop_guessing_for_a_minute),
         WITH_CONSOLE(a_redirection_stays_on_this_server),
         WITH_CONSOLE(data_is_stale_once_nothing_has_been_stored_for_a_while),
