@@ -61,7 +61,7 @@ def as_script(command: Command) -> str:
     if command.output and re.fullmatch(r"cat \S+", text):
         return f"printf %s {shlex.quote(command.output)} >{text[4:]}"
     if ENDLESS.search(text):
-        text = f"timeout --preserve-status -k 60 1 bash -o pipefail -c {shlex.quote('trap : TERM; ' + text)}"
+        text = shlex.join([sys.executable, str(Path(__file__).with_name("interrupt.py")), text])
     script = f"echo {shown} >&2\n{{ {text}\n}} >.output || exit"
     if command.output:
         script += f"\nprintf %s {shlex.quote(command.output)} | diff - .output >&2 || exit"
