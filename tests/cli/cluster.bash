@@ -76,14 +76,21 @@ until_shown() {
     done
 }
 
+# node_where CONDITION: the first node that meets it. One may cease to between two looks.
+node_where() {
+    while until_shown nodes "$1"; do
+        shown nodes "SELECT device AS name FROM shown WHERE $1" | sed -n 1p | grep . && return
+    done
+    return 1
+}
+
 manager() {
-    shown nodes 'SELECT device AS name FROM shown WHERE manager'
+    node_where manager
 }
 
 # busy_worker: a node other than the manager that runs operators.
 busy_worker() {
-    until_shown nodes 'operators > 0 AND NOT manager'
-    shown nodes 'SELECT device AS name FROM shown WHERE operators > 0 AND NOT manager' | sed -n 1p
+    node_where 'operators > 0 AND NOT manager'
 }
 
 # open_input: publishes what is written to descriptor 7, until close_input. Each call of feed writes

@@ -9,7 +9,8 @@ load site
     snsite sea.db import "$PLANT/site.csv"
     background snalert -c routes.xml --replays --min-free 1K sea.db
     snsim -d 6m -n main_jbox=2 -e '30s leak SJ1-2 for 20s' -e '3m outage MJ2 for 2m' |
-        snadapt -a seafloor | snplay --speed 100 | judge
+        snadapt -a seafloor >plant.sn # from a pipe that pauses, snplay may play one stream ahead
+    snplay --speed 100 plant.sn | judge
     eventually has_lines mail.jsonl 4
     eventually has_lines http.jsonl 4
     kill "${STARTED[1]}"

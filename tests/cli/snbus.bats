@@ -86,7 +86,7 @@ load snbus
     start_servers 1
     mkfifo in
     start_bus pub raw in 2>said
-    exec 8>in
+    exec 8<>in # it may find out, and go, before the last readings are written
     readings 1 10 >&8
     eventually holds raw 10
     readings 11 20 | bus pub raw

@@ -131,6 +131,7 @@ by_stream() {
     say 1:first 2:first 3:last
     eventually grep -q last state
     kill -KILL "$pid"
+    hang_up || true
     records 4:first | query "$spec" --schedule threads --state state --final >resumed
     [ "$(cat resumed)" = '00:00,first,7 00:00,last,3' ]
 }

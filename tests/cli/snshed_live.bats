@@ -60,8 +60,9 @@ EOF
     exec {feed}>in
     order ,0.5 other,0.25 absent,1
     eventually grep -x "snshed: plan: there is no class 'absent' to drop from" said
-    echo 'keep 0.1' >plan
-    eventually grep 'plan: .*snadapt' said
+    # Until snshed has seen the last writer go, it takes this for more of that one's stream.
+    refuses_text() { echo 'keep 0.1' >plan && grep 'plan: .*snadapt' said; }
+    eventually refuses_text
     live 2000 >&"$feed"
     exec {feed}>&-
     wait "$!"

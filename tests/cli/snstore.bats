@@ -129,6 +129,7 @@ load store
     series 2025-01-01 1 3 | adapted >&4
     eventually answers 'SELECT count(*) FROM box' 3
     kill -9 $!
+    wait $! || true
     exec 4>&-
     snhist sea.db --ledger -d snstore -f csv | grep -q ',box,3,3,0,0,0,0,0,0,false,true$'
 }

@@ -53,17 +53,25 @@ def free_ports(host: str, count: str) -> None:
     print(*(each.getsockname()[1] for each in held))
 
 
+def deliver(server: socket.socket, data: bytes) -> bool:
+    """Sends it and goes quiet until the client connects again. Returns whether it had closed first.
+
+    A client that tired of waiting before the data came resets the connection, and gets it anew."""
+    while True:
+        with server.accept()[0] as client:
+            client.sendall(data)
+            select.select([server], [], [])
+            if client.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR) == 0:
+                return bool(select.select([client], [], [], 0)[0]) and client.recv(1) == b""
+
+
 def half_frame(host: str) -> None:
     """Sends a line and a half, and goes quiet. The next connection gets one more line."""
     server = bound(host)
     server.listen()
     announce(server.getsockname()[1])
-    first, _ = server.accept()
-    first.sendall(line(1) + line(2)[:-2])
-    second, _ = server.accept()
-    is_closed = bool(select.select([first], [], [], 0)[0]) and first.recv(1) == b""
-    note("closed first" if is_closed else "two connections")
-    second.sendall(line(3))
+    note("closed first" if deliver(server, line(1) + line(2)[:-2]) else "two connections")
+    deliver(server, line(3))
     await_file("never")
 
 
