@@ -49,7 +49,8 @@ sheds() {
 
 @test "the figures of operators can be stored and queried" {
     series 2025-01-01 1 100 | adapted >in.sn
-    snmon --quiet -o load.sn -- snquery -e 'SELECT v FROM box WHERE v < 25' in.sn >/dev/null
+    snmon --quiet --period 1h -o load.sn -- snquery -e 'SELECT v FROM box WHERE v < 25' in.sn \
+        >/dev/null
     snstore sea.db load.sn
     answers "SELECT sum(taken), sum(sent), max(selectivity), max(cost) > 0, length(operator)
              FROM sn_load_detail WHERE device = 'snquery/filter 2' AND state = 'done'" '100|25|0.25|1|16'

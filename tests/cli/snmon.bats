@@ -4,7 +4,8 @@ load common
 
 @test "it reports each tool in pipeline order, and the command keeps standard output" {
     numbered_records 1000 1000 | sn5 write >in.sn
-    snmon -o load.sn -- sh -c 'sncat in.sn | snshed --keep 0.5 | sncat -f jsonl' >got 2>said
+    snmon -o load.sn --period 1h -- sh -c 'sncat in.sn | snshed --keep 0.5 | sncat -f jsonl' \
+        >got 2>said
     kept=$(wc -l <got)
     [ "$(grep ' done' said | awk '{print $1, $2, $3, $4}' | xargs)" = \
         "sncat 1000 1000 0 snshed 1000 $kept $((1000 - kept)) sncat $kept $kept 0" ]
@@ -59,4 +60,22 @@ load common
     eventually grep ',sncat,.*,done,10,10,0,' load.csv
     kill $!
     wait $!
+}
+
+@test "a signal to the whole group drains the pipeline, however late snmon passes it on" {
+    echo '{"time":1}' | sn5 write >in.sn
+    mkfifo pipe
+    setsid snmon -- sh -c 'sncat pipe | sncat -f jsonl >got' 2>said 3>&- &
+    exec 5>pipe
+    head -c -16 in.sn >&5
+    eventually test -s got
+    kill -STOP $!
+    kill -TERM -- -$!
+    sleep 0.7
+    kill -CONT $!
+    sleep 0.2
+    tail -c 16 in.sn >&5
+    exec 5>&-
+    wait $!
+    [ "$(grep -c ' done$' said)" -eq 2 ]
 }
