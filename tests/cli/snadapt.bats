@@ -122,6 +122,27 @@ EOF
     [[ $output == *"not a column of times"* ]]
 }
 
+@test "--time-field rejects the records before its column's first value, wherever batches end" {
+    {
+        echo time,own,v
+        seq -f '2026-01-01T00:00:09Z,,%g' 5000
+        echo 2026-01-01T00:00:10Z,2026-01-01T00:00:01Z,0
+    } >a.csv
+    snadapt -a csv a.csv --time-field own >out.sn
+    sncat -f csv out.sn | diff - <(printf '%s\n' time,device,logger_time,v 2026-01-01T00:00:01Z,csv,2026-01-01T00:00:10Z,0)
+    [ "$(counted out.sn passed rejected)" = "1 5000" ]
+}
+
+@test "--time-field keeps the weights, and fails if its column turns to text" {
+    printf 'time,own,_weight\n2026-01-01T00:00:09Z,2026-01-01T00:00:01Z,4\n' >a.csv
+    snadapt -a csv a.csv --time-field own -f csv | grep -x 2026-01-01T00:00:01Z,csv,4,2026-01-01T00:00:09Z
+    echo 2026-01-01T00:00:10Z,unset,4 >>a.csv
+    run -1 snadapt -a csv a.csv --time-field own -f jsonl
+    [[ $output == *"stopped being a column of times"* ]]
+    snadapt -a csv a.csv --time-field own --set types=own:time >out.sn
+    [ "$(counted out.sn passed rejected)" = "1 1" ]
+}
+
 @test "--list, --check and --explain write text for an adapter's author" {
     snadapt --list >list
     grep -q '^csv  ' list

@@ -205,3 +205,11 @@ END
     SMTP_PASSWORD=p SMS_KEY=k run -2 snalert -c "$PLANT/routes.xml" --test nobody
     [[ $output == *"no route is named 'nobody'" ]]
 }
+
+@test "a lapsed address draws a warning, and keeps the mail from nobody else" {
+    start_peers
+    sed -i 's/a@example.org/gone@example.org/' routes.xml
+    run -0 snalert -c routes.xml --test duty
+    [[ $output == *'did not reach every recipient: 550 no user gone@example.org'* ]]
+    [ "$(logged mail.jsonl to)" = '["b@example.org"]' ]
+}

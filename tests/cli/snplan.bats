@@ -108,3 +108,17 @@ END
 --nodes 2 --cores 2|needs --simulate
 END
 }
+
+@test "a measurement counts for the time that it covers" {
+    read -ra ids < <(pick assignment 2 -e "$MEANS" --nodes 1)
+    snadapt -a csv --set stream=sn_load_detail >load.sn <<END
+time,device,pid,operator,taken,rate,cost,selectivity
+2026-01-01T00:00:05Z,snquery/source,7,${ids[0]},500,100,0.001,1
+2026-01-01T00:00:07Z,snquery/source,7,${ids[0]},500,0,,
+2026-01-01T00:00:08Z,snquery/source,7,${ids[0]},1500,1000,0.004,1
+2026-01-02T00:00:02Z,snquery/source,8,${ids[0]},500,250,0.001,1
+END
+    # 2,000 records and 5 s of CPU, in 10 s.
+    pick assignment 5,6 -e "$MEANS" --nodes 1 --measured load.sn 2>/dev/null >rows
+    [ "$(cut -d' ' -f1 rows)" = 0.5,200 ]
+}

@@ -316,3 +316,12 @@ END
         snadapt -a csv | snquery -f csv -e 'SELECT k, count(*) FROM csv [SESSION 5s] GROUP BY k' >out
     [ "$(tail -n +2 out | cut -c18- | xargs)" = '02Z,*,a,1 02Z,*,b,1 01Z,*,c,2 21Z,*,a,1 20Z,*,b,2' ]
 }
+
+@test "results that a new device gives one key are warned of" {
+    local sums='SELECT substr(device, 1, 1) AS device, sum(x) FROM csv [TUMBLE 1m] GROUP BY'
+    [ "$(records 1:A1 2:A2 | query "$sums device" 2>err)" = '00:00,A,1 00:00,A,2' ]
+    grep "different results now have the device 'A' and the time 1970-01-01T00:00:00Z" err
+    [ "$(records 1:A1 2:A2 | query "$sums substr(device, 1, 1)" 2>&1)" = '00:00,A,3' ]
+    records 1:A1 2:B1 61:A2 | query "$sums device" 2>err
+    [ ! -s err ]
+}

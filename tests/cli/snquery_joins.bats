@@ -44,3 +44,14 @@ limits() {
     [ "$(cat first)" = '00:01,A,high,raised' ]
     [ "$({ limits 2:20; records 3:A:15; } | changes "$RULE" --state state --final)" = '00:03,A,high,cleared' ]
 }
+
+@test "a key does not stand for its namesake on the other side" {
+    local pairs='FROM csv a JOIN csv b ON a.device < b.device WITHIN 5s'
+    records 1:A:1 1:B:2 >in.sn
+    run -2 snquery -f csv -e "SELECT b.x AS y, count(*) $pairs GROUP BY a.x" in.sn
+    [[ $output == *"both sides of the join have 'x', and GROUP BY has the other one"* ]]
+    run -2 snquery -f csv -e "SELECT a.x AS y, count(*) $pairs GROUP BY b.x" in.sn
+    [ "$(query 'SELECT b.x AS y, count(*) FROM csv a JOIN csv b USING (x) WITHIN 5s GROUP BY a.x' in.sn)" = '00:01,*,1,1 00:01,*,2,1' ]
+    [ "$(query 'SELECT a.x AS y, count(*) FROM csv a JOIN csv b ON a.x = b.x WITHIN 5s GROUP BY b.x' in.sn)" = '00:01,*,1,1 00:01,*,2,1' ]
+    [ "$({ limits 0:20; records 1; } | query 'SELECT l.most AS y, count(*) FROM csv ASOF JOIN limits l GROUP BY most')" = '00:01,*,20,1' ]
+}

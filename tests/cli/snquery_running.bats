@@ -132,3 +132,9 @@ saved_total_is() {
     done
     [ "$(sncat -f csv -s faults rest.sn | cut -d, -f1,2,6 | brief)" = '00:14,A,cleared' ]
 }
+
+@test "an active fault is named when the last rule on its stream goes" {
+    records 1:A:60 2:B:1 | snquery -e "$RULE" --state state >/dev/null
+    records 3 | snquery -e "$SPEC" --state state 2>err >/dev/null
+    [ "$(cat err)" = "snquery: rule 'r' is gone, so nothing will clear its fault on device 'A'" ]
+}

@@ -130,6 +130,7 @@ draft() {
         curl -s --noproxy '*' "$URL/statistics?range=1h&chart=${chart%:*}" | tr -d '\n' |
             sed 's/<figure/\n/g' >figures
         [ "$(grep -c "^ class='chart wide'.*class=\"${chart#*:}\"" figures)" = 4 ]
+        [ "$(grep -cE '>[0-9]+\.[0-9]+</text>' figures)" = 0 ]
     done
     api health
     [ "$(columns live system general unacknowledged)" = 0,1,0,1 ]
