@@ -32,6 +32,9 @@ furnish() {
 @test "the tutorial and its recipes give what they show, in an empty folder" {
     needs_plain_build "the manual is tested once"
     [ "$(python3 "$ORACLE/examples.py" "$ROOT/man/sntools.7")" -ge 25 ]
+    panel=$(sed -n '/^SELECT start_us/,/^\.Ed/p' "$ROOT/man/sntools.7" | sed '$d; s/[$]__from/0/; s/[$]__to/2e12/')
+    snrollup box.db
+    sqlite3 box.db "$panel" | grep '^1740787200|JB1|'
 }
 
 @test "the examples of the README and the other pages run" {
