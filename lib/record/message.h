@@ -33,9 +33,6 @@ SN_MUST_USE sn_status sn_send(sn_sink sink, const sn_message *message, sn_error 
 SN_MUST_USE sn_status sn_send_schema(sn_sink sink, const sn_schema *schema, sn_error *err);
 /* Sends nothing if `batch` is NULL or has no rows. */
 SN_MUST_USE sn_status sn_send_batch(sn_sink sink, const sn_batch *batch, sn_error *err);
-/* Sends, as progress, the own columns of the given rows of `batch`. */
-SN_MUST_USE sn_status sn_send_progress(sn_sink sink, const sn_batch *batch, const uint32_t *rows,
-                                       uint32_t count, sn_error *err);
 SN_MUST_USE sn_status sn_send_tick(sn_sink sink, int64_t tick_us, sn_error *err);
 
 #endif
