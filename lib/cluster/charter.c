@@ -62,6 +62,14 @@ sn_status sn_charter_write(sn_buffer *out, const sn_query_settings *settings, co
     return st == SN_OK ? check(sn_bytes_after(sn_buffer_bytes(out), start), run, err) : st;
 }
 
+static int64_t take_length(sn_cursor *in, int64_t least_us)
+{
+    const int64_t length_us = sn_cursor_i64(in);
+
+    in->failed |= length_us < least_us || length_us > 2 * SN_TIME_MAX_US;
+    return length_us;
+}
+
 sn_status sn_charter_read(sn_charter *charter, sn_bytes stored, sn_error *err)
 {
     sn_query_settings *settings = &charter->settings;
@@ -72,8 +80,8 @@ sn_status sn_charter_read(sn_charter *charter, sn_bytes stored, sn_error *err)
 
     sn_cursor paths = {.rest = sn_cursor_sized(&in)};
     settings->pass = sn_cursor_u8(&in) != 0;
-    settings->lateness_us = sn_cursor_i64(&in);
-    settings->idle_us = sn_cursor_i64(&in);
+    settings->lateness_us = take_length(&in, 0);
+    settings->idle_us = take_length(&in, -1);
     settings->memory_limit = UINT64_MAX;
     while (version == VERSION && !in.failed && in.rest.size > 0) {
         const size_t at = settings->text_count++;

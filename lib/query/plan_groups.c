@@ -6,13 +6,13 @@
 #include <inttypes.h>
 #include <strings.h>
 
-static const sn_expr *keep(const sn_draft *d, const sn_expr *expr)
+static const sn_expr *keep(const sn_select_draft *d, const sn_expr *expr)
 {
     return sn_spec_keep(d->planner->spec, expr);
 }
 
 /* A name that no input's column has, and that reads well in a plan. */
-static const char *term_name(const sn_draft *d, const sn_expr *expr)
+static const char *term_name(const sn_select_draft *d, const sn_expr *expr)
 {
     sn_buffer text = {0};
 
@@ -35,7 +35,7 @@ static bool is_same_column(void *wanted, const sn_expr *node)
 }
 
 /* What a bare name stands for if the SELECT list gives it with AS; else NULL. */
-static const sn_expr *aliased(const sn_draft *d, const sn_expr *node)
+static const sn_expr *aliased(const sn_select_draft *d, const sn_expr *node)
 {
     for (size_t i = 0; i < d->item_count; i++)
         if (d->items[i].name != NULL && sn_expr_is_column(node, d->items[i].name))
@@ -44,7 +44,7 @@ static const sn_expr *aliased(const sn_draft *d, const sn_expr *node)
 }
 
 /* A key may be the name or the number of an item. A name that the item itself reads is a column. */
-static sn_status resolve_key(const sn_draft *d, const sn_expr **key, sn_error *err)
+static sn_status resolve_key(const sn_select_draft *d, const sn_expr **key, sn_error *err)
 {
     const sn_expr *written = *key;
     const sn_expr *item = aliased(d, written);
@@ -74,7 +74,7 @@ static bool is_key(const sn_term *key, const sn_expr *node)
            (column->qualifier == node->qualifier || !sn_name_is_own(node->name));
 }
 
-static sn_term *find_key(const sn_draft *d, const sn_expr *node, bool exactly)
+static sn_term *find_key(const sn_select_draft *d, const sn_expr *node, bool exactly)
 {
     for (size_t i = 0; i < d->grouping->key_count; i++)
         if (exactly ? sn_expr_equal(d->keys[i].expr, node) : is_key(&d->keys[i], node))
@@ -82,7 +82,7 @@ static sn_term *find_key(const sn_draft *d, const sn_expr *node, bool exactly)
     return NULL;
 }
 
-static sn_status resolve_keys(sn_draft *d, sn_error *err)
+static sn_status resolve_keys(sn_select_draft *d, sn_error *err)
 {
     const sn_expr_list *written = &d->select->group_by;
 
@@ -101,7 +101,7 @@ static sn_status resolve_keys(sn_draft *d, sn_error *err)
     return SN_OK;
 }
 
-static sn_status lift_aggregate(sn_draft *d, const sn_expr *node, const sn_expr **column,
+static sn_status lift_aggregate(sn_select_draft *d, const sn_expr *node, const sn_expr **column,
                                 sn_error *err)
 {
     const bool error = sn_aggregate_of(node) == NULL;
@@ -155,7 +155,7 @@ static bool is_joined_on(const sn_from *from, const char *name)
 }
 
 /* Only the input's columns can show whether x and b.x are one, so the window checks that. */
-static const sn_term *take_namesake(const sn_draft *d, const sn_expr *node)
+static const sn_term *take_namesake(const sn_select_draft *d, const sn_expr *node)
 {
     sn_term *key = find_key(d, node, false);
 
@@ -168,7 +168,7 @@ static const sn_term *take_namesake(const sn_draft *d, const sn_expr *node)
 /* Makes an expression read the window's output. */
 static sn_status lift(void *context, const sn_expr *node, const sn_expr **column, sn_error *err)
 {
-    sn_draft *d = context;
+    sn_select_draft *d = context;
 
     if (sn_aggregate_of(node) != NULL ||
         (node->kind == SN_EXPR_CALL && strcmp(node->name, "error") == 0))
@@ -194,7 +194,7 @@ static sn_status lift(void *context, const sn_expr *node, const sn_expr **column
 static sn_status expand_alias(void *context, const sn_expr *node, const sn_expr **expanded,
                               sn_error *err)
 {
-    const sn_draft *d = context;
+    const sn_select_draft *d = context;
 
     (void)err;
     if (sn_aggregate_of(node) != NULL || find_key(d, node, false) != NULL)
@@ -204,7 +204,7 @@ static sn_status expand_alias(void *context, const sn_expr *node, const sn_expr 
     return SN_OK;
 }
 
-static sn_status lift_all(sn_draft *d, sn_error *err)
+static sn_status lift_all(sn_select_draft *d, sn_error *err)
 {
     SN_TRY(resolve_keys(d, err));
     SN_TRY(sn_plan_rewrite(d->planner, &d->having, expand_alias, d, err));
@@ -219,7 +219,7 @@ static sn_status lift_all(sn_draft *d, sn_error *err)
     return sn_plan_rewrite(d->planner, &d->having, lift, d, err);
 }
 
-sn_status sn_plan_terms(sn_draft *d, sn_error *err)
+sn_status sn_plan_terms(sn_select_draft *d, sn_error *err)
 {
     d->grouping = sn_spec_alloc(d->planner->spec, 1, sizeof *d->grouping);
     d->grouping->window = d->select->window;
@@ -231,7 +231,7 @@ sn_status sn_plan_terms(sn_draft *d, sn_error *err)
     return st;
 }
 
-static const sn_expr *time_bound(const sn_draft *d, const char *comparison, int64_t time_us)
+static const sn_expr *time_bound(const sn_select_draft *d, const char *comparison, int64_t time_us)
 {
     const sn_place place = d->select->window.place;
 
@@ -239,7 +239,7 @@ static const sn_expr *time_bound(const sn_draft *d, const char *comparison, int6
                                   keep(d, sn_expr_literal(sn_time(time_us), place))));
 }
 
-sn_status sn_plan_window(sn_draft *d, sn_tap *tap, sn_error *err)
+sn_status sn_plan_window(sn_select_draft *d, sn_tap *tap, sn_error *err)
 {
     sn_planner *p = d->planner;
     const sn_grouping *grouping = d->grouping;

@@ -11,7 +11,7 @@ static const char *name_of(const sn_select_item *item)
 }
 
 /* b.x is named x, or b_x if that is taken. */
-static void name_joined_column(sn_draft *d, size_t index)
+static void name_joined_column(sn_select_draft *d, size_t index)
 {
     sn_select_item *item = &d->items[index];
     bool taken = sn_name_is_own(item->expr->name);
@@ -38,7 +38,7 @@ static sn_status resolve_star(const sn_from *from, sn_select_item *item, sn_erro
     return SN_OK;
 }
 
-static sn_status resolve_items(sn_draft *d, sn_error *err)
+static sn_status resolve_items(sn_select_draft *d, sn_error *err)
 {
     const sn_select *select = d->select;
 
@@ -64,7 +64,7 @@ static sn_status resolve_items(sn_draft *d, sn_error *err)
     return SN_OK;
 }
 
-static sn_status plan_items(sn_draft *d, const char *stream, sn_tap *tap, sn_error *err)
+static sn_status plan_items(sn_select_draft *d, const char *stream, sn_tap *tap, sn_error *err)
 {
     sn_planner *p = d->planner;
     const sn_expr ***exprs = sn_spec_alloc(p->spec, d->item_count, sizeof *exprs);
@@ -84,7 +84,7 @@ static sn_status plan_items(sn_draft *d, const char *stream, sn_tap *tap, sn_err
     return SN_OK;
 }
 
-static sn_want input_want(const sn_draft *d, sn_want want)
+static sn_want input_want(const sn_select_draft *d, sn_want want)
 {
     const sn_select *select = d->select;
     uint32_t needs = select->where != NULL ? sn_expr_needs(select->where) : 0;
@@ -117,7 +117,7 @@ static bool is_carried(const sn_select_item *item)
 
 /* A later SELECT of a union takes the first one's names, by position. Time and device do not
  * count, since they are carried anyway. */
-static sn_status take_names(sn_draft *d, const sn_draft *first, sn_error *err)
+static sn_status take_names(sn_select_draft *d, const sn_select_draft *first, sn_error *err)
 {
     size_t i = 0;
 
@@ -137,8 +137,8 @@ static sn_status take_names(sn_draft *d, const sn_draft *first, sn_error *err)
     }
 }
 
-static sn_status plan_branch(sn_draft *d, const sn_draft *first, const char *stream, sn_want want,
-                             sn_tap *tap, sn_error *err)
+static sn_status plan_branch(sn_select_draft *d, const sn_select_draft *first, const char *stream,
+                             sn_want want, sn_tap *tap, sn_error *err)
 {
     const sn_select *select = d->select;
 
@@ -159,13 +159,13 @@ sn_status sn_plan_select(sn_planner *p, const sn_select *select, const char *str
 {
     sn_operator *branches[SN_QUERY_BRANCHES_MAX];
     const bool prompt = want == SN_WANT_PROMPT;
-    sn_draft first = {.planner = p, .select = select};
+    sn_select_draft first = {.planner = p, .select = select};
     uint32_t count = 0;
 
     if (select->next == NULL)
         return plan_branch(&first, &first, stream, want, tap, err);
     for (; select != NULL; select = select->next) {
-        sn_draft later = {.planner = p, .select = select};
+        sn_select_draft later = {.planner = p, .select = select};
         SN_TRY(plan_branch(count == 0 ? &first : &later, &first, stream,
                            prompt ? want : SN_WANT_ORDERED, tap, err));
         if (!prompt)

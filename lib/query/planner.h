@@ -50,7 +50,7 @@ typedef struct {
     sn_grouping *grouping;
     sn_term *keys, *aggregates;
     size_t aggregate_room;
-} sn_draft;
+} sn_select_draft;
 
 /* plan.c */
 
@@ -76,9 +76,9 @@ SN_MUST_USE sn_status sn_plan_select(sn_planner *p, const sn_select *select, con
 /* plan_groups.c */
 
 /* Finds the keys and aggregates, and has the items and the HAVING read the window's output. */
-SN_MUST_USE sn_status sn_plan_terms(sn_draft *d, sn_error *err);
+SN_MUST_USE sn_status sn_plan_terms(sn_select_draft *d, sn_error *err);
 /* Then appends the window and the HAVING. */
-SN_MUST_USE sn_status sn_plan_window(sn_draft *d, sn_tap *tap, sn_error *err);
+SN_MUST_USE sn_status sn_plan_window(sn_select_draft *d, sn_tap *tap, sn_error *err);
 
 /* plan_join.c */
 
