@@ -52,6 +52,8 @@ int main(int argc, char **argv)
         SN_QUERY_INPUT_OPTIONS(settings),
         {"late", 0, "FILE", "keep the records that come later than --lateness", sn_set_text,
          &settings.late_path},
+        {"tolerate-late", 0, NULL, "succeed however many records are late, as on live input",
+         sn_set_flag, &settings.tolerates_late},
         {"devices", 0, "FILE", "the devices that SILENT rules expect to hear", sn_set_text,
          &settings.devices_path},
         {"state", 0, "FILE", "carry open windows and active faults over a restart", sn_set_text,

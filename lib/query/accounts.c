@@ -183,7 +183,7 @@ sn_status sn_query_report_late(const sn_query *query, sn_error *err)
                         sn_drop_terms_of(op)->name);
             if (in->late == 0)
                 continue;
-            if (!query->live && is_much(in->late, in->rows))
+            if (!query->live && !query->settings.tolerates_late && is_much(in->late, in->rows))
                 return SN_FAIL(err, SN_EDATA,
                                "%s: %" PRIu64 " of %" PRIu64 " records came too late to be used; "
                                "sort the input with sncat --sort, or allow more --lateness",

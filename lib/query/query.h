@@ -17,6 +17,7 @@ typedef struct {
     bool pass;                     /* forward the input too */
     bool watch;                    /* reload when a file changes */
     bool final;                    /* answer the open windows at the end, even with a state file */
+    bool tolerates_late;           /* however many records are late, as it does if they are live */
     bool publishes;                /* its operators' counters, in the run's control block */
     int64_t lateness_us;
     int64_t idle_us; /* below 0 for the default */

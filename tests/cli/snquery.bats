@@ -48,6 +48,8 @@ TOGETHER='SELECT count(*) FROM csv [TUMBLE 10s]'
     records $(seq 600 -100 0) >in.sn
     run -1 snquery -e "$COUNTS" -f csv in.sn
     [[ $output == *"sncat --sort"* ]]
+    snquery --tolerate-late -e "$COUNTS" in.sn >out.sn 2>err
+    grep -E '7 taken, [4-6] late' err
     [ "$(sncat --sort in.sn | query 'SELECT count(*) FROM csv [TUMBLE 1h]')" = '00:00,*,7' ]
     [ "$(query 'SELECT count(*) FROM csv' in.sn)" = '00:00,*,7' ]
     [ "$(query 'SELECT delta(x) FROM csv WHERE x < 300' --lateness 1h in.sn)" = \
