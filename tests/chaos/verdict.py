@@ -67,10 +67,22 @@ def imbalances(store: sqlite3.Connection) -> Iterator[str]:
 
 
 def repeats(store: sqlite3.Connection, notices: Path) -> Iterator[str]:
-    """A message under way at a kill is sent again, so the outbox tells what was decided twice."""
-    told = Counter((fault, json.loads(notice)["event"]) for fault, notice in store.execute(
-        "SELECT fault, notice FROM sn_outbox WHERE fault GLOB 'F*'"))
-    yield from (f"alerts: {key} was notified {n} times" for key, n in told.items() if n > 1)
+    """A message under way at a kill is sent again, so the outbox tells what was decided twice.
+    A recovery may join two faults under one id, so an all-clear is matched by device and rule."""
+    told: set[str] = set()
+    standing: Counter[tuple[str, str]] = Counter()
+    for (text,) in store.execute("SELECT notice FROM sn_outbox WHERE fault GLOB 'F*' ORDER BY id"):
+        notice = json.loads(text)
+        fault, subject = notice["fault"], (notice["device"], notice["rule"])
+        if notice["event"] == "raised":
+            if fault in told:
+                yield f"alerts: {fault} was raised twice"
+            told.add(fault)
+            standing[subject] += 1
+        elif standing[subject] == 0:
+            yield f"alerts: {fault} was {notice['event']} with no alarm standing"
+        else:
+            standing[subject] -= 1
     if not told or notices.stat().st_size == 0:
         yield "alerts: nothing was notified"
 
