@@ -14,6 +14,7 @@
 #include "query/formulas.h"
 #include "query/held.h"
 #include "query/roster.h"
+#include "query/tardiness.h"
 #include "record/message.h"
 
 typedef struct {
@@ -28,10 +29,11 @@ typedef struct {
     bool idle_chosen; /* by the user, who then wants to hear of a quiet device's open windows */
     sn_log log;
     sn_sink out;
-    sn_sink late;     /* `put` is NULL if late records are only counted */
-    sn_roster listed; /* of sn_listed_device: the devices that should speak */
-    int64_t sent_us;  /* the send stamp of the latest input */
-    bool rehearsing;  /* a new graph is being tried, and must not touch `out` */
+    sn_sink late;            /* `put` is NULL if late records are only counted */
+    sn_roster listed;        /* of sn_listed_device: the devices that should speak */
+    int64_t sent_us;         /* the send stamp of the latest input */
+    bool rehearsing;         /* a new graph is being tried, and must not touch `out` */
+    sn_tardiness *tardiness; /* if not NULL, the joins tell it of their rows */
 } sn_operator_context;
 
 typedef struct sn_operator sn_operator;

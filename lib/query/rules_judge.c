@@ -200,6 +200,9 @@ static void judge_silence(trial *t, sn_alarm *alarm, int64_t time_us, bool has_r
     }
     if (has_row)
         note_message(t, alarm);
+    /* Released at weight 0, it would have the clock's arrival and not its own. */
+    if (t->hearing->heard_us[t->beat] != now_us)
+        t->hearing->needs[t->beat] |= SN_NEED_RECORD | SN_NEED_PREVIOUS;
     sn_guard_await(t->guard, t->hearing->devices[t->beat], t->hearing->latest_us[t->beat],
                    t->hearing->heard_us[t->beat]);
 }

@@ -32,6 +32,7 @@ struct sn_shadow {
     sn_run mute; /* the query's: nothing that it counts or says is seen */
     version versions[VERSIONS];
     sn_roster dockets; /* by stream */
+    sn_tardiness *tardiness;
     sn_watch *watcher;
     uint64_t files_stamp;
     int64_t reloaded_us; /* steady: when the latest reload is over */
@@ -138,8 +139,11 @@ static sn_status start_version(sn_shadow *shadow, version *v, sn_error *err)
 {
     sn_query *settled = shadow->versions[SETTLED].query;
     sn_buffer snapshot = {0};
+    sn_query *query;
 
-    SN_TRY(sn_query_new(&v->query, &shadow->settings, &shadow->mute, err));
+    SN_TRY(sn_query_new(&query, &shadow->settings, &shadow->mute, err));
+    query->context.tardiness = shadow->tardiness;
+    v->query = query;
     if (settled == NULL)
         return SN_OK;
     sn_query_snapshot(settled, &snapshot);
@@ -204,6 +208,7 @@ sn_status sn_shadow_new(sn_shadow **out, const char *const *paths, size_t count,
         .run = run,
         .mute = {.loop = run->loop, .ledger = sn_ledger_new("", "", 0), .out = {.put = discard}},
         .dockets.item_size = sizeof(docket),
+        .tardiness = sn_tardiness_new(&run->log),
         .watcher = sn_loop_timer(run->loop, check_files, shadow),
         .reloaded_us = SN_NO_TIME,
     };
@@ -279,6 +284,12 @@ static uint32_t count_judged(const sn_shadow *shadow, uint32_t stream, uint32_t 
 bool sn_shadow_has_judged(sn_shadow *shadow, const sn_schema *stream, uint32_t count)
 {
     return count_judged(shadow, stream_id(shadow, stream), count) == count;
+}
+
+/* The next limits may be slower than any so far, but a join stops waiting for them. */
+int64_t sn_shadow_wait_us(const sn_shadow *shadow)
+{
+    return sn_earlier(2 * sn_tardiness_us(shadow->tardiness), SN_TRANSIT_US + SN_TRANSIT_US / 4);
 }
 
 /* A beat that only tells the right side of a join that the arrival clock has got this far. A tick
@@ -358,6 +369,7 @@ void sn_shadow_free(sn_shadow *shadow)
     for (uint32_t stream = 0; stream < shadow->dockets.count; stream++)
         sn_buffer_free(&docket_at(shadow, stream)->needs);
     sn_roster_free(&shadow->dockets);
+    sn_tardiness_free(shadow->tardiness);
     sn_ledger_free(shadow->mute.ledger);
     sn_control_close(shadow->mute.control);
     free(shadow);

@@ -39,6 +39,8 @@ void sn_shadow_finish(sn_shadow *shadow);
 
 /* Whether the stream's next `count` verdicts are ready to be taken. */
 bool sn_shadow_has_judged(sn_shadow *shadow, const sn_schema *stream, uint32_t count);
+/* How long a record should wait for its verdict before it is hurried, going by earlier limits. */
+int64_t sn_shadow_wait_us(const sn_shadow *shadow);
 /* Has the records judged by the limits that have come so far, if they have arrival times. */
 void sn_shadow_hurry(sn_shadow *shadow, const sn_batch *batch);
 /* Writes a verdict for each row of the oldest records or progress of a stream that have none. */

@@ -6,7 +6,6 @@
 
 /* In targets. */
 #define WINDOW 0.125
-#define WAIT 0.125
 #define LEAST_BUDGET 0.25 /* so that a short stall does not cost the worthiest records */
 
 #define FIRST_WINDOW 8.0 /* records */
@@ -26,6 +25,11 @@ int64_t sn_pacer_period_us(const sn_pacer *pacer)
 {
     return (int64_t)fmax(SN_MILLISECOND_US,
                          fmin((double)pacer->target_us / 100, 10 * SN_MILLISECOND_US));
+}
+
+static double in_targets(const sn_pacer *pacer, int64_t duration_us)
+{
+    return (double)duration_us / (double)pacer->target_us;
 }
 
 static double unread(const sn_pacer *pacer)
@@ -62,7 +66,7 @@ static double growth(const sn_pacer *pacer, double elapsed, bool stifled)
 
 double sn_pacer_observe(sn_pacer *pacer, int64_t now_us, uint64_t delivered, bool stifled)
 {
-    const double elapsed = (double)(now_us - pacer->observed_us) / (double)pacer->target_us;
+    const double elapsed = in_targets(pacer, now_us - pacer->observed_us);
     const double fading = exp(-elapsed);
 
     pacer->since_read += elapsed;
@@ -93,11 +97,28 @@ double sn_pacer_room(const sn_pacer *pacer)
     return room >= window / 8 ? room : 0;
 }
 
+int64_t sn_pacer_wait_us(const sn_pacer *pacer)
+{
+    return sn_later(pacer->target_us / 8, pacer->least_wait_us);
+}
+
+int64_t sn_pacer_deadline_us(const sn_pacer *pacer)
+{
+    return sn_later(pacer->target_us / 2, sn_pacer_wait_us(pacer) + pacer->target_us / 8);
+}
+
+int64_t sn_pacer_lag_us(const sn_pacer *pacer)
+{
+    return pacer->target_us - pacer->target_us / 2 + sn_pacer_deadline_us(pacer);
+}
+
 double sn_pacer_share(const sn_pacer *pacer, uint64_t waiting)
 {
-    const double budget = pacer->capacity * (1 + WINDOW + WAIT) - unread(pacer);
-    /* The average is slow to see a step, but all that waits came within half a target. */
-    const double coming = fmax(pacer->offered, 2 * (double)waiting);
+    const double wait = in_targets(pacer, sn_pacer_wait_us(pacer));
+    const double budget = pacer->capacity * (1 + WINDOW + wait) - unread(pacer);
+    /* The average is slow to see a step, but all that waits came within the deadline. */
+    const double coming =
+        fmax(pacer->offered, (double)waiting / in_targets(pacer, sn_pacer_deadline_us(pacer)));
 
     return fmax(budget, pacer->capacity * LEAST_BUDGET) / fmax((double)waiting + coming, 1);
 }

@@ -93,7 +93,7 @@ static void warn_of_overload(sn_shedder *shedder, int64_t now_us)
     if (now_us >= shedder->warning_due_us)
         sn_warn(&shedder->run->log,
                 "the output is not read fast enough; shedding to hold the lag within %g s",
-                (double)shedder->settings.target_us / SN_SECOND_US);
+                (double)sn_pacer_lag_us(&shedder->pacer) / SN_SECOND_US);
     shedder->warning_due_us = now_us + EPISODE_US;
 }
 
@@ -186,8 +186,10 @@ static sn_status put(void *context, const sn_message *message, sn_error *err)
     if (shedder->paced && !shedder->armed)
         SN_TRY(observe(shedder, now_us, err));
     if (shedder->dropper.shadow != NULL &&
-        (message->schema == NULL || !sn_schema_is_system(message->schema)))
+        (message->schema == NULL || !sn_schema_is_system(message->schema))) {
         sn_shadow_put(shedder->dropper.shadow, message);
+        shedder->pacer.least_wait_us = sn_shadow_wait_us(shedder->dropper.shadow);
+    }
     sn_line_push(&shedder->line, message, now_us);
     shedder->pacer.offered += sn_message_records(message);
     shedder->heard_us = now_us;
