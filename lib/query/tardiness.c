@@ -104,8 +104,10 @@ void sn_tardiness_note_limits(sn_tardiness *tardiness, uint64_t join, const sn_h
                               const sn_held *former, int64_t now_us)
 {
     const sn_beat beat = limits->beat;
+    const bool repeats = former != NULL && sn_bytes_equal(readings_of(former), readings_of(limits));
 
-    if (beat.arrival_us == SN_NO_TIME)
+    /* A second copy says nothing of how long a first one takes. */
+    if (beat.arrival_us == SN_NO_TIME || (repeats && former->beat.time_us == beat.time_us))
         return;
 
     const trail *t = trail_of(tardiness, join, limits);
@@ -116,8 +118,7 @@ void sn_tardiness_note_limits(sn_tardiness *tardiness, uint64_t join, const sn_h
 
     const int64_t needed_us = first < t->count ? t->marks[first].arrival_us : SN_FOREVER;
     remember(tardiness, beat.arrival_us - sn_earlier(needed_us, beat.arrival_us), beat.arrival_us);
-    if (now_us > beat.arrival_us && now_us - SN_TRANSIT_US > needed_us &&
-        (former == NULL || !sn_bytes_equal(readings_of(former), readings_of(limits))))
+    if (now_us > beat.arrival_us && now_us - SN_TRANSIT_US > needed_us && !repeats)
         sn_warn(tardiness->log,
                 "new limits of device '%.*s' at %s came after their first records were shed by the "
                 "former ones; a fault there can be shifted, missed or raised in error",

@@ -18,7 +18,7 @@ void sn_tardiness_note_record(sn_tardiness *tardiness, uint64_t join, const sn_h
  * The join has answered as if that side had got to `now_us`; if that was too soon, this warns. */
 void sn_tardiness_note_limits(sn_tardiness *tardiness, uint64_t join, const sn_held *limits,
                               const sn_held *former, int64_t now_us);
-/* The most in the last hour or two, which is no more than a join waits. */
+/* The most in the last hour or two in which limits came, which is no more than a join waits. */
 int64_t sn_tardiness_us(const sn_tardiness *tardiness);
 void sn_tardiness_free(sn_tardiness *tardiness); /* accepts NULL */
 

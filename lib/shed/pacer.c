@@ -61,6 +61,8 @@ static double growth(const sn_pacer *pacer, double elapsed, bool stifled)
 
     if (!pacer->shedding)
         return ready && stifled && pacer->since_read <= 0 ? 2 : 1;
+    if (pacer->withheld)
+        return 1;
     return ready || unread(pacer) + undigested(pacer) <= 0 ? exp(fmin(3 * elapsed, 0.5)) : 1;
 }
 
@@ -84,6 +86,7 @@ double sn_pacer_observe(sn_pacer *pacer, int64_t now_us, uint64_t delivered, boo
     pacer->estimate = fmax(pacer->estimate, 1);
     pacer->capacity = fmax(fmin(pacer->estimate, revised(pacer)), 1);
     pacer->offered *= fading;
+    pacer->served *= fading;
     pacer->observed_us = now_us;
     pacer->admitted_before = pacer->admitted;
     return fading;
@@ -119,6 +122,10 @@ double sn_pacer_share(const sn_pacer *pacer, uint64_t waiting)
     /* The average is slow to see a step, but all that waits came within the deadline. */
     const double coming =
         fmax(pacer->offered, (double)waiting / in_targets(pacer, sn_pacer_deadline_us(pacer)));
+    /* After a long wait, the end of a burst must not be let out on the strength of the calm behind
+     * it: it has no time left to spend unread. */
+    const double leaving = pacer->least_wait_us > pacer->target_us / 8 ? pacer->served : 0;
+    const double load = fmax((double)waiting + coming, leaving * (1 + wait));
 
-    return fmax(budget, pacer->capacity * LEAST_BUDGET) / fmax((double)waiting + coming, 1);
+    return fmax(budget, pacer->capacity * LEAST_BUDGET) / fmax(load, 1);
 }

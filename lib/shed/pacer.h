@@ -20,8 +20,10 @@ typedef struct {
     bool shedding;         /* the user's to set, and to clear once there is room for everything */
     uint64_t admitted;     /* the user adds what it writes */
     int64_t least_wait_us; /* the user's */
+    bool withheld;         /* the user's: the reader goes without while the wait lengthens */
     double capacity;       /* the reader's, in one target */
     double offered;        /* in about the last target */
+    double served;         /* the same, of what has left the line */
     int64_t observed_us;
     uint64_t delivered, admitted_before; /* at the last observation */
     double estimate;                     /* of the capacity, as of the reader's latest read */

@@ -30,6 +30,8 @@ struct sn_shedder {
     bool stifled; /* the first in line waits for the reader */
     bool is_short, ended;
     int64_t heard_us, progress_due_us, warning_due_us; /* steady */
+    int64_t waited_us;     /* in line, by the latest records to leave it */
+    int64_t warned_lag_us; /* what the latest warning said */
 };
 
 static bool is_live(const sn_shedder *shedder, const sn_message *message)
@@ -90,10 +92,14 @@ static bool awaits_verdict(sn_shedder *shedder, const sn_waiter *first, const sn
 
 static void warn_of_overload(sn_shedder *shedder, int64_t now_us)
 {
-    if (now_us >= shedder->warning_due_us)
+    const int64_t lag_us = sn_pacer_lag_us(&shedder->pacer);
+
+    if (now_us >= shedder->warning_due_us || lag_us - lag_us / 10 > shedder->warned_lag_us) {
         sn_warn(&shedder->run->log,
                 "the output is not read fast enough; shedding to hold the lag within %g s",
-                (double)sn_pacer_lag_us(&shedder->pacer) / SN_SECOND_US);
+                (double)lag_us / SN_SECOND_US);
+        shedder->warned_lag_us = lag_us;
+    }
     shedder->warning_due_us = now_us + EPISODE_US;
 }
 
@@ -108,6 +114,7 @@ static sn_status dispatch(sn_shedder *shedder, uint32_t rows, const sn_ration *r
     if (isfinite(ration->share) && shedder->is_short)
         warn_of_overload(shedder, now_us);
     shedder->pacer.admitted = sn_egress_admitted(shedder->egress);
+    shedder->pacer.served += sn_message_records(&message);
     sn_schema_release(message.schema);
     sn_batch_release(message.batch);
     return st;
@@ -117,14 +124,21 @@ static sn_status serve_line(sn_shedder *shedder, int64_t now_us, sn_error *err)
 {
     const sn_waiter *first;
 
-    shedder->stifled = false;
+    shedder->stifled = shedder->pacer.withheld = false;
     while ((first = sn_line_first(&shedder->line)) != NULL) {
         const bool live = is_live(shedder, &first->message);
         const uint32_t rows = live ? count_welcome(shedder, first, now_us) : SN_BATCH_ROWS;
         const sn_ration ration = ration_of(shedder, live);
+        const int64_t waited_us = now_us - first->entered_us;
 
-        if (rows == 0 || awaits_verdict(shedder, first, &ration, now_us))
+        if (rows == 0)
             break;
+        if (awaits_verdict(shedder, first, &ration, now_us)) {
+            shedder->pacer.withheld = waited_us > shedder->waited_us + shedder->pacer.target_us / 8;
+            break;
+        }
+        if (live)
+            shedder->waited_us = waited_us;
         SN_TRY(dispatch(shedder, rows, &ration, now_us, err));
     }
     if (!shedder->is_short && !shedder->stifled)

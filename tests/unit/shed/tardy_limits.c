@@ -16,6 +16,8 @@ enum { CAPACITY = 1000, READING = 50, CALM = 2, FLOOD = 40 }; /* the last two: r
 typedef struct {
     int64_t delay_us; /* of all limits */
     bool repeated;    /* every two seconds; otherwise they are sent only when they change */
+    bool kept;        /* the limit does not fall, and is only sent again at CHANGE_US */
+    bool resent;      /* the first are sent again at 2 s, with their own time */
 } scene;
 
 static sn_builder *open_stream(shed_rig *rig, const char *name)
@@ -58,7 +60,9 @@ static void play(shed_rig *rig, scene s)
         send(rig, box, now_us, now_us >= 3 * SN_SECOND_US && now_us < END_US ? FLOOD : CALM,
              READING);
         if (set_us == CHANGE_US || (s.repeated && set_us % (2 * SN_SECOND_US) == 0))
-            send(rig, limits, set_us, 1, set_us < CHANGE_US ? READING + 1 : READING - 1);
+            send(rig, limits, set_us, 1, set_us < CHANGE_US || s.kept ? READING + 1 : READING - 1);
+        if (s.resent && now_us == 2 * SN_SECOND_US)
+            send(rig, limits, -SN_SECOND_US, 1, READING + 1);
         rig_wait(rig, STEP_US);
     }
     sn_builder_free(box);
@@ -108,6 +112,7 @@ static void check_waits(int64_t delay_us, int64_t lag_us, const char *announced)
         assert_in_range(f.kept, CAPACITY * 85 / 100, CAPACITY * 115 / 100);
         assert_in_range(f.worst_lag_us, 0, lag_us);
     }
+    assert_in_range(measure(&rig, 10 * SN_SECOND_US, 2 * END_US).worst_lag_us, 1, lag_us);
 
     const figures after = measure(&rig, END_US + 4 * SN_SECOND_US, END_US + 5 * SN_SECOND_US);
     assert_int_equal(after.kept, CALM * SN_SECOND_US / STEP_US);
@@ -136,12 +141,34 @@ TEST(a_change_that_is_later_than_any_before_is_reported)
     rig_free(&rig);
 }
 
+TEST(a_wait_that_grows_in_an_overload_is_announced_and_its_lag_is_held)
+{
+    shed_rig rig;
+
+    play(&rig, (scene){.delay_us = 950 * SN_MILLISECOND_US, .kept = true});
+    assert_true(has_said(&rig, "within 0.5 s"));
+    assert_in_range(measure(&rig, CHANGE_US, END_US).worst_lag_us, 2 * TARGET_US, 1562500);
+    assert_true(has_said(&rig, "within 1.5625 s"));
+    rig_free(&rig);
+}
+
+TEST(a_copy_of_earlier_limits_is_not_late)
+{
+    shed_rig rig;
+
+    play(&rig, (scene){.resent = true});
+    assert_in_range(measure(&rig, 5 * SN_SECOND_US, CHANGE_US).worst_lag_us, 1, TARGET_US);
+    rig_free(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(prompt_limits_leave_the_target_as_it_is),
         cmocka_unit_test(repeated_limits_show_how_long_to_wait_for_a_change),
         cmocka_unit_test(a_change_that_is_later_than_any_before_is_reported),
+        cmocka_unit_test(a_wait_that_grows_in_an_overload_is_announced_and_its_lag_is_held),
+        cmocka_unit_test(a_copy_of_earlier_limits_is_not_late),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
