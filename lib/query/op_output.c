@@ -69,17 +69,24 @@ static sn_status send_progress(output *o, const sn_flow *flow, sn_error *err)
     return st;
 }
 
-static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_error *err)
+sn_status sn_output_announce(sn_operator *op, sn_error *err)
 {
     output *o = (output *)op;
 
-    if (!o->announced && op->inputs[port].schema != NULL)
-        SN_TRY(sn_send_schema(op->context->out, op->inputs[port].schema, err));
+    if (o->announced || op->inputs[0].schema == NULL)
+        return SN_OK;
     o->announced = true;
+    return sn_send_schema(op->context->out, op->inputs[0].schema, err);
+}
+
+static sn_status take(sn_operator *op, uint32_t port, const sn_flow *flow, sn_error *err)
+{
+    (void)port;
+    SN_TRY(sn_output_announce(op, err));
     SN_TRY(send_rows(op, flow, err));
     if (sn_flow_row_count(flow) == flow->beats->rows)
         return SN_OK;
-    return send_progress(o, flow, err);
+    return send_progress((output *)op, flow, err);
 }
 
 static void free_output(sn_operator *op)

@@ -100,5 +100,8 @@ SN_MUST_USE sn_status sn_rules_operator_add(sn_operator *op, const sn_rule *rule
 
 /* Sends its input, and its progress, to the context's `out`. */
 sn_operator *sn_output_operator_new(const char *stream);
+/* Sends an output's schema, if that is known and has not been sent. One that was bound while state
+ * was loaded otherwise waits for its first flow. */
+SN_MUST_USE sn_status sn_output_announce(sn_operator *op, sn_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "query/meters.h"
+#include "query/operators.h"
 
 #include <sys/stat.h>
 
@@ -323,6 +324,17 @@ static sn_status flush(void *context, sn_error *err)
     return query->late != NULL ? sn_late_file_flush(query->late, err) : SN_OK;
 }
 
+/* That a stream has no results is an answer too: snstore --supersede acts on it. */
+static sn_status announce_outputs(const sn_query *query, sn_error *err)
+{
+    const sn_graph *graph = &query->program->graph;
+
+    for (size_t i = 0; i < graph->count; i++)
+        if (sn_operator_is(graph->operators[i], "output"))
+            SN_TRY(sn_output_announce(graph->operators[i], err));
+    return SN_OK;
+}
+
 static sn_status finish(void *context, bool whole, sn_error *err)
 {
     sn_query *query = context;
@@ -331,6 +343,7 @@ static sn_status finish(void *context, bool whole, sn_error *err)
     SN_TRY(sn_query_catch_up(query, err));
     if (query->checkpoint == NULL || query->settings.final)
         SN_TRY(sn_graph_finish(&query->program->graph, NULL, err));
+    SN_TRY(announce_outputs(query, err));
     sn_query_account(query);
     publish(query);
     if (query->late != NULL)

@@ -222,6 +222,14 @@ static bool merge_record(crowd *c, sn_ref *fed)
     return true;
 }
 
+static bool arrived_earlier(const sn_ref *fed, const sn_ref *stored)
+{
+    const sn_value a = value_of(fed, SN_COLUMN_ARRIVAL), b = value_of(stored, SN_COLUMN_ARRIVAL);
+    return !a.is_null && !b.is_null && a.integer < b.integer;
+}
+
+/* A disturbed run may make a result later than its replay does. Under that arrival it would be
+ * superseded along with a span whose replay does not make it again. */
 static bool merge_result(crowd *c, sn_ref *fed)
 {
     sn_ref *stored = has_marks(c->stream->schema, SN_COLUMN_SEQ, SN_MARK_KEY)
@@ -229,9 +237,10 @@ static bool merge_result(crowd *c, sn_ref *fed)
                          : find_twin(c, fed, 0, INT64_MAX);
     if (stored == NULL)
         return false;
+    const bool equal = same_values(c->stream, stored, fed, 0);
     fed->seq = stored->seq;
-    fed->duplicate = is_weaker(c->stream, fed, stored) || same_values(c->stream, stored, fed, 0);
-    fed->fresh = !fed->duplicate;
+    fed->duplicate = equal || is_weaker(c->stream, fed, stored);
+    fed->fresh = equal ? arrived_earlier(fed, stored) : !fed->duplicate;
     if (fed->fresh)
         *stored = *fed;
     return true;

@@ -8,10 +8,15 @@ RULES='CREATE RULE leak ON csv WHEN wet > 0;
        CREATE STREAM minute AS SELECT count(*) AS n FROM csv [TUMBLE 1m] GROUP BY device;
        CREATE STREAM smooth AS SELECT avg(wet) AS wet FROM csv [ROWS 2] GROUP BY device'
 
-# record DEVICE:MINUTE:WET...: adds a run to the recording, and writes its live records.
+# readings DEVICE:MINUTE:WET...
+readings() {
+    echo time,device,wet
+    printf '%s\n' "$@" | sed -E 's/(.*):(.*):/2026-01-01T00:0\2:00Z,\1,/'
+}
+
+# record READING...: adds a run to the recording, and writes its live records.
 record() {
-    { echo time,device,wet; printf '%s\n' "$@" | sed -E 's/(.*):(.*):/2026-01-01T00:0\2:00Z,\1,/'; } |
-        snadapt -a csv --live --record raw
+    readings "$@" | snadapt -a csv --live --record raw
 }
 
 # disturbed CONDITION [SNQUERY_OPTION...]: the live run, which loses the records that fail it.
@@ -22,6 +27,19 @@ disturbed() {
 
 recover() {
     snadapt raw | snquery --pass -e "$RULES" | snstore --supersede "$@"
+}
+
+# tell_live READING...: stores the live results of readings that are not in the recording.
+tell_live() {
+    readings "$@" | snadapt -a csv --live | snquery -e "$RULES" | snstore sea.db
+}
+
+# recover_in_two TIME: the spans before and after it, in turn.
+recover_in_two() {
+    snadapt --to "$1" raw | snquery --pass -e "$RULES" --state state |
+        snstore --supersede --to "$1" sea.db
+    snadapt --from "$1" raw | snquery --pass -e "$RULES" --state state |
+        snstore --supersede --from "$1" --to +1h sea.db
 }
 
 same_as_clean() {
@@ -72,6 +90,24 @@ events() {
     recover --from -1h sea.db
     [ "$(snhist sea.db faults | columns time | xargs)" = '2026-01-01T00:02:30Z 2026-01-01T00:02:40Z' ]
     [ "$(snhist sea.db csv | columns device | xargs)" = 'A A B A C' ]
+}
+
+@test "a span that has no fault loses its false ones, though its queries start from a state" {
+    record A:1:0 >/dev/null
+    between=$(date -u +%FT%T.%6NZ)
+    record A:2:0 >/dev/null
+    tell_live A:3:1
+    recover_in_two "$between"
+    [ "$(sqlite3 sea.db 'SELECT count(*) FROM faults')" = 0 ]
+}
+
+@test "a result that the live run made late outlasts the recovery of the next span" {
+    record A:1:1 >/dev/null
+    between=$(date -u +%FT%T.%6NZ)
+    record B:2:1 A:2:1 >/dev/null
+    tell_live A:1:1
+    recover_in_two "$between"
+    [ "$(snhist sea.db faults | columns device,state | xargs)" = 'A raised B raised' ]
 }
 
 @test "an input that is cut short restores readings and supersedes nothing" {
