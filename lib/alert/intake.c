@@ -41,6 +41,17 @@ static bool arrived_then(sqlite3_stmt *change, sqlite3_stmt *raise)
            sn_span_holds(plausible, sqlite3_column_int64(raise, 2));
 }
 
+/* A raise may be stored after the one that superseded it, which then stands for both. */
+static bool is_handled(const intake *in, const sn_episode *episode)
+{
+    const sn_episode *heir =
+        episode->is_superseded
+            ? sn_site_episode_at(in->site, episode->device, episode->rule, episode->cleared_us)
+            : NULL;
+    return sn_book_has_handled(in->db, episode->id) ||
+           (heir != NULL && sn_book_has_handled(in->db, heir->id));
+}
+
 static void take_change(intake *in, sqlite3_stmt *change)
 {
     const char *device = sn_sql_text(change, DEVICE).data;
@@ -55,7 +66,7 @@ static void take_change(intake *in, sqlite3_stmt *change)
     while (sn_db_next(in->db, raise)) {
         const sn_episode *episode = sn_site_episode_at(in->site, device, sn_sql_text(raise, 0).data,
                                                        sqlite3_column_int64(raise, 1));
-        if (episode == NULL || sn_book_has_handled(in->db, episode->id))
+        if (episode == NULL || is_handled(in, episode))
             continue;
         if (in->replays ||
             (arrived_then(change, raise) && (is_news || sn_episode_is_open(episode))))
@@ -87,8 +98,7 @@ static void take_missed(intake *in, sn_span changed)
                                sqlite3_column_int64(raise, 2));
         if (episode != NULL &&
             (sn_episode_is_open(episode) || episode->arrival_us > in->now_us - NEWS_US) &&
-            !sn_book_has_handled(in->db, episode->id) &&
-            !sn_book_has_handled_within(in->db, episode))
+            !is_handled(in, episode) && !sn_book_has_handled_within(in->db, episode))
             sn_book_follow(in->book, episode, in->now_us);
     }
 }

@@ -66,6 +66,19 @@ sent() {
     [ "$(logged notices.jsonl event | xargs)" = 'raised raised cleared' ]
 }
 
+@test "a raise that is stored after the fault that superseded it does not repeat that fault" {
+    route_to_file
+    wet() { printf '%s\n' time,device,wet "$@" | snadapt -a csv --live; }
+    store() { snquery -e 'CREATE RULE leak ON csv WHEN wet > 0' | snstore sea.db; }
+    wet 2026-01-01T00:00:00,box,1 >held.sn
+    wet 2026-01-01T02:00:00,box,1 2026-01-01T02:01:00,box,0 | store
+    once
+    snplay --speed max held.sn | store
+    once
+    [ "$(sqlite3 sea.db "SELECT count(*) FROM faults WHERE state = 'raised'")" = 2 ]
+    [ "$(logged notices.jsonl event | xargs)" = 'raised cleared' ]
+}
+
 @test "a store that is replaced is trouble, and not taken for a quiet one" {
     route_to_file
     leak_in box 1 --live
