@@ -63,9 +63,9 @@ sn_span sn_range_ending_after(const sn_window *window, int64_t time_us)
     if (sn_window_tumbles(window))
         return period_of(time_us, window->slide, window->zone);
 
-    const int64_t before_us =
-        time_us > SN_TIME_MAX_US ? time_us - sn_duration_nominal_us(window->range)
-                                 : sn_time_add(time_us, window->range, -1, window->zone);
+    const int64_t before_us = time_us > SN_TIME_MAX_US
+                                  ? time_us - sn_duration_nominal_us(window->range)
+                                  : sn_time_add(time_us, window->range, -1, window->zone);
     sn_span span =
         sn_range_from(window, period_of(before_us, window->slide, window->zone).start_us);
     while (span.end_us > time_us && span.start_us > SN_TIME_MIN_US)
