@@ -275,7 +275,7 @@ static void assess(const dispatcher *d, standing *s)
     const sn_episode *episode =
         sn_site_episode_at(d->site, alarm->device, alarm->rule, alarm->raised_us);
     if (episode != NULL && episode->is_superseded)
-        episode = sn_site_episode_at(d->site, alarm->device, alarm->rule, episode->cleared_us);
+        episode = sn_site_heir(d->site, episode);
     if (episode == NULL) {
         withdraw(d, s);
         return;

@@ -44,10 +44,7 @@ static bool arrived_then(sqlite3_stmt *change, sqlite3_stmt *raise)
 /* A raise may be stored after the one that superseded it, which then stands for both. */
 static bool is_handled(const intake *in, const sn_episode *episode)
 {
-    const sn_episode *heir =
-        episode->is_superseded
-            ? sn_site_episode_at(in->site, episode->device, episode->rule, episode->cleared_us)
-            : NULL;
+    const sn_episode *heir = sn_site_heir(in->site, episode);
     return sn_book_has_handled(in->db, episode->id) ||
            (heir != NULL && sn_book_has_handled(in->db, heir->id));
 }

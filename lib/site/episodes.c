@@ -215,3 +215,10 @@ const sn_episode *sn_site_episode_at(const sn_site *site, const char *device, co
                ? &site->episodes[index]
                : NULL;
 }
+
+const sn_episode *sn_site_heir(const sn_site *site, const sn_episode *episode)
+{
+    return episode->is_superseded
+               ? sn_site_episode_at(site, episode->device, episode->rule, episode->cleared_us)
+               : NULL;
+}

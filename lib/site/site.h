@@ -121,6 +121,8 @@ const sn_episode *sn_site_episode(const sn_site *site, const char *id); /* or NU
 /* The episode that a raise at this time belongs to, or NULL. */
 const sn_episode *sn_site_episode_at(const sn_site *site, const char *device, const char *rule,
                                      int64_t time_us);
+/* The episode that superseded this one, or NULL. */
+const sn_episode *sn_site_heir(const sn_site *site, const sn_episode *episode);
 sn_diagnosis sn_site_diagnose(sn_site *site, const sn_episode *episode);
 
 static inline bool sn_episode_is_open(const sn_episode *episode)
